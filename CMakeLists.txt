@@ -1,0 +1,62 @@
+cmake_minimum_required(VERSION 3.20)
+project(credal LANGUAGES C)
+
+option(CREDAL_SANITIZE "Build with the address and undefined-behaviour sanitizers" OFF)
+option(CREDAL_WERROR "Treat compiler warnings as errors" OFF)
+
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_STANDARD_REQUIRED ON)
+set(CMAKE_C_EXTENSIONS OFF)
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release)
+endif()
+
+if(CREDAL_SANITIZE)
+  add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -g)
+  add_link_options(-fsanitize=address,undefined)
+endif()
+
+function(credal_compile_strictly target)
+  if(NOT MSVC)
+    target_compile_options(${target} PRIVATE
+      -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wstrict-prototypes -Wvla
+      $<$<BOOL:${CREDAL_WERROR}>:-Werror>
+      # No fused multiply-add unless the code asks for it, so that every CPU rounds alike.
+      -ffp-contract=off
+      # These let loops vectorise, and change no value.
+      -fno-math-errno -fno-trapping-math -fopenmp-simd)
+  endif()
+endfunction()
+
+file(GLOB sources CONFIGURE_DEPENDS csrc/support/*.c csrc/numerics/*.c csrc/tree/*.c csrc/copula/*.c)
+add_library(credal STATIC ${sources})
+set_target_properties(credal PROPERTIES POSITION_INDEPENDENT_CODE ON C_VISIBILITY_PRESET hidden)
+target_include_directories(credal PUBLIC csrc)
+credal_compile_strictly(credal)
+if(UNIX)
+  target_link_libraries(credal PUBLIC m)
+endif()
+
+if(SKBUILD)
+  find_package(Python REQUIRED COMPONENTS Interpreter Development.Module ${SKBUILD_SABI_COMPONENT})
+  file(GLOB headers CONFIGURE_DEPENDS csrc/credal*.h)
+  add_custom_command(OUTPUT _native.c DEPENDS csrc/emit_cffi.py ${headers} VERBATIM
+    COMMAND Python::Interpreter ${PROJECT_SOURCE_DIR}/csrc/emit_cffi.py _native.c ${headers})
+  if(SKBUILD_SABI_VERSION)
+    set(sabi USE_SABI ${SKBUILD_SABI_VERSION})
+  endif()
+  python_add_library(_native MODULE WITH_SOABI ${sabi} ${CMAKE_CURRENT_BINARY_DIR}/_native.c)
+  target_link_libraries(_native PRIVATE credal)
+  install(TARGETS _native DESTINATION pycredal)
+else()
+  enable_testing()
+  file(GLOB tests CONFIGURE_DEPENDS csrc/tests/test_*.c)
+  foreach(source ${tests})
+    get_filename_component(name ${source} NAME_WE)
+    # harness.c defines the allocator, so the linker leaves the library's own out.
+    add_executable(${name} ${source} csrc/tests/harness.c)
+    target_link_libraries(${name} PRIVATE credal)
+    credal_compile_strictly(${name})
+    add_test(NAME ${name} COMMAND ${name})
+  endforeach()
+endif()

@@ -1,0 +1,52 @@
+# Needs only Python 3.10 or later, make and a C compiler.
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(abspath $(VENV))/bin
+NATIVE := pyproject.toml CMakeLists.txt csrc/emit_cffi.py \
+	$(filter-out csrc/tests/%,$(wildcard csrc/*.h csrc/*/*.[ch]))
+
+.PHONY: demo test test-python test-c sanitize lint docs validate bench clean
+
+demo: $(VENV)/.has-package
+	$(BIN)/pycredal compare
+	$(BIN)/pycredal compare iris wine
+
+test: test-c test-python
+
+test-python: $(VENV)/.has-test
+	$(BIN)/pytest -q -n auto
+
+test-c: $(VENV)/.has-test
+	$(call c-tests,build/c,)
+
+sanitize: $(VENV)/.has-test
+	$(call c-tests,build/sanitize,-DCREDAL_SANITIZE=ON -DCMAKE_BUILD_TYPE=RelWithDebInfo)
+
+lint: $(VENV)/.has-lint
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+docs: $(VENV)/.has-docs
+	$(BIN)/mkdocs build --strict
+
+clean:
+	rm -rf $(VENV) build site
+
+define c-tests
+	$(BIN)/cmake -S . -B $(1) -DCREDAL_WERROR=ON $(2)
+	$(BIN)/cmake --build $(1) --parallel 2
+	$(BIN)/ctest --test-dir $(1) --output-on-failure --no-tests=error --parallel 2
+endef
+
+$(BIN)/pip:
+	$(PYTHON) -m venv $(VENV)
+
+# Each stamp records an editable install, with the extra that it names.
+$(VENV)/.has-package: $(NATIVE) | $(BIN)/pip
+	$(BIN)/pip install --quiet --editable .
+	touch $@
+
+$(VENV)/.has-%: $(NATIVE) | $(BIN)/pip
+	$(BIN)/pip install --quiet --editable ".[$*]"
+	touch $@ $(VENV)/.has-package

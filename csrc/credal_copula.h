@@ -1,0 +1,3 @@
+/* Part of credal.h: include that. */
+/* cffi: begin */
+/* cffi: end */

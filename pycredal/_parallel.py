@@ -1,0 +1,136 @@
+"""Blocks of work on joblib's workers, with progress and a prompt answer to Ctrl-C.
+
+Python takes a signal only in its main thread, and only between bytecodes. So long C calls run on
+worker threads while the main thread waits; whatever ends the wait sets a flag that C polls.
+"""
+
+import threading
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
+from functools import partial
+from typing import Any, Generic, TypeVar
+
+from joblib import effective_n_jobs
+from sklearn import config_context, get_config
+from sklearn.utils.parallel import Parallel, delayed
+
+from pycredal._core.context import CancelFlag, raise_if_cancelled
+from pycredal._progress import ProgressBar
+
+Block = TypeVar("Block")
+Result = TypeVar("Result")
+
+# Seconds between looks for a signal, on platforms where one does not interrupt a wait.
+_SIGNAL_POLL = 0.1
+
+
+class _Job(Generic[Block, Result]):
+    """A function of one block that watches a cancel flag, and knows when no call is running."""
+
+    def __init__(self, work: Callable[[Block], Result]) -> None:
+        self._work = work
+        self._flag = CancelFlag()
+        self._idle = threading.Condition()
+        self._n_running = 0
+
+    def __call__(self, block: Block) -> Result:
+        with self._idle:
+            self._n_running += 1
+        try:
+            with self._flag.watched():
+                raise_if_cancelled()
+                return self._work(block)
+        finally:
+            with self._idle:
+                self._n_running -= 1
+                self._idle.notify_all()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # Another process cannot see the flag; joblib stops its workers by its own means.
+        return _Job, (self._work,)
+
+    def stop(self) -> None:
+        self._flag.set()
+        with self._idle:
+            # C stops within milliseconds. Foreign code never looks at the flag, and is left behind.
+            self._idle.wait_for(lambda: self._n_running == 0, timeout=0.5)
+
+
+def interruptible(call: Callable[[], Result]) -> Result:
+    """Return ``call()``, staying open to Ctrl-C while it is inside C.
+
+    This costs a thread, about 0.1 ms, so callers skip it for work that they know to be short.
+    """
+    if threading.current_thread() is not threading.main_thread():
+        return call()
+    config = get_config()  # scikit-learn keeps its settings per thread
+
+    def configured(_: None) -> Result:
+        with config_context(**config):
+            return call()
+
+    job = _Job(configured)
+    executor = ThreadPoolExecutor(max_workers=1)
+    try:
+        future = executor.submit(job, None)
+        while not wait([future], timeout=_SIGNAL_POLL).done:
+            pass
+        return future.result()
+    finally:
+        job.stop()
+        executor.shutdown(wait=False)
+
+
+def for_each_block(
+    work: Callable[[Block], Result],
+    blocks: Sequence[Block],
+    consume: Callable[[Block, Result], None],
+    *,
+    n_jobs: int | None = None,
+    progress: bool | str = False,
+    description: str = "",
+) -> None:
+    """Call ``consume(block, work(block))`` for each block, in order, in the calling thread.
+
+    `work` runs on threads unless ``joblib.parallel_config`` names another backend, in which case
+    it must pickle.
+    """
+    job = _Job(work)
+    with ProgressBar(progress, description, len(blocks)) as bar:
+        try:
+            if min(n_workers(n_jobs), len(blocks)) <= 1:
+                results = (interruptible(partial(job, block)) for block in blocks)
+            else:
+                parallel = Parallel(n_jobs=n_jobs, prefer="threads", return_as="generator")
+                results = parallel(delayed(job)(block) for block in blocks)
+            for block, result in zip(blocks, results, strict=True):
+                consume(block, result)
+                bar.advance()
+        finally:
+            job.stop()
+
+
+def map_blocks(
+    work: Callable[[Block], Result],
+    blocks: Sequence[Block],
+    *,
+    n_jobs: int | None = None,
+    progress: bool | str = False,
+    description: str = "",
+) -> list[Result]:
+    """Return ``[work(block) for block in blocks]``, computed as in `for_each_block`."""
+    results: list[Result] = []
+    for_each_block(
+        work,
+        blocks,
+        lambda _, result: results.append(result),
+        n_jobs=n_jobs,
+        progress=progress,
+        description=description,
+    )
+    return results
+
+
+def n_workers(n_jobs: int | None) -> int:
+    """Return how many workers `n_jobs` stands for under joblib's current configuration."""
+    return int(effective_n_jobs(n_jobs))
