@@ -1,0 +1,172 @@
+"""Learners as the command line writes them: ``[WRAPPER[:PARAMETERS]/]NAME[:PARAMETERS]``."""
+
+import ast
+import difflib
+import inspect
+import os
+import pkgutil
+import re
+import sys
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from sklearn.base import clone, is_regressor
+from sklearn.utils import get_tags
+
+import pycredal
+from pycredal._seeds import seeded
+
+
+def _ours(class_name: str, **parameters: Any) -> Callable[..., Any]:
+    return lambda **more: getattr(pycredal, class_name)(**parameters, **more)
+
+
+def _network() -> Any:
+    """One hidden layer of 5, 10 or 15 tanh units, chosen by 10-fold cross-validation."""
+    from sklearn.model_selection import GridSearchCV
+    from sklearn.neural_network import MLPClassifier
+    from sklearn.pipeline import make_pipeline
+    from sklearn.preprocessing import StandardScaler
+
+    layer = MLPClassifier(activation="tanh", solver="lbfgs", alpha=0.1, max_iter=1000)
+    sizes = {"mlpclassifier__hidden_layer_sizes": [(5,), (10,), (15,)]}
+    return GridSearchCV(make_pipeline(StandardScaler(), layer), sizes, cv=10)
+
+
+_copula = partial(_ours, "CopulaBayesClassifier")
+
+LEARNERS: dict[str, Callable[..., Any]] = {
+    "c45": _ours("C45Classifier"),
+    "credal-c45": _ours("CredalC45Classifier"),
+    "copula-gaussian": _copula(copula="gaussian"),
+    "copula-t": _copula(copula="t"),
+    "copula-clayton": _copula(copula="clayton"),
+    "copula-frank": _copula(copula="frank"),
+    "copula-gumbel": _copula(copula="gumbel"),
+    "naive-normal": _copula(copula="independence", margins="normal"),
+    "naive-kernel": _copula(copula="independence"),
+    "network": _network,
+}
+WRAPPERS: dict[str, Callable[..., Any]] = {
+    "clr": _ours("CalibratedLabelRanking"),
+    "br": _ours("BinaryRelevance"),
+    "chain": _ours("EnsembleOfChains", n_chains=1),
+    "chains": _ours("EnsembleOfChains"),
+}
+
+LEARNER_HELP = (
+    f"A LEARNER is one of {', '.join(LEARNERS)}, or the import path of a scikit-learn classifier. "
+    f"Parameters follow a colon, and one of the multi-label wrappers "
+    f"{', '.join(f'{name}/' for name in WRAPPERS)} may come first: credal-c45:s=2,prune=false "
+    "or br/c45 or clr/sklearn.svm.SVC:C=3. On multi-label data, a learner for one class column "
+    "gets clr/ by itself."
+)
+
+_WRAPPED = re.compile(r"(?P<wrapper>[\w-]+(?::[^/]*)?)/(?P<learner>.*)", re.DOTALL)
+_NEXT_PARAMETER = re.compile(r"[,:](?=\s*[A-Za-z_]\w*\s*=)")
+_WORDS = {"true": True, "false": False, "none": None, "inf": float("inf")}
+
+
+def parse_learner(text: str, *, multilabel: bool, seed: int | None = None) -> Any:
+    """Return the unfitted estimator that `text` stands for.
+
+    `multilabel` says which kind of target it will learn. `seed`, if given, replaces every
+    ``random_state=None``.
+    """
+    try:
+        estimator = _build(text.strip(), multilabel)
+    except (ValueError, TypeError) as error:
+        raise ValueError(f"learner {text!r}: {error}") from error
+    return estimator if seed is None else seeded(estimator, seed)
+
+
+def _build(text: str, multilabel: bool) -> Any:
+    wrapper_text, learner_text = _split_wrapper(text)
+    name, parameters = _split_parameters(learner_text)
+    estimator = learner = _make(_find(name), parameters)
+    if not (hasattr(learner, "fit") and hasattr(learner, "__sklearn_tags__")):
+        raise TypeError(
+            f"{name} is not a scikit-learn classifier; "
+            "derive it from sklearn.base.ClassifierMixin and sklearn.base.BaseEstimator."
+        )
+    if is_regressor(learner):
+        raise TypeError(f"{name} is a regressor, and a classifier is needed.")
+
+    tags = get_tags(learner)
+    if not multilabel and (wrapper_text or not tags.target_tags.single_output):
+        raise ValueError(
+            "it learns several labels, but the data have one class column; "
+            "choose another learner, or name the label columns with --labels."
+        )
+    takes_labels = tags.classifier_tags is not None and tags.classifier_tags.multi_label
+    if wrapper_text or (multilabel and not takes_labels):
+        wrapper, parameters = _split_parameters(wrapper_text or "clr")
+        estimator = _make(partial(WRAPPERS[wrapper], estimator=learner), parameters)
+    if type(learner).__module__.partition(".")[0] != "pycredal":
+        estimator = pycredal.datasets.one_hot(estimator)
+    return estimator
+
+
+def _split_wrapper(text: str) -> tuple[str, str]:
+    match = _WRAPPED.fullmatch(text)
+    if match is None:
+        return "", text
+    name = match["wrapper"].partition(":")[0]
+    if name.lower() in WRAPPERS:
+        return name.lower() + match["wrapper"][len(name) :], match["learner"]
+    if name == match["wrapper"]:
+        raise ValueError(f"there is no wrapper {name!r}; choose from {', '.join(WRAPPERS)}.")
+    return "", text  # the slash belongs to a parameter's value
+
+
+def _split_parameters(text: str) -> tuple[str, dict[str, Any]]:
+    name, _, rest = text.partition(":")
+    parameters = {}
+    for assignment in _NEXT_PARAMETER.split(rest) if rest else ():
+        key, _, value = (part.strip() for part in assignment.partition("="))
+        if not (key.isidentifier() and value):
+            raise ValueError(f"write parameters as name=value,name=value, got {assignment!r}.")
+        parameters[key] = _parse_value(value)
+    return name, parameters
+
+
+def _parse_value(text: str) -> Any:
+    """Read a Python literal; anything else is a word."""
+    try:
+        return ast.literal_eval(text)
+    except (ValueError, SyntaxError):
+        return _WORDS.get(text.lower(), text)
+
+
+def _find(name: str) -> Any:
+    """Return the class, function or estimator that a name or an import path refers to."""
+    if name.lower() in LEARNERS:
+        return LEARNERS[name.lower()]
+    if "." not in name:
+        close = difflib.get_close_matches(name.lower(), LEARNERS, n=1)
+        choice = f"try {close[0]}," if close else f"choose from {', '.join(LEARNERS)},"
+        raise ValueError(f"unknown name; {choice} or give an import path such as sklearn.svm.SVC.")
+    if os.getcwd() not in sys.path:
+        sys.path.append(os.getcwd())  # the user's own module may lie in the current folder
+    try:
+        return pkgutil.resolve_name(name)
+    except Exception as error:  # importing runs the user's code
+        raise ValueError(f"cannot import {name}: {type(error).__name__}: {error}") from error
+
+
+def _make(source: Any, parameters: dict[str, Any]) -> Any:
+    if not callable(source):
+        if not hasattr(source, "get_params"):
+            raise TypeError("the path must end in a classifier, its class or a function for it.")
+        estimator = clone(source)
+    else:
+        # Declared arguments go to the call. `set_params` takes the rest: it reaches nested ones,
+        # and lists the valid names after a typing mistake.
+        declared = inspect.signature(source).parameters
+        arguments = {key: value for key, value in parameters.items() if key in declared}
+        parameters = {key: value for key, value in parameters.items() if key not in declared}
+        estimator = source(**arguments)
+    if parameters and hasattr(estimator, "set_params"):
+        estimator.set_params(**parameters)
+    return estimator
