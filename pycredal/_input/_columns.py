@@ -1,0 +1,182 @@
+"""One column of any type, as numbers or as codes of categories."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from decimal import Decimal
+from numbers import Real
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from pycredal._input._schema import BOOL_CATEGORIES, Category
+
+_KINDS_OF_DTYPES = {"b": "bool", "i": "number", "u": "number", "f": "number", "U": "text"}
+_KINDS_OF_OBJECTS = {
+    "boolean": "bool",
+    "string": "text",
+    "bytes": "text",
+    **dict.fromkeys(["integer", "floating", "mixed-integer-float", "empty"], "number"),
+}
+
+
+@dataclass(slots=True)
+class Column:
+    """The cells of one column.
+
+    A sparse column holds the cells of `rows`, and after them one cell for all other rows.
+    """
+
+    cells: Any  # an ndarray or a pandas array
+    describe: Callable[[], str]
+    n_rows: int
+    rows: NDArray[np.integer] | None = None
+
+    def is_categorical(self) -> bool:
+        """Tell from the type, or from the values of objects, whether these are categories."""
+        if isinstance(self.cells, pd.Categorical):
+            return True
+        kinds = self._kinds()
+        if len(kinds) > 1:
+            examples = " and ".join(f"{kind} ({cell!r})" for kind, cell in kinds.items())
+            raise ValueError(
+                f"The {self.describe()} mixes {examples}. Give its values one type, with NaN or "
+                "None for missing ones, or list it in categorical_features."
+            )
+        return "number" not in kinds
+
+    def numbers(self) -> NDArray[np.float64]:
+        """Return the cells as floats, NaN where missing."""
+        cells = self.cells
+        if isinstance(cells, pd.Categorical):
+            return Column(cells.astype(object), self.describe, self.n_rows).numbers()
+        is_missing = np.asarray(pd.isna(cells))
+        numbers = np.full(len(cells), np.nan)
+        if is_missing.all():
+            return numbers
+        known = cells[~is_missing]
+        if "text" in self._kinds():
+            example = next(cell for cell in known if self._kind_of(cell) == "text")
+            raise ValueError(
+                f"The {self.describe()} must be numeric, but holds the text {plain(example)!r}. "
+                "Convert it to numbers, or fit with this column as a categorical feature."
+            )
+        try:
+            numbers[~is_missing] = np.asarray(known, dtype=np.float64)
+        except OverflowError as error:
+            raise infinity_error(self.describe()) from error
+        if np.isinf(numbers).any():
+            raise infinity_error(self.describe())
+        return numbers
+
+    def factorize(self) -> tuple[NDArray[np.integer], tuple[Category, ...]]:
+        """Return each cell's position among the distinct values (-1 if missing), and those."""
+        cells = self.cells
+        if isinstance(cells, pd.Categorical):
+            return cells.codes, tuple(map(plain, cells.categories.tolist()))
+        kinds = self._kinds()
+        if cells.dtype == np.bool_:
+            return np.asarray(cells).astype(np.int8), BOOL_CATEGORIES
+        if isinstance(cells, np.ndarray) and not cells.dtype.isnative:
+            cells = cells.astype(cells.dtype.newbyteorder())
+        positions, distinct = pd.factorize(cells)
+        values = tuple(map(plain, distinct.tolist()))
+        if "number" in kinds and (np.inf in values or -np.inf in values):
+            raise infinity_error(self.describe())
+        return positions, values
+
+    def learn(
+        self, is_counted: NDArray[np.bool_] | None
+    ) -> tuple[NDArray[Any], tuple[Category, ...]]:
+        """Return the codes, -1 if missing, and the declared or else the sorted seen categories."""
+        positions, values = self.factorize()
+        if isinstance(self.cells, pd.Categorical):
+            return positions, values
+        seen = [values[i] for i in np.flatnonzero(self._tally(positions, values, is_counted))]
+        categories: tuple[Category, ...]
+        if values and all(isinstance(value, bool) for value in values):
+            categories = BOOL_CATEGORIES
+        else:
+            categories = tuple(sorted(seen, key=lambda value: (isinstance(value, str), value)))
+        return _translation(values, categories)[positions], categories
+
+    def match(self, categories: tuple[Category, ...]) -> tuple[NDArray[Any], int]:
+        """Return the codes, -1 if missing or unknown, and the number of rows that are unknown."""
+        positions, values = self.factorize()
+        if values == categories:
+            return positions, 0
+        codes = _translation(values, categories)
+        is_unknown = codes[:-1] < 0
+        n_unknown = self._tally(positions, values)[is_unknown].sum() if is_unknown.any() else 0
+        return codes[positions], int(n_unknown)
+
+    def _tally(
+        self,
+        positions: NDArray[np.integer],
+        values: tuple[Category, ...],
+        is_counted: NDArray[np.bool_] | None = None,
+    ) -> NDArray[Any]:
+        """Count the rows that hold each of `values`."""
+        weights: NDArray[Any] | None = is_counted
+        if self.rows is not None:
+            stored = np.ones(len(self.rows)) if is_counted is None else is_counted[self.rows]
+            total = self.n_rows if is_counted is None else np.count_nonzero(is_counted)
+            weights = np.append(stored, total - stored.sum())
+        return np.bincount(positions.astype(np.intp) + 1, weights, len(values) + 1)[1:]
+
+    def _kinds(self) -> dict[str, Any]:
+        """Return which of "number", "bool" and "text" occur; for a mixture, with an example."""
+        cells = self.cells
+        if cells.dtype.kind == "c":
+            raise ValueError(f"Complex data not supported, as in the {self.describe()}.")
+        if cells.dtype.kind in "mM":
+            raise TypeError(
+                f"The {self.describe()} holds dates or durations; convert them to numbers."
+            )
+        if isinstance(cells.dtype, pd.StringDtype):
+            return {"text": None}
+        kind = _KINDS_OF_DTYPES.get(cells.dtype.kind)
+        if kind is None:
+            cells = np.asarray(cells, dtype=object)
+            cells = cells[~pd.isna(cells)]
+            kind = _KINDS_OF_OBJECTS.get(pd.api.types.infer_dtype(cells))
+        if kind is not None:
+            return {kind: None}
+        return {self._kind_of(cell): cell for cell in {type(c): c for c in cells}.values()}
+
+    def _kind_of(self, cell: Any) -> str:
+        if isinstance(cell, bool | np.bool_):
+            return "bool"
+        if isinstance(cell, Real | Decimal):
+            return "number"
+        if isinstance(cell, str | bytes | pd.Interval):
+            return "text"
+        raise TypeError(
+            f"The {self.describe()} holds a {type(cell).__name__}, but each cell of this argument "
+            "must be a string, a bool or a number."
+        )
+
+
+def plain(value: Any) -> Category:
+    """Return a value as a Python scalar. Others, such as pd.cut's intervals, go by their text."""
+    if type(value) in (str, int, float, bool):
+        return value
+    if isinstance(value, np.bool_ | np.number):
+        return value.item()  # type: ignore[return-value]
+    if isinstance(value, bytes):
+        return value.decode(errors="backslashreplace")
+    return float(value) if isinstance(value, Real | Decimal) else str(value)
+
+
+def infinity_error(where: str) -> ValueError:
+    return ValueError(
+        f"The {where} holds infinity, or a value too large for float64. Replace it with a finite "
+        "number, or with NaN if it is missing."
+    )
+
+
+def _translation(values: tuple[Category, ...], categories: tuple[Category, ...]) -> NDArray[Any]:
+    """Return the code of each value, and a last -1 that the position -1 finds."""
+    codes = {category: code for code, category in enumerate(categories)}
+    return np.array([*(codes.get(value, -1) for value in values), -1], dtype=np.int32)

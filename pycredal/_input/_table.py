@@ -1,0 +1,96 @@
+"""The shape and the column names of X, whatever its values are."""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+from sklearn.utils.validation import validate_data
+
+Table: TypeAlias = Any  # a 2-D ndarray, a data frame or a SciPy sparse array or matrix
+
+
+def as_table(X: Any, name: str = "X") -> Table:
+    """Return `X` as a `Table` with at least one row and one column, without copying it."""
+    if type(X) is not np.ndarray and not isinstance(X, pd.DataFrame) and not sparse.issparse(X):
+        X = _convert(X, name)
+    if X.ndim != 2:
+        raise ValueError(
+            f"{name} must be a 2D table of rows by columns, got shape {X.shape}. Reshape your "
+            "data with reshape(-1, 1) if it is one column, or reshape(1, -1) if it is one row."
+        )
+    if 0 in X.shape:
+        what = "sample(s)" if X.shape[0] == 0 else "feature(s)"
+        raise ValueError(f"{name} has 0 {what} (shape={X.shape}) while a minimum of 1 is required.")
+    return X
+
+
+def _convert(X: Any, name: str) -> Table:
+    if X is None or isinstance(X, str | bytes | dict):
+        raise TypeError(
+            f"{name} must be an array, a data frame or a sparse matrix, got {type(X).__name__}."
+        )
+    if hasattr(X, "to_pandas"):  # Polars and Arrow tables, which have a type for each column
+        return X.to_pandas()
+    if isinstance(X, np.ma.MaskedArray):
+        missing: Any = np.nan if X.dtype.kind in "iuf" else None
+        return np.where(np.ma.getmaskarray(X), missing, X.data)
+    try:
+        array = np.asarray(X)
+    except ValueError as error:
+        raise ValueError(f"The rows of {name} must all have the same length.") from error
+    if isinstance(X, list | tuple) and array.ndim == 2:
+        # NumPy gives all cells one type: numbers beside text become text, bools become numbers.
+        has_bools = array.size > 0 and any(isinstance(cell, bool | np.bool_) for cell in X[0])
+        if array.dtype.kind in "US" or (has_bools and array.dtype.kind != "b"):
+            return np.array(X, dtype=object)
+    return array
+
+
+def column_names(table: Table) -> tuple[str, ...] | None:
+    """Return a frame's column names if they are all strings, as scikit-learn does."""
+    if not isinstance(table, pd.DataFrame):
+        return None
+    names = table.columns.tolist()
+    return tuple(map(str, names)) if all(isinstance(name, str) for name in names) else None
+
+
+def describe_column(table: Table, column: int, name: str = "X") -> str:
+    """Return a column as messages refer to it."""
+    label = table.columns.tolist()[column] if isinstance(table, pd.DataFrame) else column
+    return f"column {label!r} of {name}"
+
+
+def record_columns(estimator: Any, table: Table) -> None:
+    """Set ``n_features_in_`` and, for a frame with named columns, ``feature_names_in_``."""
+    if isinstance(table, pd.DataFrame) and table.columns.has_duplicates:
+        repeated = table.columns[table.columns.duplicated()].tolist()[0]
+        raise ValueError(f"X has more than one column named {repeated!r}; rename them.")
+    names = column_names(table)
+    if names is not None:
+        estimator.feature_names_in_ = np.array(names, dtype=object)
+    elif isinstance(table, pd.DataFrame) and any(isinstance(name, str) for name in table.columns):
+        raise TypeError(
+            "Only some of X's column names are strings, so they could not be checked at "
+            "prediction. Convert them all with X.columns = X.columns.astype(str)."
+        )
+    else:
+        vars(estimator).pop("feature_names_in_", None)
+    estimator.n_features_in_ = table.shape[1]
+
+
+def check_columns(estimator: Any, table: Table) -> None:
+    """Raise unless `table` has the columns that `record_columns` saw."""
+    expected = getattr(estimator, "feature_names_in_", None)
+    if expected is None:
+        same_names = column_names(table) is None
+    else:
+        same_names = isinstance(table, pd.DataFrame) and table.columns.tolist() == list(expected)
+    if not same_names or table.shape[1] != estimator.n_features_in_:
+        # Slower than a prediction, so only asked for its errors and warnings.
+        validate_data(estimator, table, reset=False, skip_check_array=True)
+
+
+def take_rows(table: Table, rows: Any) -> Table:
+    """Return some rows by position. A sparse table must be in a format that can be indexed."""
+    return table.iloc[rows] if isinstance(table, pd.DataFrame) else table[rows]
