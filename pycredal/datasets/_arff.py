@@ -1,0 +1,133 @@
+"""Weka's ARFF, dense or sparse, and its dialects: MEKA's and KEEL's."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from pycredal.datasets._arff_header import Header, LineError
+from pycredal.datasets._arff_rows import Rows, read_rows
+from pycredal.datasets._numbers import plain_numbers
+from pycredal.datasets._source import check_shape, file_error, quoted
+from pycredal.datasets._table import Column, Kind, Table, as_categories, frame_of
+
+_LINE = re.compile(r"\S[^\n]*")
+
+
+def looks_like_arff(text: str) -> bool:
+    _, first = next(_content(text), (0, ""))
+    return first.lower().startswith(("@relation", "@attribute"))
+
+
+def read_arff(path: Path, text: str, missing: Sequence[str] | None) -> Table:
+    lines = _content(text)
+    header = _read_header(path, lines)
+    markers = {"?", *(missing or ())}
+    if header.keel or ".dat" in path.name.lower():
+        markers.add("<null>")
+    rows = read_rows(path, lines, list(header.attributes.values()), markers)
+    return ArffTable(path, header, rows)
+
+
+def _content(text: str) -> Iterator[tuple[int, str]]:
+    """The lines that are neither empty nor comments, stripped, with their numbers."""
+    number, position = 1, 0
+    for found in _LINE.finditer(text):
+        number += text.count("\n", position, found.start())
+        position = found.end()
+        if found[0][0] != "%":
+            yield number, found[0].rstrip()
+
+
+def _read_header(path: Path, lines: Iterator[tuple[int, str]]) -> Header:
+    header = Header()
+    for number, line in lines:
+        try:
+            if header.declare(line):
+                if not header.attributes:
+                    raise LineError("no attribute is declared before @data")
+                return header
+        except LineError as error:
+            raise file_error(path, str(error), number) from None
+    raise file_error(path, "there is no @data line; the file is cut short or is not ARFF")
+
+
+class ArffTable(Table):
+    def __init__(self, path: Path, header: Header, rows: Rows) -> None:
+        super().__init__(path, list(header.attributes), rows.lines)
+        self.weights = rows.weights
+        self._attributes = header.attributes
+        self._sparse = sparse.issparse(rows.values)
+        self._values: Any = sparse.csc_array(rows.values) if self._sparse else rows.values
+        self._dtypes: dict[tuple[str, ...], pd.CategoricalDtype] = {}
+        self._header = header
+
+    def declared_roles(self) -> tuple[list[str], bool]:
+        count = self._header.meka_labels
+        if abs(count) >= len(self.names):
+            raise self.error(
+                f"the relation's -C {count} leaves no features among {len(self.names)} attributes"
+            )
+        if count:
+            return self.names[:count] if count > 0 else self.names[count:], True
+        outputs = [self.find(name, "named by @outputs") for name in self._header.outputs]
+        return outputs, len(outputs) > 1
+
+    def declared_inputs(self) -> list[str]:
+        return [self.find(name, "named by @inputs") for name in self._header.inputs] or self.names
+
+    def column(self, name: str, kind: Kind | None = None) -> Column:
+        attribute, j = self._attributes[name], self.positions[name]
+        values = self._dense(j) if self._sparse else self._values[:, j]
+        if attribute.type in ("numeric", "date"):
+            return as_categories(values) if kind == "categorical" else values
+        categories = tuple(attribute.codes) or ("",)
+        codes = np.where(np.isnan(values), -1, values).astype(np.int32)
+        if kind == "numeric":
+            numbers = np.append(plain_numbers(np.array(categories, dtype=object)), np.nan)[codes]
+            for row in np.flatnonzero(np.isnan(numbers) & (codes >= 0))[:1]:
+                word = quoted(categories[codes[row]])
+                raise self.error(f"{word} in the column {quoted(name)} is not a number", row)
+            return numbers
+        if categories not in self._dtypes:
+            self._dtypes[categories] = pd.CategoricalDtype(categories)
+        column = pd.Categorical.from_codes(codes, dtype=self._dtypes[categories])
+        if attribute.type == "string":
+            column = column.remove_unused_categories()
+            column = column.reorder_categories(sorted(column.categories))
+        return column
+
+    def features(self, kinds: Mapping[str, Kind | None]) -> Any:
+        if not self._sparse:
+            return super().features(kinds)
+        attributes = [self._attributes[name] for name in kinds]
+        numeric = {
+            attribute.name
+            for attribute in attributes
+            if attribute.type in ("numeric", "date") and kinds[attribute.name] != "categorical"
+        }
+        matrix = self._values[:, [self.positions[name] for name in kinds]]
+        if len(numeric) == len(kinds):
+            return sparse.csr_array(matrix)
+        binary = all(list(attribute.codes) == ["0", "1"] for attribute in attributes)
+        if binary and "numeric" not in kinds.values() and not np.isnan(matrix.data).any():
+            return sparse.csr_array(matrix.astype(bool))
+        check_shape(self.path, len(self.lines), len(kinds) - len(numeric))
+        return frame_of(
+            {
+                name: pd.arrays.SparseArray(self.column(name), fill_value=0.0)
+                if name in numeric
+                else self.column(name, kind)
+                for name, kind in kinds.items()
+            }
+        )
+
+    def _dense(self, j: int) -> np.ndarray:
+        stored = slice(*self._values.indptr[j : j + 2])
+        values = np.zeros(len(self.lines))
+        values[self._values.indices[stored]] = self._values.data[stored]
+        return values

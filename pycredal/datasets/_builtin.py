@@ -1,0 +1,40 @@
+"""The data sets that come with scikit-learn, and so need no file and no network."""
+
+import pandas as pd
+
+from pycredal.datasets._dataset import Dataset
+from pycredal.datasets._table import frame_of
+
+_LOADERS = {
+    "iris": "load_iris",
+    "wine": "load_wine",
+    "breast-cancer": "load_breast_cancer",
+    "digits": "load_digits",
+    "digit-segments": "load_digits",
+}
+BUILTIN = tuple(_LOADERS)
+
+# The digits that light each segment of a seven-segment display.
+_SEGMENTS = {
+    "top": "02356789",
+    "upper_right": "01234789",
+    "lower_right": "013456789",
+    "bottom": "0235689",
+    "lower_left": "0268",
+    "upper_left": "045689",
+    "middle": "2345689",
+}
+
+
+def load_builtin(name: str) -> Dataset:
+    import sklearn.datasets  # slow to import, and files do not need it
+
+    bunch = getattr(sklearn.datasets, _LOADERS[name])()
+    X = frame_of(dict(zip(map(str, bunch.feature_names), bunch.data.T, strict=True)))
+    y = pd.Series(
+        pd.Categorical.from_codes(bunch.target, bunch.target_names.tolist()), name="class"
+    )
+    if name == "digit-segments":
+        lit = {segment: y.isin(map(int, digits)) for segment, digits in _SEGMENTS.items()}
+        return Dataset(X, pd.DataFrame(lit).astype("int64"), name)
+    return Dataset(X, y, name)

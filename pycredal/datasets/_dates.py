@@ -1,0 +1,44 @@
+"""Dates as numbers: milliseconds since 1970, as in Weka."""
+
+import functools
+import re
+from datetime import datetime, timezone
+
+import pandas as pd
+
+# Java's pattern letters, by the shortest run that selects each directive of strptime.
+_DIRECTIVES = {
+    "y": "%Y", "yy": "%y", "yyy": "%Y", "M": "%m", "MMM": "%b", "MMMM": "%B", "d": "%d", "D": "%j",
+    "E": "%a", "EEEE": "%A", "H": "%H", "h": "%I", "a": "%p", "m": "%M", "s": "%S", "S": "%f",
+    "Z": "%z", "X": "%z", "z": "%Z",
+}  # fmt: skip
+
+
+def milliseconds(text: str, java_pattern: str = "") -> float:
+    """The time that `text` gives, in UTC unless it names a zone. No pattern means ISO 8601."""
+    if java_pattern:
+        time = datetime.strptime(text, _strptime_format(java_pattern))
+    elif text[:1].isdigit():
+        time = pd.to_datetime(text, format="ISO8601").to_pydatetime(warn=False)
+    else:
+        raise ValueError(f"{text!r} is not a date")
+    time = time if time.tzinfo else time.replace(tzinfo=timezone.utc)
+    return float(round(time.timestamp() * 1000))
+
+
+@functools.lru_cache
+def _strptime_format(java_pattern: str) -> str:
+    used: set[str] = set()
+
+    def translate(found: re.Match[str]) -> str:
+        run = found[0]
+        if not found[1]:
+            return (run.strip("'") or "'").replace("%", "%%")
+        for length in range(min(len(run), 4), 0, -1):
+            directive = _DIRECTIVES.get(run[:length])
+            if directive and directive not in used:
+                used.add(directive)
+                return directive
+        raise ValueError(f"{run!r} is not supported in a date pattern")
+
+    return re.sub(r"'[^']*'|([A-Za-z])\1*|%", translate, java_pattern)

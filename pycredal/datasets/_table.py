@@ -1,0 +1,90 @@
+"""What every format's reader returns: columns that have no roles yet."""
+
+import difflib
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
+import pandas as pd
+
+from pycredal.datasets._source import file_error, listed, quoted
+
+Kind = Literal["numeric", "categorical"]
+Column: TypeAlias = np.ndarray | pd.Categorical  # float64 with NaN, or categories of text
+
+
+class Table(ABC):
+    """The columns of a file, each converted when it is asked for."""
+
+    def __init__(self, path: Path, names: list[str], lines: np.ndarray) -> None:
+        self.path = path
+        self.names = names
+        self.lines = lines
+        self.positions = {name: j for j, name in enumerate(names)}
+        self.weights: np.ndarray | None = None
+
+    def declared_roles(self) -> tuple[list[str], bool]:
+        """The targets that the file itself names, and whether they are labels."""
+        return [], False
+
+    def declared_inputs(self) -> list[str]:
+        """The columns that the file allows as features."""
+        return self.names
+
+    @abstractmethod
+    def column(self, name: str, kind: Kind | None = None) -> Column:
+        """A column, as the kind asked for, or else as the file declares or suggests."""
+
+    def text(self, name: str) -> np.ndarray:
+        """A column as an object array of strings, empty where nothing was written."""
+        return texts_of(self.column(name, "categorical"))
+
+    def features(self, kinds: Mapping[str, Kind | None]) -> Any:
+        """These columns, in this order, as a `Dataset` holds them."""
+        return frame_of({name: self.column(name, kind) for name, kind in kinds.items()})
+
+    def error(self, cause: str, row: int | None = None) -> ValueError:
+        return file_error(self.path, cause, None if row is None else int(self.lines[row]))
+
+    def lookup(self, name: str) -> str | None:
+        """The column of this name, or else the only one that differs just in case or blanks."""
+        if name in self.positions:
+            return name
+        alike = [other for other in self.names if folded(other) == folded(name)]
+        return alike[0] if len(alike) == 1 else None
+
+    def find(self, name: str, purpose: str) -> str:
+        """Like `lookup`, but a column that is not there is an error."""
+        found = self.lookup(name)
+        if found is not None:
+            return found
+        close = difflib.get_close_matches(name, self.names[:10_000], n=1)
+        hint = f"did you mean {quoted(close[0])}?" if close else f"it has {listed(self.names)}"
+        raise self.error(f"there is no column {quoted(name)} ({purpose}); {hint}")
+
+
+def folded(text: str) -> str:
+    """Text without the differences that people do not mean: letter case and runs of blanks."""
+    return " ".join(text.split()).casefold()
+
+
+def frame_of(columns: Mapping[str, Any]) -> pd.DataFrame:
+    """A frame whose numeric columns are copied into one block."""
+    return pd.DataFrame(dict(columns), copy=True)
+
+
+def texts_of(column: pd.Categorical) -> np.ndarray:
+    return np.array([*column.categories, ""], dtype=object)[column.codes]
+
+
+def number_text(value: float) -> str:
+    """The shortest text that gives this number back, without a needless ``.0``."""
+    return repr(float(value) + 0.0).removesuffix(".0")
+
+
+def as_categories(numbers: np.ndarray) -> pd.Categorical:
+    """Numbers as categories of text, in the numbers' order."""
+    codes, values = pd.factorize(numbers, sort=True)
+    return pd.Categorical.from_codes(codes, [number_text(value) for value in values])
