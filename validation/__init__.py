@@ -1,0 +1,1 @@
+"""Checks against outside references, the papers' experiments, and benchmarks."""
