@@ -1,0 +1,20 @@
+"""Metrics for label sets, label rankings and set-valued predictions."""
+
+from pycredal.metrics._cautious import set_scores
+from pycredal.metrics._labels import f1, hamming_loss, jaccard, subset_accuracy
+from pycredal.metrics._ranking import coverage, one_error, ranking_average_precision, ranking_loss
+from pycredal.metrics._scoring import evaluate, get_scorer
+
+__all__ = [
+    "coverage",
+    "evaluate",
+    "f1",
+    "get_scorer",
+    "hamming_loss",
+    "jaccard",
+    "one_error",
+    "ranking_average_precision",
+    "ranking_loss",
+    "set_scores",
+    "subset_accuracy",
+]

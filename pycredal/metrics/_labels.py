@@ -1,0 +1,96 @@
+"""Metrics that compare predicted label sets with the true ones."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pycredal.metrics._matrices import as_indicators, check_label_order, check_same_shape
+
+_AXES = {"samples": 1, "macro": 0, "micro": None}
+
+
+def hamming_loss(Y_true: Any, Y_pred: Any) -> float:
+    """Share of the cells that are predicted wrongly. Lower is better.
+
+    Parameters
+    ----------
+    Y_true, Y_pred : array, data frame or sparse matrix of shape (n_rows, n_labels)
+        True and predicted labels, as 0/1 or bools.
+
+    Examples
+    --------
+    >>> hamming_loss([[1, 0], [1, 1]], [[1, 0], [0, 1]])
+    0.25
+    """
+    truth, predicted = _checked(Y_true, Y_pred)
+    return float(np.mean(truth != predicted))
+
+
+def subset_accuracy(Y_true: Any, Y_pred: Any) -> float:
+    """Share of the rows in which every label is right.
+
+    Parameters
+    ----------
+    Y_true, Y_pred : array, data frame or sparse matrix of shape (n_rows, n_labels)
+        True and predicted labels, as 0/1 or bools.
+
+    Examples
+    --------
+    >>> subset_accuracy([[1, 0], [1, 1]], [[1, 0], [0, 1]])
+    0.5
+    """
+    truth, predicted = _checked(Y_true, Y_pred)
+    return float(np.mean(np.all(truth == predicted, axis=1)))
+
+
+def jaccard(Y_true: Any, Y_pred: Any) -> float:
+    """Mean over rows of intersection over union, often called multi-label accuracy.
+
+    A row in which both sets are empty counts as 1.
+
+    Parameters
+    ----------
+    Y_true, Y_pred : array, data frame or sparse matrix of shape (n_rows, n_labels)
+        True and predicted labels, as 0/1 or bools.
+
+    Examples
+    --------
+    >>> jaccard([[1, 0], [1, 1]], [[1, 0], [0, 1]])
+    0.75
+    """
+    truth, predicted = _checked(Y_true, Y_pred)
+    return _mean_ratio((truth & predicted).sum(axis=1), (truth | predicted).sum(axis=1))
+
+
+def f1(Y_true: Any, Y_pred: Any, *, average: str = "samples") -> float:
+    """Harmonic mean of precision and recall; 1 where both sets are empty.
+
+    Parameters
+    ----------
+    Y_true, Y_pred : array, data frame or sparse matrix of shape (n_rows, n_labels)
+        True and predicted labels, as 0/1 or bools.
+    average : {"samples", "macro", "micro"}, default="samples"
+        The mean over rows, the mean over labels, or one value from all cells.
+
+    Examples
+    --------
+    >>> f1([[1, 0], [1, 1]], [[1, 0], [0, 1]], average="micro")
+    0.8
+    """
+    if average not in tuple(_AXES):
+        raise ValueError(f"average must be one of {tuple(_AXES)}, got {average!r}.")
+    truth, predicted = _checked(Y_true, Y_pred)
+    axis = _AXES[average]
+    return _mean_ratio(2 * (truth & predicted).sum(axis), truth.sum(axis) + predicted.sum(axis))
+
+
+def _checked(Y_true: Any, Y_pred: Any) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
+    truth, predicted = as_indicators(Y_true, "Y_true"), as_indicators(Y_pred, "Y_pred")
+    check_same_shape(truth, predicted, "Y_pred")
+    check_label_order(Y_true, getattr(Y_pred, "columns", None), "Y_pred")
+    return truth, predicted
+
+
+def _mean_ratio(part: Any, whole: Any) -> float:
+    return float(np.mean(np.where(whole == 0, 1.0, part / np.maximum(whole, 1))))

@@ -1,0 +1,6 @@
+"""Tests that compare learners across data sets."""
+
+from pycredal.stats._friedman import friedman
+from pycredal.stats._wilcoxon import wilcoxon
+
+__all__ = ["friedman", "wilcoxon"]
