@@ -1,19 +1,27 @@
 """The options with which every command reads DATA."""
 
 import argparse
+import errno
 import sys
+import warnings
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+import pandas as pd
 
-from pycredal import datasets
-from pycredal.datasets import Dataset
+from pycredal.datasets import Dataset, load
 from pycredal.datasets._dataset import take_rows
+from pycredal.datasets._frame import table_of
+from pycredal.datasets._named import NAMES
+from pycredal.datasets._read import dataset_of, open_table
+from pycredal.datasets._source import Format, listed
+from pycredal.datasets._table import Table
 
 
 def add_data_options(parser: argparse.ArgumentParser) -> None:
     """Add the options that say how DATA is read and which columns are to be predicted."""
-    group = parser.add_argument_group("reading DATA")
+    group = parser.add_argument_group("the columns of DATA")
     roles = group.add_mutually_exclusive_group()
     roles.add_argument("--target", metavar="COLUMN", help="the class column (default: the last)")
     roles.add_argument(
@@ -21,29 +29,87 @@ def add_data_options(parser: argparse.ArgumentParser) -> None:
         metavar="SPEC",
         help="the label columns: first:N, last:N, tags:COLUMN, NAME,NAME,... or FILE.xml",
     )
-    for flag, text in (("--ignore", "columns to leave out"), ("--categorical", "columns of codes")):
-        group.add_argument(flag, nargs="+", action="extend", metavar="COLUMN", help=text)
-    group.add_argument("--encoding", metavar="NAME", help="the encoding of a text file")
+    several: dict[str, Any] = {"nargs": "+", "action": "extend"}
+    group.add_argument("--ignore", metavar="COLUMN", help="columns to leave out", **several)
+    group.add_argument(
+        "--categorical", metavar="COLUMN", help="columns whose numbers are codes", **several
+    )
+    group = parser.add_argument_group("the format of DATA, where it cannot be told from the file")
+    group.add_argument("--encoding", metavar="NAME", help="such as cp1250 or shift_jis")
+    group.add_argument("--separator", metavar="CHAR", help="the character between fields, or 'tab'")
+    group.add_argument("--decimal", choices=[".", ","], metavar="CHAR", help="'.' or ','")
+    group.add_argument("--header", type=int, metavar="LINE", help="the names' line; 0 for none")
+    group.add_argument("--sheet", metavar="NAME", help="the sheet of a workbook")
+    group.add_argument(
+        "--missing",
+        metavar="TEXT",
+        help="what marks a missing value, besides an empty cell (default: ? NA N/A NaN NULL ...)",
+        **several,
+    )
 
 
 def read_data(source: str, args: argparse.Namespace) -> Dataset:
     """Read a file or load a named data set, without the rows that lack a target."""
-    if Path(source).is_file() or Path(source).suffix:
-        data = datasets.read(
-            source,
-            target=args.target,
-            labels=args.labels,
-            encoding=args.encoding,
-            ignore=args.ignore or (),
-            categorical=args.categorical or (),
-            keep=getattr(args, "keep", None) or (),
+    return without_missing_targets(read_with_table(source, args)[0], source)
+
+
+def read_with_table(source: str, args: argparse.Namespace) -> tuple[Dataset, Table | None]:
+    """All rows of DATA and, if it is a file, the table that they came from."""
+    roles = {
+        name: value
+        for name in ("target", "labels", "ignore", "categorical", "keep")
+        if (value := getattr(args, name, None)) is not None
+    }
+    if _is_file(source):
+        table = open_data(source, args)
+        data = dataset_of(table, **roles)
+        _warn_of_identifiers(data, source)
+        return data, table
+    data = load(source)
+    if roles:
+        try:
+            data = dataset_of(table_of(data), **roles)
+        except ValueError as error:  # with several DATA, the options may be meant for another
+            warnings.warn(f"the column options were not applied to {error}", stacklevel=2)
+    return data, None
+
+
+def open_data(source: str, args: argparse.Namespace) -> Table:
+    """DATA as a table whose columns have no roles yet."""
+    if not _is_file(source):
+        return table_of(load(source))
+    separator = "\t" if args.separator in ("tab", "\\t") else args.separator
+    form = Format(args.encoding, separator, args.decimal, args.header, args.sheet, args.missing)
+    return open_table(Path(source), form)
+
+
+def _is_file(source: str) -> bool:
+    path = Path(source)
+    if source.lower() in NAMES and not path.is_file():
+        return False
+    if not path.exists() and (path.suffix or path.name != source):
+        raise FileNotFoundError(errno.ENOENT, "No such file", source)
+    return path.exists()
+
+
+def _warn_of_identifiers(data: Dataset, source: str) -> None:
+    if not isinstance(data.X, pd.DataFrame):
+        return
+    suspects = [
+        name
+        for name, dtype in data.X.dtypes.items()
+        if isinstance(dtype, pd.CategoricalDtype)
+        and len(dtype.categories) > max(20, len(data.X) / 2)
+    ]
+    if suspects:
+        warnings.warn(
+            f"{source}: most rows have a category of their own in {listed(suspects)}; leave out "
+            "identifiers and free text with --ignore",
+            stacklevel=2,
         )
-    else:
-        data = datasets.load(source)
-    return _without_missing_targets(data, source)
 
 
-def _without_missing_targets(data: Dataset, source: str) -> Dataset:
+def without_missing_targets(data: Dataset, source: str) -> Dataset:
     unknown = data.y.isna().to_numpy().reshape(len(data.y), -1).any(axis=1)
     if not unknown.any():
         return data

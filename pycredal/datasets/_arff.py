@@ -1,7 +1,7 @@
 """Weka's ARFF, dense or sparse, and its dialects: MEKA's and KEEL's."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -11,8 +11,7 @@ from scipy import sparse
 
 from pycredal.datasets._arff_header import Header, LineError
 from pycredal.datasets._arff_rows import Rows, read_rows
-from pycredal.datasets._numbers import plain_numbers
-from pycredal.datasets._source import check_shape, file_error, quoted
+from pycredal.datasets._source import Format, check_shape, file_error
 from pycredal.datasets._table import Column, Kind, Table, as_categories, frame_of
 
 _LINE = re.compile(r"\S[^\n]*")
@@ -23,10 +22,10 @@ def looks_like_arff(text: str) -> bool:
     return first.lower().startswith(("@relation", "@attribute"))
 
 
-def read_arff(path: Path, text: str, missing: Sequence[str] | None) -> Table:
+def read_arff(path: Path, text: str, form: Format) -> Table:
     lines = _content(text)
     header = _read_header(path, lines)
-    markers = {"?", *(missing or ())}
+    markers = {"?", *form.markers()}
     if header.keel or ".dat" in path.name.lower():
         markers.add("<null>")
     rows = read_rows(path, lines, list(header.attributes.values()), markers)
@@ -65,6 +64,8 @@ class ArffTable(Table):
         self._values: Any = sparse.csc_array(rows.values) if self._sparse else rows.values
         self._dtypes: dict[tuple[str, ...], pd.CategoricalDtype] = {}
         self._header = header
+        self.inputs = [self.find(name, "named by @inputs") for name in header.inputs] or self.names
+        self.dates = {name for name in self.names if header.attributes[name].type == "date"}
 
     def declared_roles(self) -> tuple[list[str], bool]:
         count = self._header.meka_labels
@@ -77,9 +78,6 @@ class ArffTable(Table):
         outputs = [self.find(name, "named by @outputs") for name in self._header.outputs]
         return outputs, len(outputs) > 1
 
-    def declared_inputs(self) -> list[str]:
-        return [self.find(name, "named by @inputs") for name in self._header.inputs] or self.names
-
     def column(self, name: str, kind: Kind | None = None) -> Column:
         attribute, j = self._attributes[name], self.positions[name]
         values = self._dense(j) if self._sparse else self._values[:, j]
@@ -87,19 +85,13 @@ class ArffTable(Table):
             return as_categories(values) if kind == "categorical" else values
         categories = tuple(attribute.codes) or ("",)
         codes = np.where(np.isnan(values), -1, values).astype(np.int32)
-        if kind == "numeric":
-            numbers = np.append(plain_numbers(np.array(categories, dtype=object)), np.nan)[codes]
-            for row in np.flatnonzero(np.isnan(numbers) & (codes >= 0))[:1]:
-                word = quoted(categories[codes[row]])
-                raise self.error(f"{word} in the column {quoted(name)} is not a number", row)
-            return numbers
         if categories not in self._dtypes:
             self._dtypes[categories] = pd.CategoricalDtype(categories)
         column = pd.Categorical.from_codes(codes, dtype=self._dtypes[categories])
         if attribute.type == "string":
             column = column.remove_unused_categories()
             column = column.reorder_categories(sorted(column.categories))
-        return column
+        return self.as_numbers(name, column) if kind == "numeric" else column
 
     def features(self, kinds: Mapping[str, Kind | None]) -> Any:
         if not self._sparse:

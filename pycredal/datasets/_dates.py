@@ -4,6 +4,7 @@ import functools
 import re
 from datetime import datetime, timezone
 
+import numpy as np
 import pandas as pd
 
 # Java's pattern letters, by the shortest run that selects each directive of strptime.
@@ -42,3 +43,28 @@ def _strptime_format(java_pattern: str) -> str:
         raise ValueError(f"{run!r} is not supported in a date pattern")
 
     return re.sub(r"'[^']*'|([A-Za-z])\1*|%", translate, java_pattern)
+
+
+_DATE = re.compile(r"[0-9]{1,4}([-/. ])(?:[0-9]{1,2}|[A-Za-z]{3})\1[0-9]{2,4}(?:[ T][0-9].*)?")
+_DAYS = ("%Y/%m/%d", "%d/%m/%Y", "%m/%d/%Y", "%d.%m.%Y", "%d-%m-%Y", "%m-%d-%Y", "%d %b %Y")
+_FORMATS = ("ISO8601", *(day + time for day in _DAYS for time in ("", " %H:%M", " %H:%M:%S")))
+
+
+def date_readings(texts: np.ndarray) -> list[np.ndarray]:
+    """The texts as times, in each usual format that reads the most of them; NaN for the rest."""
+    shaped = np.array([bool(_DATE.fullmatch(text)) for text in texts], dtype=bool)
+    if not shaped.any():
+        return []
+    cells = pd.Series(texts, dtype=object).where(shaped)
+    readings = [
+        as_milliseconds(pd.to_datetime(cells, format=form, errors="coerce", utc=True))
+        for form in _FORMATS
+    ]
+    fewest = min(np.isnan(reading).sum() for reading in readings)
+    return [reading for reading in readings if np.isnan(reading).sum() == fewest]
+
+
+def as_milliseconds(times: pd.Series) -> np.ndarray:
+    times = pd.to_datetime(times, utc=True).dt.tz_localize(None)
+    ticks = times.to_numpy().astype("datetime64[ms]").astype(np.int64)
+    return np.where(times.isna(), np.nan, ticks)

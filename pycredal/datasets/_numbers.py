@@ -27,3 +27,39 @@ def _each_plain(texts: Iterable[str]) -> Iterable[float]:
             yield np.nan if _NOT_PLAIN.search(text) else float(text)
         except ValueError:
             yield np.nan
+
+
+def _spelling(decimal: str, groups: str) -> re.Pattern[str]:
+    whole = rf"[1-9][0-9]{{0,2}}(?P<mark>[{groups}])[0-9]{{3}}(?:(?P=mark)[0-9]{{3}})*|[0-9]*"
+    return re.compile(rf"[+-]?(?:{whole})(?:[{decimal}][0-9]*)?(?:[eE][+-]?[0-9]+)?")
+
+
+_SPELLINGS = {".": _spelling(".", ", '"), ",": _spelling(",", ". '")}
+_TO_PLAIN = {".": str.maketrans("", "", ", '"), ",": str.maketrans(",", ".", ". '")}
+_TYPOGRAPHY = str.maketrans("\u2212\u00a0\u202f\u2009\u2019", "-   '")
+_CURRENCY = re.compile("[$€£¥]")
+
+
+def spelled_numbers(texts: np.ndarray, decimal: str) -> np.ndarray:
+    """Like `plain_numbers`, for cells as a spreadsheet shows them with this decimal mark.
+
+    Thousands may be grouped, ``12%`` is 0.12, and a currency sign is dropped if all are the same.
+    """
+    currency = _CURRENCY.search("".join(texts))
+    spelling, to_plain = _SPELLINGS[decimal], _TO_PLAIN[decimal]
+
+    def plain(text: str) -> str:
+        text = text if text.isascii() else text.translate(_TYPOGRAPHY)
+        exponent = ""
+        if text.endswith("%"):
+            text, exponent = text[:-1].rstrip(), "e-2"
+        elif currency:
+            text = text.replace(currency[0], "", 1).strip()
+        return text.translate(to_plain) + exponent if spelling.fullmatch(text) else "nan"
+
+    return plain_numbers(np.array([plain(text) for text in texts], dtype=object))
+
+
+def might_group_thousands(texts: np.ndarray) -> bool:
+    """Whether there are points in these numbers, and all stand where ``1.234`` has its point."""
+    return all(map(_SPELLINGS[","].fullmatch, texts)) and any("." in text for text in texts)

@@ -1,14 +1,51 @@
 """From a path to text, and the limits that every reader keeps."""
 
 import gzip
+import importlib
+import unicodedata
+import warnings
 import zlib
+from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
+from types import ModuleType
 
 import charset_normalizer
 
 MAX_BYTES = 2**30  # of a compressed file, once decompressed
 MAX_COLUMNS = 500_000
 MAX_CELLS = 500_000_000  # of a table that is held dense
+
+
+@dataclass(frozen=True)
+class Format:
+    """What the caller says about how a file is written. None leaves it to the reader."""
+
+    encoding: str | None = None
+    separator: str | None = None
+    decimal: str | None = None
+    header: int | None = None
+    sheet: str | None = None
+    missing: Sequence[str] | None = None
+
+    def __post_init__(self) -> None:
+        if self.separator is not None and (len(self.separator) != 1 or self.separator in '"\r\n'):
+            raise ValueError(f"separator must be one character, got {self.separator!r}")
+        if self.decimal not in (None, ".", ","):
+            raise ValueError(f"decimal must be '.' or ',', got {self.decimal!r}")
+        if self.header is not None and (self.header is True or self.header < 0):
+            raise ValueError(f"header must be a line number, or 0 for none, got {self.header!r}")
+
+    def markers(self, default: Sequence[str] = ()) -> set[str]:
+        """The texts that stand for a missing value."""
+        if self.missing is None:
+            return set(default)
+        given = [self.missing] if isinstance(self.missing, str) else self.missing
+        return {str(marker).strip() for marker in given}
+
+
+def file_warning(path: Path, text: str) -> None:
+    warnings.warn(f"{path}: {text}", UserWarning, stacklevel=2)
 
 
 def file_error(path: Path, cause: str, line: int | None = None) -> ValueError:
@@ -31,6 +68,16 @@ def listed(values: list[str], most: int = 8) -> str:
     """The first few of a user's names in a message."""
     shown = ", ".join(map(quoted, values[:most]))
     return shown if len(values) <= most else f"{shown} and {len(values) - most} more"
+
+
+def needs_tables(module: str, path: Path) -> ModuleType:
+    """Import a module of the extra ``tables``."""
+    try:
+        return importlib.import_module(module)
+    except ImportError:
+        package = module.partition(".")[0]
+        cause = f"reading it needs {package}, of pycredal's extra 'tables': pip install {package}"
+        raise file_error(path, cause) from None
 
 
 def check_size(path: Path, n_bytes: int) -> None:
@@ -70,7 +117,12 @@ def read_text(path: Path, encoding: str | None) -> str:
     if "\0" in text:
         line = text.count("\n", 0, text.index("\0")) + 1
         raise file_error(path, "a NUL character; the file is damaged or is not text", line)
-    return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+    return composed(text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n"))
+
+
+def composed(text: str) -> str:
+    """Text in which a letter and its accent are one character, however they were typed."""
+    return unicodedata.normalize("NFC", text)
 
 
 def _decompress(path: Path) -> bytes:

@@ -1,6 +1,7 @@
 """What every format's reader returns: columns that have no roles yet."""
 
 import difflib
+import functools
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from pathlib import Path
@@ -9,10 +10,11 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 import pandas as pd
 
-from pycredal.datasets._source import file_error, listed, quoted
+from pycredal.datasets._numbers import plain_numbers
+from pycredal.datasets._source import composed, file_error, listed, quoted
 
 Kind = Literal["numeric", "categorical"]
-Column: TypeAlias = np.ndarray | pd.Categorical  # float64 with NaN, or categories of text
+Column: TypeAlias = np.ndarray | pd.Categorical  # float64 with NaN, or categories
 
 
 class Table(ABC):
@@ -22,20 +24,24 @@ class Table(ABC):
         self.path = path
         self.names = names
         self.lines = lines
+        self.inputs = names  # the columns that the file allows as features
         self.positions = {name: j for j, name in enumerate(names)}
+        self.row_names: str | None = None  # the column that only numbers or names the rows
         self.weights: np.ndarray | None = None
+        self.notes: list[str] = []  # how the file was read, for those who ask
+        self.dates: set[str] = set()  # the numeric columns that were written as dates
 
     def declared_roles(self) -> tuple[list[str], bool]:
         """The targets that the file itself names, and whether they are labels."""
         return [], False
 
-    def declared_inputs(self) -> list[str]:
-        """The columns that the file allows as features."""
-        return self.names
-
     @abstractmethod
     def column(self, name: str, kind: Kind | None = None) -> Column:
         """A column, as the kind asked for, or else as the file declares or suggests."""
+
+    def classes(self, name: str) -> Column:
+        """A column as a target, which may mix words and numbers freely."""
+        return self.column(name)
 
     def text(self, name: str) -> np.ndarray:
         """A column as an object array of strings, empty where nothing was written."""
@@ -45,6 +51,15 @@ class Table(ABC):
         """These columns, in this order, as a `Dataset` holds them."""
         return frame_of({name: self.column(name, kind) for name, kind in kinds.items()})
 
+    def as_numbers(self, name: str, column: pd.Categorical) -> np.ndarray:
+        """Categories that a model needs as numbers."""
+        texts = np.array([str(value) for value in column.categories], dtype=object)
+        numbers = np.append(plain_numbers(texts), np.nan)[column.codes]
+        for row in np.flatnonzero(np.isnan(numbers) & (column.codes >= 0))[:1]:
+            word = quoted(column[row])
+            raise self.error(f"{word} in the column {quoted(name)} is not a number", row)
+        return numbers
+
     def error(self, cause: str, row: int | None = None) -> ValueError:
         return file_error(self.path, cause, None if row is None else int(self.lines[row]))
 
@@ -52,8 +67,14 @@ class Table(ABC):
         """The column of this name, or else the only one that differs just in case or blanks."""
         if name in self.positions:
             return name
-        alike = [other for other in self.names if folded(other) == folded(name)]
-        return alike[0] if len(alike) == 1 else None
+        return self._by_folded_name.get(folded(name))
+
+    @functools.cached_property
+    def _by_folded_name(self) -> dict[str, str | None]:
+        found: dict[str, str | None] = {}
+        for name in self.names:
+            found[folded(name)] = None if folded(name) in found else name
+        return found
 
     def find(self, name: str, purpose: str) -> str:
         """Like `lookup`, but a column that is not there is an error."""
@@ -67,7 +88,7 @@ class Table(ABC):
 
 def folded(text: str) -> str:
     """Text without the differences that people do not mean: letter case and runs of blanks."""
-    return " ".join(text.split()).casefold()
+    return " ".join(composed(text).split()).casefold()
 
 
 def frame_of(columns: Mapping[str, Any]) -> pd.DataFrame:
@@ -76,7 +97,7 @@ def frame_of(columns: Mapping[str, Any]) -> pd.DataFrame:
 
 
 def texts_of(column: pd.Categorical) -> np.ndarray:
-    return np.array([*column.categories, ""], dtype=object)[column.codes]
+    return np.array([*map(str, column.categories), ""], dtype=object)[column.codes]
 
 
 def number_text(value: float) -> str:

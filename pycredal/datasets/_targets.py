@@ -25,9 +25,9 @@ class Targets:
     columns: list[str]
     form: Literal["class", "labels", "tags"]
 
-    def values(self, table: Table) -> pd.Series | pd.DataFrame:
+    def values(self, table: Table, categorical: set[str]) -> pd.Series | pd.DataFrame:
         if self.form == "class":
-            return _class(table, self.columns[0])
+            return _class(table, self.columns[0], self.columns[0] in categorical)
         if self.form == "tags":
             return _tags(table, self.columns[0])
         check_shape(table.path, len(table.lines), len(self.columns))
@@ -37,17 +37,22 @@ class Targets:
 
 
 def choose_targets(
-    table: Table, candidates: list[str], target: str | None, labels: Labels | None
+    table: Table, aside: set[str], target: str | None, labels: Labels | None
 ) -> Targets:
-    """The caller's choice, else the file's, else the last of the `candidates`."""
+    """The caller's choice, else the file's, else the last column that is not set `aside`."""
     if target is not None:
-        return Targets([table.find(target, "the target")], "class")
+        return Targets([table.find(str(target), "the target")], "class")
+    candidates = [name for name in table.names if name not in aside and name != table.row_names]
     if labels is not None:
-        return _chosen_labels(table, candidates, labels)
-    columns, multilabel = table.declared_roles()
-    if not columns and not candidates:
+        targets = _chosen_labels(table, candidates, labels)
+    else:
+        columns, multilabel = table.declared_roles()
+        targets = Targets(columns or candidates[-1:], "labels" if multilabel else "class")
+    if targets.form == "labels":
+        targets.columns = [name for name in targets.columns if name not in aside]
+    if not targets.columns:
         raise table.error("no column is left to be the target")
-    return Targets(columns or candidates[-1:], "labels" if multilabel else "class")
+    return targets
 
 
 def _chosen_labels(table: Table, candidates: list[str], labels: Labels) -> Targets:
@@ -76,8 +81,8 @@ def _chosen_labels(table: Table, candidates: list[str], labels: Labels) -> Targe
     return Targets(sorted(names, key=table.positions.__getitem__), "labels")
 
 
-def _class(table: Table, name: str) -> pd.Series:
-    column = table.column(name)
+def _class(table: Table, name: str, as_text: bool) -> pd.Series:
+    column = table.column(name, "categorical") if as_text else table.classes(name)
     if isinstance(column, np.ndarray):
         known = column[~np.isnan(column)]
         if (known == np.rint(known)).all() and (np.abs(known) < 2**53).all():
@@ -89,7 +94,7 @@ def _class(table: Table, name: str) -> pd.Series:
 def _label(table: Table, name: str) -> np.ndarray:
     column = table.column(name, "categorical")
     assert isinstance(column, pd.Categorical)
-    texts = np.array(column.categories, dtype=object)
+    texts = np.array([str(value) for value in column.categories], dtype=object)
     numbers = plain_numbers(np.array([text.replace(",", ".") for text in texts], dtype=object))
     truth = [
         number if number in (0, 1) else TRUTH.get(text.lower(), -1.0)

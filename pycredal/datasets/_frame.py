@@ -1,0 +1,116 @@
+"""Tables whose columns already have types: Parquet files, and data sets loaded by name."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from pycredal.datasets._dataset import Dataset
+from pycredal.datasets._dates import as_milliseconds
+from pycredal.datasets._numbers import plain_numbers
+from pycredal.datasets._source import (
+    Format,
+    check_shape,
+    check_size,
+    file_error,
+    needs_tables,
+    option,
+    quoted,
+)
+from pycredal.datasets._table import Column, Kind, Table, number_text
+
+
+def read_parquet(path: Path, form: Format) -> Table:
+    pyarrow, parquet = needs_tables("pyarrow", path), needs_tables("pyarrow.parquet", path)
+    with path.open("rb") as stream:
+        try:
+            about = parquet.read_metadata(stream)
+            check_shape(path, about.num_rows, about.num_columns)
+            groups = map(about.row_group, range(about.num_row_groups))
+            check_size(path, sum(group.total_byte_size for group in groups))
+            # Nullable types keep the digits of long identifiers in a column with gaps.
+            frame = pd.read_parquet(stream, dtype_backend="numpy_nullable")
+        except (pyarrow.ArrowException, OSError) as error:
+            raise file_error(
+                path, f"this is not a Parquet file, or it is damaged ({error})"
+            ) from None
+    if frame.empty:
+        raise file_error(path, "the file is empty")
+    named = [name for name in frame.index.names if name is not None and name not in frame.columns]
+    table = FrameTable(path, frame.reset_index(named) if named else frame, form)
+    if named:
+        table.inputs = table.names[len(named) :]
+        table.notes.append("the index is not used as a feature")
+    return table
+
+
+def table_of(data: Dataset) -> Table:
+    """A data set as a table again, so that its columns can be given other roles."""
+    X = data.X.toarray() if sparse.issparse(data.X) else data.X
+    y = pd.DataFrame(data.y)
+    frame = pd.concat([pd.DataFrame(X, columns=data.feature_names), y], axis=1)
+    table = FrameTable(Path(data.name), frame, Format())
+    table.roles = table.names[len(data.feature_names) :], data.y.ndim == 2
+    if data.lines is not None:
+        table.lines = data.lines
+    return table
+
+
+class FrameTable(Table):
+    """Its lines are the rows' numbers, from 1."""
+
+    def __init__(self, path: Path, frame: pd.DataFrame, form: Format) -> None:
+        super().__init__(path, list(map(str, frame.columns)), np.arange(1, len(frame) + 1))
+        self._frame = frame
+        self._missing = list(form.markers())
+        self.roles: tuple[list[str], bool] = [], False
+
+    def declared_roles(self) -> tuple[list[str], bool]:
+        return self.roles
+
+    def classes(self, name: str) -> Column:
+        numeric = self._series(name).dtype.kind in "iuf"
+        return self.column(name, "numeric") if numeric else self._categories(name)
+
+    def column(self, name: str, kind: Kind | None = None) -> Column:
+        series = self._series(name)
+        holds = pd.api.types.infer_dtype(series)
+        if kind != "categorical" and holds in ("datetime64", "datetime", "date"):
+            self.dates.add(name)
+            return as_milliseconds(series)
+        numeric = holds in ("integer", "floating", "decimal", "empty")
+        if (kind != "categorical" and numeric) or (kind == "numeric" and holds == "boolean"):
+            values = series.to_numpy(np.float64, na_value=np.nan, copy=True)
+            values[np.isin(values, plain_numbers(np.array(self._missing, dtype=object)))] = np.nan
+            for row in np.flatnonzero(np.isinf(values))[:1]:
+                raise self.error(f"the column {quoted(name)} holds an infinity", row)
+            return values
+        column = self._categories(name)
+        if numeric:
+            return column.rename_categories(_text)
+        return self.as_numbers(name, column) if kind == "numeric" else column
+
+    def _series(self, name: str) -> pd.Series:
+        return self._frame.iloc[:, self.positions[name]]
+
+    def _categories(self, name: str) -> pd.Categorical:
+        series = self._series(name)
+        if series.dtype == object:
+            series = series.map(_joined)
+        try:
+            column = pd.Categorical(series)
+        except TypeError:
+            cause = f"the column {quoted(name)} is nested; leave it out with {option('ignore')}"
+            raise self.error(cause) from None
+        column = pd.Categorical.from_codes(column.codes, column.categories.tolist())
+        return column.remove_categories([c for c in column.categories if str(c) in self._missing])
+
+
+def _joined(value: object) -> object:
+    """A list of tags as one cell of text."""
+    return ";".join(map(str, value)) + ";" if isinstance(value, np.ndarray) else value
+
+
+def _text(number: object) -> str:
+    return number_text(number) if isinstance(number, float) else str(number)

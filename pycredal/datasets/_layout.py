@@ -1,0 +1,165 @@
+"""Where the table lies on a sheet: its header, its columns and its rows."""
+
+import itertools
+import re
+import statistics
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from pycredal.datasets._numbers import spelled_numbers
+from pycredal.datasets._source import check_shape, file_error, file_warning, option, quoted
+
+_SAMPLE = 200  # rows in which the header is sought
+_TOTAL = re.compile(r"(grand )?(totals?|sum|summe|gesamt|totale|totaal):?", re.IGNORECASE)
+
+
+@dataclass
+class Row:
+    line: int
+    cells: list[str]
+    last_line: int  # a quoted cell can span lines
+
+    def filled(self) -> list[int]:
+        return [j for j, cell in enumerate(self.cells) if cell.strip()]
+
+
+class Layout:
+    """Finds the header among the rows of a sheet, and checks the rows below it against it.
+
+    `header` is its line, 0 if there is none, or None to look for it. In a `delimited` file a row
+    with fewer fields than the header is a fault; a workbook does not store trailing empty cells.
+    """
+
+    def __init__(
+        self, path: Path, rows: Iterable[Row], header: int | None, delimited: bool
+    ) -> None:
+        self.path = path
+        self.notes: list[str] = []
+        self._delimited = delimited
+        rows = (row for row in rows if row.line >= (header or 0) and any(map(str.strip, row.cells)))
+        sample = list(itertools.islice(rows, _SAMPLE))
+        if header and (not sample or sample[0].line != header):
+            raise file_error(path, "the header's line is empty", header)
+        if not sample:
+            raise file_error(path, "the file is empty")
+        if header == 0:
+            width = max(row.filled()[-1] for row in sample) + 1
+            self._header = Row(0, [f"column{j + 1}" for j in range(width)], 0)
+        else:
+            start = 0 if header else self._skip_titles(sample)
+            self._header, sample = sample[start], sample[start + 1 :]
+        if not sample:
+            raise file_error(path, "there are no rows below the header", self._header.line)
+        if header is None:
+            self._check_is_header(sample)
+        self.row_names: str | None = None
+        self.columns = self._name_columns(sample)
+        self._rows = itertools.chain(sample, rows)
+
+    def body(self) -> Iterator[Row]:
+        """The rows of data, each checked."""
+        width = max(self.columns) + 1
+        gaps = [j for j in range(width) if j not in self.columns]
+        key = min(self.columns)
+        totals = []
+        for row in self._rows:
+            cells = row.cells
+            if self._delimited and len(cells) < width:
+                raise self._ragged(row)
+            for j in itertools.chain(gaps, range(width, len(cells))):
+                if j < len(cells) and cells[j].strip():
+                    raise self._unnamed(row, j)
+            if cells == self._header.cells:
+                raise file_error(self.path, "the header is repeated; remove this row", row.line)
+            if key < len(cells) and _TOTAL.fullmatch(cells[key].strip()):
+                totals.append(row.line)
+            yield row
+        if totals == [row.line]:
+            cause = f"{quoted(row.cells[key])} begins a row of totals, which is not data; remove it"
+            raise file_error(self.path, cause, row.line)
+
+    def _skip_titles(self, sample: list[Row]) -> int:
+        """The position of the header: the first row that is not much narrower than the table."""
+        filled = [row.filled() for row in sample]
+        fields = statistics.median_high(len(row.cells) for row in sample)
+        used = {j for columns in filled for j in columns if j < fields}
+        width = len(used)
+        full = next((i for i, columns in enumerate(filled) if len(columns) >= width), 0)
+        set_apart = full > 0 and sample[full].line > sample[full - 1].last_line + 1
+        start = next((i for i, columns in enumerate(filled) if 2 * len(columns) > width), 0)
+        if set_apart and all(len(columns) <= 2 for columns in filled[:full]):
+            start = full
+        if start:
+            note = f"the header is on line {sample[start].line}; the lines above it were skipped"
+            self.notes.append(note)
+            if any(len(columns) > 1 for columns in filled[:start]):
+                file_warning(self.path, f"{note}. If that is wrong, use {option('header')}")
+        return start
+
+    def _check_is_header(self, below: list[Row]) -> None:
+        """A first row of data would lose a row and name the columns after its values."""
+        named = self._header.filled()
+        names = np.array([self._header.cells[j].strip() for j in named], dtype=object)
+        numbers = np.fmax(spelled_numbers(names, "."), spelled_numbers(names, ","))
+        numbers = numbers[~np.isnan(numbers)]
+        # Years, wavelengths and pandas' own 0, 1, 2 are names, and they come in order.
+        steps = np.diff(numbers)
+        ordered = (steps > 0).all() or (steps < 0).all()
+        others = [row.cells for row in below if row.cells != self._header.cells]
+        recurs = [
+            any(j < len(cells) and cells[j].strip() == name for cells in others)
+            for j, name in zip(named[-50:], names[-50:], strict=True)
+        ]
+        numeric = 2 * len(numbers) >= len(names)
+        words_recur = not len(numbers) and 2 * sum(recurs) > len(recurs)
+        fractions = len(numbers) == len(names) and (numbers % 1).any()
+        if words_recur or (len(numbers) and recurs[-1]) or (numeric and not ordered) or fractions:
+            raise file_error(
+                self.path,
+                "this looks like a row of data, not like column names. Add a header, or give its "
+                f"line with {option('header')}, or 0 there if the file has none",
+                self._header.line,
+            )
+
+    def _name_columns(self, below: list[Row]) -> dict[int, str]:
+        header = self._header
+        check_shape(self.path, 1, len(header.cells))
+        columns = {j: " ".join(header.cells[j].split()) for j in header.filled()}
+        if min(columns) == 1 and all(row.cells[0].strip() for row in below):
+            # R and pandas write the row names there.
+            self.row_names = "(row names)"
+            columns = {0: self.row_names} | columns
+            file_warning(self.path, "the first column has no name, so it is not used as a feature")
+        seen: dict[str, int] = {}
+        for j, name in columns.items():
+            if seen.setdefault(name, j) != j:
+                cause = f"columns {seen[name] + 1} and {j + 1} are both named {quoted(name)}"
+                raise file_error(self.path, cause + "; rename one", header.line)
+        return columns
+
+    def _ragged(self, row: Row) -> ValueError:
+        hint = (
+            "a value that holds the separator must be in quotes"
+            if len(row.cells) > len(self._header.cells)
+            else "a missing value still needs its separator, and a note must be removed"
+        )
+        return file_error(
+            self.path,
+            f"the row has {len(row.cells)} fields, but the header has {len(self._header.cells)}; "
+            + hint,
+            row.line,
+        )
+
+    def _unnamed(self, row: Row, j: int) -> ValueError:
+        if self._delimited and j >= len(self._header.cells):
+            return self._ragged(row)
+        return file_error(
+            self.path,
+            f"{quoted(row.cells[j])} is in column {j + 1}, which has no name in the header on line "
+            f"{self._header.line}; name the column, or give the header's line with "
+            + option("header"),
+            row.line,
+        )
