@@ -1,0 +1,217 @@
+"""``pycredal compare``: cross-validate learners under label noise."""
+
+import argparse
+import contextlib
+import math
+import shlex
+import sys
+import time
+import warnings
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import joblib
+from scipy import sparse
+
+from pycredal.cli._data import add_data_options, read_data
+from pycredal.cli._learners import LEARNER_HELP, parse_learner
+from pycredal.datasets import Dataset
+from pycredal.experiment import Results, compare
+from pycredal.experiment._noise import SCHEMES
+from pycredal.experiment._tables import percent
+from pycredal.metrics._ranking import TIE_RULES
+from pycredal.plots._axes import INSTALL_ADVICE
+from pycredal.report import to_text, write_report
+from pycredal.report._figures import can_draw
+
+_TREES = ["c45", "credal-c45"]
+_FOR_NUMBERS = ["naive-kernel", "copula-gaussian"]
+_CONNECT_PATIENCE = 10  # seconds
+
+
+def add_parser(subparsers: Any) -> None:
+    parser = subparsers.add_parser(
+        "compare",
+        help="cross-validate learners under label noise",
+        description="Cross-validate learners on data whose training labels are partly wrong, and "
+        "test the differences across the data sets.",
+        epilog=LEARNER_HELP,
+    )
+    add = parser.add_argument
+    add(
+        "data",
+        nargs="*",
+        metavar="DATA",
+        help="files or names of data sets (default: the built-in digit-segments)",
+    )
+    add(
+        "--learners",
+        nargs="+",
+        action="extend",
+        metavar="LEARNER",
+        help=f"default: {' '.join(_TREES)}; for one class column and numeric features also "
+        f"{' '.join(_FOR_NUMBERS)}",
+    )
+    add(
+        "--noise",
+        nargs="+",
+        type=_noise_rate,
+        default=[0.0, 0.05, 0.1],
+        metavar="RATE",
+        help="shares of wrong training labels, as 0.1 or 10%% (default: 0 5%% 10%%)",
+    )
+    add(
+        "--noise-scheme",
+        choices=SCHEMES,
+        default=SCHEMES[0],
+        help="weka hits nearly the same rows for every label (default: %(default)s)",
+    )
+    add("--folds", type=int, default=5, metavar="N", help="default: %(default)s")
+    add("--repeats", type=int, default=1, metavar="N", help="default: %(default)s")
+    add("--seed", type=int, default=0, metavar="N", help="default: %(default)s")
+    add(
+        "--ties",
+        choices=TIE_RULES,
+        default="neutral",
+        help="how ranking metrics treat equal scores (default: %(default)s)",
+    )
+    add("--jobs", type=int, default=-1, metavar="N", help="fits at once (default: all cores)")
+    add(
+        "--out",
+        type=Path,
+        metavar="DIR",
+        help="keep results here, go on from those kept, and write scores.csv, tables.tex and "
+        "report.html",
+    )
+    add("--scheduler", metavar="ADDRESS", help="run the fits on this Dask scheduler's workers")
+    add_data_options(parser)
+
+
+def run(args: argparse.Namespace) -> None:
+    started = time.perf_counter()
+    _check_options(args)
+    sources = args.data or ["digit-segments"]
+    datasets = _read_all(sources, args)
+    names = args.learners or _default_learners(datasets)
+    learners = {name: parse_learner(name, multilabel=datasets[0].y.ndim == 2) for name in names}
+    if args.out is not None:
+        args.out.mkdir(parents=True, exist_ok=True)
+        if not can_draw():
+            message = f"matplotlib is missing, so the report will have no figures; {INSTALL_ADVICE}"
+            warnings.warn(message, stacklevel=1)
+
+    with _cluster(args.scheduler):
+        results = compare(
+            learners,
+            datasets,
+            noise=args.noise,
+            scheme=args.noise_scheme,
+            cv=args.folds,
+            repeats=args.repeats,
+            ties=args.ties,
+            random_state=args.seed,
+            n_jobs=args.jobs,
+            store=args.out,
+        )
+    try:
+        print(to_text(results), flush=True)
+    finally:  # a closed pipe must not cost the files
+        if args.out is not None:
+            write_report(results, args.out, command=_command(sources, names, args))
+    _refuse_unusable_learner(results)
+    print(_account(results, args, time.perf_counter() - started), file=sys.stderr)
+
+
+def _noise_rate(text: str) -> float:
+    is_percent = text.strip().endswith("%")
+    try:
+        # Moving the point in the text gives 0.7% and 0.007 the same float.
+        rate = float(text.strip()[:-1].strip() + "e-2" if is_percent else text)
+    except ValueError:
+        rate = math.nan
+    if not is_percent and 1 <= rate <= 100:
+        raise argparse.ArgumentTypeError(f"{text} is ambiguous; write {text}% or {rate / 100:g}")
+    if not 0 <= rate <= 1:
+        raise argparse.ArgumentTypeError(
+            f"write rates as 0.1 or 10%, from 0 to 100%, with spaces between them; got {text!r}"
+        )
+    return rate
+
+
+def _check_options(args: argparse.Namespace) -> None:
+    for name, least in (("folds", 2), ("repeats", 1), ("seed", 0)):
+        if getattr(args, name) < least:
+            raise ValueError(f"--{name} must be at least {least}, got {getattr(args, name)}")
+    if args.jobs == 0:
+        raise ValueError("--jobs must be at least 1, or -1 for all cores")
+    if args.out is not None and args.out.exists() and not args.out.is_dir():
+        raise ValueError(f"--out needs a folder, and {args.out} is a file")
+
+
+def _read_all(sources: list[str], args: argparse.Namespace) -> list[Dataset]:
+    by_source = {source: read_data(source, args) for source in dict.fromkeys(sources)}
+    n_namesakes = Counter(data.name for data in by_source.values())
+    for source, data in by_source.items():
+        if n_namesakes[data.name] > 1:
+            data.name = source
+    return list(by_source.values())
+
+
+def _default_learners(datasets: list[Dataset]) -> list[str]:
+    suits_copulas = all(
+        data.y.ndim == 1 and not sparse.issparse(data.X) and not data.describe()["categorical"]
+        for data in datasets
+    )
+    return _TREES + _FOR_NUMBERS if suits_copulas else _TREES
+
+
+@contextlib.contextmanager
+def _cluster(address: str | None) -> Iterator[None]:
+    if address is None:
+        yield
+        return
+    try:
+        from distributed import Client
+    except ImportError as error:
+        raise ImportError(
+            "--scheduler needs Dask; install it with 'pip install distributed', "
+            "or install pycredal's extra 'dask'"
+        ) from error
+    try:
+        client = Client(address, timeout=_CONNECT_PATIENCE)
+    except (OSError, ValueError) as error:
+        raise OSError(f"no Dask scheduler answers at {address}: {error}") from error
+    with client, joblib.parallel_config(backend="dask"):
+        yield
+
+
+def _refuse_unusable_learner(results: Results) -> None:
+    """A learner that calls every fit's input bad was given a wrong parameter or the wrong data."""
+    scored = set(results.scores["learner"])
+    for name, errors in results.failures.groupby("learner", sort=False)["error"]:
+        is_bad_input = errors.str.match(r"(Value|Type|InvalidParameter)Error:").all()
+        if name not in scored and is_bad_input:
+            raise ValueError(f"learner {name!r} could not be fitted at all: {errors.iloc[0]}")
+
+
+def _command(sources: list[str], learners: list[str], args: argparse.Namespace) -> str:
+    """Spell out every option that the results depend on, so that no default has to hold."""
+    words = ["pycredal", "compare", *sources, "--learners", *learners]
+    words += ["--noise", *map(percent, args.noise)]
+    options = ("noise_scheme", "folds", "repeats", "seed", "ties")
+    for name in (*options, "target", "labels", "ignore", "categorical", "encoding"):
+        if (value := getattr(args, name)) is not None:
+            values = value if isinstance(value, list) else [value]
+            words += [f"--{name.replace('_', '-')}", *map(str, values)]
+    return shlex.join(words)
+
+
+def _account(results: Results, args: argparse.Namespace, seconds: float) -> str:
+    setup = results.setup
+    n_fits = len(setup.datasets) * len(setup.learners) * len(setup.noise)
+    text = f"{n_fits * args.folds * args.repeats} fits in {seconds:.1f} s"
+    if args.out is not None:
+        text += f" ({results.n_reused} from the store); see {args.out / 'report.html'}"
+    return text

@@ -1,0 +1,168 @@
+"""The experiment: learners by data sets by noise levels by folds."""
+
+import dataclasses
+import os
+import warnings
+from collections.abc import Iterable, Mapping
+from contextlib import closing
+from typing import Any
+
+import numpy as np
+
+from pycredal._input import check_integer, check_n_jobs
+from pycredal._progress import ProgressBar
+from pycredal.datasets import Dataset
+from pycredal.experiment._dask import active_client, run_on_dask
+from pycredal.experiment._metrics import resolve_metrics
+from pycredal.experiment._noise import check_noise
+from pycredal.experiment._plan import (
+    Plan,
+    cells_of,
+    check_datasets,
+    check_learners,
+    check_splitter,
+)
+from pycredal.experiment._results import Results, describe_failures
+from pycredal.experiment._store import Score, Store
+from pycredal.experiment._unit import Outcome, Unit
+from pycredal.experiment._workers import run_locally
+from pycredal.metrics._ranking import check_ties
+
+
+def compare(
+    estimators: Mapping[str, Any],
+    datasets: Iterable[Dataset | str],
+    *,
+    noise: Iterable[float] = (0.0,),
+    scheme: str = "independent",
+    cv: Any = 5,
+    repeats: int = 1,
+    metrics: Any = None,
+    ties: str = "neutral",
+    random_state: Any = 0,
+    n_jobs: int | None = None,
+    store: str | os.PathLike[str] | None = None,
+) -> Results:
+    """Cross-validate classifiers on data sets whose training labels are partly wrong.
+
+    Every learner meets the same folds and the same noise; test labels stay clean. A learner that
+    fails costs no other result: it gets a warning and a row in `Results.failures`.
+
+    Parameters
+    ----------
+    estimators : dict from name to scikit-learn classifier
+    datasets : list of Dataset or str
+        Data sets, or their names. All have one class column, or all have labels. Row weights go
+        into the fits, and not into the metrics.
+    noise : sequence of float, default=(0.0,)
+        The shares of training labels to change; see `add_label_noise`.
+    scheme : {"independent", "weka"}, default="independent"
+    cv : int, splitter or list of (train, test), default=5
+        A number means shuffled folds, stratified for a class column.
+    repeats : int, default=1
+        How often to cross-validate, with new folds and new noise. A splitter that has its own seed
+        gives the same folds each time.
+    metrics : list of str or dict from name to scorer, optional
+        By default the eight of `pycredal.metrics`, or ``accuracy`` and ``log_loss``. The names of
+        scikit-learn's scorers work too. Losses are never negated.
+    ties : {"neutral", "mulan", "sklearn"}, default="neutral"
+        How the ranking metrics treat equal scores.
+    random_state : int, default=0
+        Seeds the folds and the noise, and replaces every ``random_state=None`` in the estimators
+        and the splitter.
+    n_jobs : int, optional
+        The most fits to run at once; fewer if memory is short. Under
+        ``joblib.parallel_config(backend="dask")`` the cluster's workers run them instead.
+    store : path, optional
+        A folder, or a ``.sqlite`` file, that keeps each result as soon as it is known. Results
+        that it already has are not computed again.
+
+    Returns
+    -------
+    Results
+
+    Examples
+    --------
+    >>> from sklearn.dummy import DummyClassifier
+    >>> from sklearn.naive_bayes import GaussianNB
+    >>> learners = {"guess": DummyClassifier(), "bayes": GaussianNB()}
+    >>> compare(learners, ["iris", "wine"]).table("accuracy").round(2)
+    learner  guess  bayes
+    dataset
+    iris      0.33   0.96
+    wine      0.40   0.97
+    """
+    check_ties(ties)
+    check_n_jobs(n_jobs)
+    rates = list(noise) if isinstance(noise, Iterable) and not isinstance(noise, str) else [noise]
+    if not rates:
+        raise ValueError("noise is empty; (0.0,) compares on clean labels.")
+    for rate in rates:
+        check_noise(rate, scheme)
+    learners = check_learners(estimators)
+    data = check_datasets(datasets)
+    plan = Plan(
+        learners=learners,
+        datasets=data,
+        metrics=resolve_metrics(metrics, multilabel=next(iter(data.values())).y.ndim == 2),
+        noise=list(dict.fromkeys(abs(float(rate)) for rate in rates)),
+        scheme=scheme,
+        cv=check_splitter(cv),
+        repeats=check_integer("repeats", repeats, at_least=1),
+        ties=ties,
+        seed=_as_seed(random_state),
+    )
+    setup, units = plan.lay_out()
+    cells = cells_of(units)
+
+    with closing(Store(store)) as opened:
+        scores = opened.begin(dataclasses.asdict(setup), cells)
+        missing = _missing(units, scores)
+        scores |= _run(missing, data, opened, n_jobs)
+    results = Results(setup, cells, scores, n_reused=len(units) - len(missing))
+    if results.scores.empty:
+        raise ValueError(f"Every fit failed. {describe_failures(results)[0]}")
+    for message in describe_failures(results):
+        warnings.warn(message, stacklevel=2)
+    return results
+
+
+def _as_seed(random_state: Any) -> int:
+    if isinstance(random_state, np.random.RandomState):
+        return int(random_state.randint(2**31 - 1))
+    if random_state is None or isinstance(random_state, np.random.Generator):
+        return int(np.random.default_rng(random_state).integers(2**31 - 1))
+    seed = check_integer("The seed (random_state)", random_state)
+    if seed >= 2**32:
+        raise ValueError(f"The seed (random_state) must be below 2**32; got {seed}.")
+    return seed
+
+
+def _missing(units: list[Unit], scores: dict[str, Score]) -> list[Unit]:
+    """Return the units that lack a score, each asking only for what it lacks."""
+    lacking = (
+        dataclasses.replace(unit, keys={m: k for m, k in unit.keys.items() if k not in scores})
+        for unit in units
+    )
+    return [unit for unit in lacking if unit.keys]
+
+
+def _run(
+    units: list[Unit], datasets: dict[str, Dataset], store: Store, n_jobs: int | None
+) -> dict[str, Score]:
+    scores: dict[str, Score] = {}
+    with ProgressBar("auto", "Fitting", len(units)) as bar:
+
+        def consume(unit: Unit, outcome: Outcome) -> None:
+            store.add(outcome.scores)
+            scores.update(outcome.scores)
+            for message in outcome.warnings:
+                warnings.warn(f"{unit.learner}: {message}", stacklevel=1)
+            bar.advance()
+
+        client = active_client()
+        if client is None:
+            run_locally(units, datasets, consume, n_jobs)
+        else:
+            run_on_dask(units, datasets, consume, client)
+    return scores

@@ -1,0 +1,82 @@
+"""Running fits on a Dask cluster.
+
+joblib's own Dask backend scatters data, and scattered data die with the worker that holds them.
+Here each data set is the result of a task, which the scheduler can run again on another worker.
+"""
+
+import pickle
+import uuid
+import warnings
+from collections.abc import Sequence
+from typing import Any
+
+import sklearn
+from joblib.parallel import get_active_backend
+
+import pycredal
+from pycredal.datasets import Dataset
+from pycredal.experiment._unit import Outcome, Unit, run_unit
+from pycredal.experiment._workers import Consumer
+
+
+def active_client() -> Any:
+    """Return the client of ``joblib.parallel_config(backend="dask")``, or None outside it."""
+    return getattr(get_active_backend()[0], "client", None)
+
+
+def run_on_dask(
+    units: Sequence[Unit], datasets: dict[str, Dataset], consume: Consumer, client: Any
+) -> None:
+    """Call ``consume(unit, outcome)`` in this thread for each unit, as soon as it is done."""
+    from distributed import KilledWorker, as_completed
+
+    if not client.nthreads():
+        warnings.warn("The Dask scheduler has no workers yet; waiting for one.", stacklevel=2)
+    run = uuid.uuid4().hex
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Sending large graph")  # sent once, and on purpose
+        remote = {
+            name: client.submit(pickle.loads, pickle.dumps(datasets[name]), key=f"data-{run}-{i}")
+            for i, name in enumerate(dict.fromkeys(unit.dataset for unit in units))
+        }
+    futures = {
+        client.submit(
+            _work, _Opaque(unit), remote[unit.dataset], _versions(), key=f"fit-{run}-{i}"
+        ): unit
+        for i, unit in enumerate(units)
+    }
+    try:
+        for future in as_completed(futures, loop=client.loop):
+            unit = futures[future]
+            try:
+                outcome = future.result()
+            except KilledWorker:
+                outcome = Outcome.failed(unit, "one Dask worker after another died while it ran")
+            except Exception as error:
+                raise OSError(
+                    f"The Dask cluster failed ({type(error).__name__}: {error}). "
+                    "Mend it and run again; a store keeps the finished results."
+                ) from error
+            consume(unit, outcome)
+            future.release()
+    finally:
+        for future in [*futures, *remote.values()]:
+            future.release()
+
+
+class _Opaque:
+    """Keeps Dask from taking a unit's fields apart in search of tasks."""
+
+    def __init__(self, unit: Unit) -> None:
+        self.unit = unit
+
+
+def _versions() -> str:
+    return f"pycredal {pycredal.__version__} and scikit-learn {sklearn.__version__}"
+
+
+def _work(task: _Opaque, dataset: Dataset, versions: str) -> Outcome:
+    # The store files each result under the caller's versions.
+    if versions != _versions():
+        raise ImportError(f"a worker has {_versions()}, and needs {versions}")
+    return run_unit(task.unit, dataset)

@@ -1,0 +1,104 @@
+"""What an experiment measures: the library's metrics, scikit-learn's, and users' own scorers."""
+
+import contextlib
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import sklearn.metrics
+
+from pycredal.metrics._scoring import METRICS, Scorer, measure
+
+_PROBABILITY_FLOOR = 1e-15
+
+
+@dataclass(frozen=True)
+class Metric:
+    """`scorer` is the name of a multi-label metric, or a scorer, which negates a loss."""
+
+    scorer: str | Callable[[Any, Any, Any], float]
+    higher_is_better: bool
+
+
+def _accuracy(model: Any, X: Any, y: Any) -> float:
+    return float(np.mean(np.ravel(model.predict(X)) == np.asarray(y)))
+
+
+def _mean_log_probability(model: Any, X: Any, y: Any) -> float:
+    """Unlike scikit-learn's log-loss, this allows for classes that either side of a fold lacks."""
+    if not hasattr(model, "predict_proba"):
+        raise TypeError("log_loss needs predict_proba, which this learner lacks.")
+    is_true_class = np.asarray(y, dtype=object)[:, None] == np.asarray(model.classes_, dtype=object)
+    probability = np.sum(model.predict_proba(X) * is_true_class, axis=1)
+    return float(np.mean(np.log(np.maximum(probability, _PROBABILITY_FLOOR))))
+
+
+_FOR_CLASSES = {
+    "accuracy": Metric(_accuracy, higher_is_better=True),
+    "log_loss": Metric(_mean_log_probability, higher_is_better=False),
+}
+_FOR_LABELS = {name: Metric(name, metric.higher_is_better) for name, metric in METRICS.items()}
+
+
+def resolve_metrics(metrics: Any, multilabel: bool) -> dict[str, Metric]:
+    """Turn the `metrics` argument of `compare` into metrics by name."""
+    known = _FOR_LABELS if multilabel else _FOR_CLASSES
+    if metrics is None:
+        return dict(known)
+    if not isinstance(metrics, Mapping):
+        names = [metrics] if isinstance(metrics, str) or callable(metrics) else list(metrics)
+        if not all(isinstance(name, str) for name in names):
+            raise TypeError("metrics must be names, or a dict from name to scorer.")
+        metrics = {name.removeprefix("neg_"): name for name in names}
+    if not metrics:
+        raise ValueError("metrics is empty; name at least one, or pass None for the usual ones.")
+    return {str(name): _resolve(scorer, known) for name, scorer in metrics.items()}
+
+
+def _resolve(scorer: Any, known: dict[str, Metric]) -> Metric:
+    if isinstance(scorer, Scorer):
+        scorer = scorer.name
+    if isinstance(scorer, str):
+        if scorer.removeprefix("neg_") in known:
+            return known[scorer.removeprefix("neg_")]
+        if scorer not in sklearn.metrics.get_scorer_names():
+            raise ValueError(
+                f"There is no metric {scorer!r} for these data; choose from {', '.join(known)}, "
+                "or from sklearn.metrics.get_scorer_names()."
+            )
+        scorer = sklearn.metrics.get_scorer(scorer)
+    module = str(getattr(scorer, "__module__", ""))
+    is_metric = hasattr(scorer, "__name__") and module.startswith(
+        ("sklearn.metrics", "pycredal.metrics")
+    )
+    if not callable(scorer) or is_metric:
+        raise TypeError(
+            f"A scorer is called as scorer(estimator, X, y), and {scorer!r} is not one; "
+            "sklearn.metrics.make_scorer turns a metric into a scorer."
+        )
+    # Its repr is the only public place where a scorer tells that it negates a loss.
+    return Metric(scorer, higher_is_better="greater_is_better=False" not in repr(scorer))
+
+
+def score(
+    model: Any, X: Any, y: Any, metrics: dict[str, Metric], ties: str
+) -> dict[str, float | Exception]:
+    """Return each metric's value, never negated, or the error that it raised."""
+    shared: dict[str, float] = {}
+    names = [metric.scorer for metric in metrics.values() if isinstance(metric.scorer, str)]
+    if names:
+        with contextlib.suppress(Exception):  # then each is tried alone, and some may work
+            shared = measure(model, X, y, names, ties=ties)
+
+    def value(metric: Metric) -> float | Exception:
+        try:
+            if isinstance(metric.scorer, str):
+                known = shared or measure(model, X, y, [metric.scorer], ties=ties)
+                return float(known[metric.scorer])
+            number = float(metric.scorer(model, X, y))
+            return number if metric.higher_is_better else 0.0 - number
+        except Exception as error:
+            return error
+
+    return {name: value(metric) for name, metric in metrics.items()}

@@ -1,0 +1,223 @@
+"""The scores of an experiment, and the tables and tests that follow from them."""
+
+import dataclasses
+import functools
+import math
+import os
+import warnings
+from contextlib import closing
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+from pycredal.experiment import _latex
+from pycredal.experiment._significance import Comparison, Pair, compare_means
+from pycredal.experiment._store import Cell, Score, Store
+from pycredal.experiment._tables import Findings, percent
+from pycredal.stats._friedman import FriedmanResult
+
+_PLACE = ["dataset", "learner", "noise", "repeat", "fold", "metric"]
+_GROUP = ["dataset", "learner", "noise", "metric"]
+
+
+@dataclass(frozen=True)
+class Setup:
+    """What an experiment was asked to do, in values that JSON can hold."""
+
+    learners: dict[str, str]
+    datasets: dict[str, dict[str, Any]]
+    digests: dict[str, str]
+    higher_is_better: dict[str, bool]
+    noise: list[float]
+    scheme: str
+    cv: int | str
+    repeats: int
+    ties: str
+    seed: int
+    versions: dict[str, str]
+
+
+class Results:
+    """What `compare` found. It comes from `compare` or from `Results.load`.
+
+    Attributes
+    ----------
+    scores : data frame
+        One row for each value, with the columns ``dataset``, ``learner``, ``noise``, ``repeat``,
+        ``fold``, ``metric`` and ``value``. Losses are not negated.
+    failures : data frame
+        One row for each value that could not be computed, with ``error`` in place of ``value``.
+    setup
+        The experiment's settings, the data sets' statistics and the packages' versions.
+    n_reused : int
+        The number of fits whose results came from the store.
+
+    Examples
+    --------
+    >>> from sklearn.dummy import DummyClassifier
+    >>> from pycredal.experiment import compare
+    >>> results = compare({"guess": DummyClassifier()}, ["iris"], metrics=["accuracy"])
+    >>> results.summary().round(2)
+      dataset learner  noise    metric  mean  std  folds
+    0    iris   guess    0.0  accuracy  0.33  0.0      5
+    """
+
+    def __init__(
+        self, setup: Setup, cells: list[Cell], scores: dict[str, Score], n_reused: int = 0
+    ) -> None:
+        self.setup = setup
+        self.n_reused = n_reused
+        known = [(*cell[:-1], scores[cell.key]) for cell in cells if cell.key in scores]
+        values = [row for row in known if not isinstance(row[-1], str)]
+        errors = [row for row in known if isinstance(row[-1], str)]
+        self.scores = pd.DataFrame(values, columns=[*_PLACE, "value"]).astype({"value": float})
+        self.failures = pd.DataFrame(errors, columns=[*_PLACE, "error"])
+        self._n_wanted = pd.DataFrame(cells).groupby(_GROUP, sort=False).size()
+
+    @classmethod
+    def load(cls, store: str | os.PathLike[str]) -> "Results":
+        """Return the results of the experiment that was last started with `store`.
+
+        If it has not finished, there is a warning, and the results are those known so far.
+        """
+        with closing(Store(store, create=False)) as opened:
+            setup, cells, scores = opened.latest()
+        n_missing = sum(cell.key not in scores for cell in cells)
+        if n_missing:
+            warnings.warn(
+                f"The latest experiment in {store} lacks {n_missing} of its {len(cells)} values; "
+                "run it again to finish it.",
+                stacklevel=2,
+            )
+        return cls(Setup(**setup), cells, scores)
+
+    def summary(self) -> pd.DataFrame:
+        """Return ``mean``, ``std`` and ``folds`` by data set, learner, noise level and metric.
+
+        Folds of all repeats are pooled, leaving out those on which a metric is undefined. Where a
+        fold failed, the mean and the standard deviation are NaN.
+        """
+        return self._summary.reset_index()
+
+    def table(self, metric: str, noise: float = 0.0) -> pd.DataFrame:
+        """Return a metric's means at one noise level, as data sets by learners."""
+        level = self._check_choice(metric, noise)
+        means = self._summary["mean"].xs((level, metric), level=("noise", "metric")).unstack()
+        return means.reindex(index=list(self.setup.datasets), columns=list(self.setup.learners))
+
+    def tests(self, control: str | None = None, correction: str | None = None) -> pd.DataFrame:
+        """Compare learners in pairs across the data sets, by two-sided Wilcoxon tests at 0.05.
+
+        The tests use the data sets that every learner finished.
+
+        Parameters
+        ----------
+        control : str, optional
+            The learner with which each other one is compared. By default all pairs are.
+        correction : str, optional
+            ``"holm"``, or another method of statsmodels' ``multipletests``. It is applied to the
+            pairs of each metric and noise level.
+
+        Returns
+        -------
+        data frame
+            A row for each ``metric``, ``noise``, ``learner`` and the one it is set ``against``:
+            ``wins`` (data sets with the better score), ``ties``, ``losses``, ``statistic``,
+            ``pvalue``, ``adjusted_pvalue``, ``winner`` (missing unless the difference is
+            ``significant``), ``n_datasets``, and the names of those ``left_out``.
+        """
+        if control is not None and control not in self.setup.learners:
+            names = ", ".join(self.setup.learners)
+            raise ValueError(f"control must be one of the learners {names}; got {control!r}.")
+        rows = [
+            (c.metric, c.noise, *dataclasses.astuple(p), p.winner is not None, *used)
+            for c in self._comparisons(control, correction)
+            for used in [(len(c.means), ", ".join(c.left_out))]
+            for p in c.pairs
+        ]
+        fields = [field.name for field in dataclasses.fields(Pair)]
+        columns = ["metric", "noise", *fields, "significant", "n_datasets", "left_out"]
+        return pd.DataFrame(rows, columns=columns)
+
+    def friedman(self, metric: str, noise: float = 0.0) -> FriedmanResult:
+        """Return `pycredal.stats.friedman` of the data sets that every learner finished."""
+        comparison = self._comparison(metric, noise)
+        if comparison.friedman is None:
+            raise ValueError(
+                "Ranking needs at least two learners, and two data sets that all of them finished; "
+                "there are {1} and {0}.".format(*comparison.means.shape)
+            )
+        return comparison.friedman
+
+    def to_latex(self) -> str:
+        """Return the means, the tests (with Holm's correction) and the ranks as LaTeX tables.
+
+        They need no package.
+        """
+        return _latex.tables(self._findings.all_tables())
+
+    def __repr__(self) -> str:
+        learners, datasets = ", ".join(self.setup.learners), ", ".join(self.setup.datasets)
+        levels = ", ".join(map(percent, self.setup.noise))
+        return f"<Results of {learners} on {datasets} at {levels} noise>"
+
+    @functools.cached_property
+    def _summary(self) -> pd.DataFrame:
+        values = self.scores.groupby(_GROUP, sort=False)["value"]
+        summary = values.agg(["mean", "std", "count", "size"]).reindex(self._n_wanted.index)
+        summary.loc[summary.pop("size") != self._n_wanted, ["mean", "std"]] = math.nan
+        summary["folds"] = summary.pop("count").fillna(0).astype(int)
+        return summary
+
+    @functools.cached_property
+    def _findings(self) -> Findings:
+        """The one computation behind every table, sentence and diagram of a report."""
+        comparisons = {(c.metric, c.noise): c for c in self._comparisons(None, "holm")}
+        return Findings(
+            datasets=list(self.setup.datasets),
+            learners=list(self.setup.learners),
+            noise=self.setup.noise,
+            higher_is_better=self.setup.higher_is_better,
+            means=self._summary["mean"].to_dict(),
+            deviations=self._summary["std"].to_dict(),
+            comparisons=comparisons,
+        )
+
+    def _comparison(self, metric: str, noise: float) -> Comparison:
+        return self._findings.comparisons[metric, self._check_choice(metric, noise)]
+
+    def _comparisons(self, control: str | None, correction: str | None) -> list[Comparison]:
+        return [
+            compare_means(
+                self.table(metric, noise),
+                metric,
+                noise,
+                higher_is_better=higher_is_better,
+                control=control,
+                correction=correction,
+            )
+            for metric, higher_is_better in self.setup.higher_is_better.items()
+            for noise in self.setup.noise
+        ]
+
+    def _check_choice(self, metric: str, noise: float) -> float:
+        """Return the experiment's own float for the level `noise`."""
+        if metric not in self.setup.higher_is_better:
+            names = ", ".join(self.setup.higher_is_better)
+            raise ValueError(f"metric must be one of {names}; got {metric!r}.")
+        nearest = min(self.setup.noise, key=lambda level: abs(level - noise))
+        if not math.isclose(nearest, noise):
+            raise ValueError(f"noise must be one of the levels {self.setup.noise}; got {noise!r}.")
+        return nearest
+
+
+def describe_failures(results: Results) -> list[str]:
+    """Return one sentence for each learner and data set with a failure."""
+    sentences = []
+    for (learner, dataset), rows in results.failures.groupby(["learner", "dataset"], sort=False):
+        metrics = rows["metric"].unique()
+        is_partial = len(metrics) < len(results.setup.higher_is_better)
+        what = f" for {', '.join(metrics)}" if is_partial else ""
+        sentences.append(f"{learner} failed on {dataset}{what}: {rows['error'].iloc[0]}")
+    return sentences

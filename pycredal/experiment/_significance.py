@@ -1,0 +1,128 @@
+"""The statistics of one metric at one noise level. Tables, text and diagrams all read these."""
+
+import dataclasses
+import itertools
+import math
+from dataclasses import dataclass
+
+import pandas as pd
+
+from pycredal.stats import friedman, wilcoxon
+from pycredal.stats._friedman import FriedmanResult
+
+ALPHA = 0.05
+
+
+@dataclass(frozen=True)
+class Pair:
+    """Wilcoxon's test of two learners across data sets. A win is the better score."""
+
+    learner: str
+    against: str
+    wins: int
+    ties: int
+    losses: int
+    statistic: float
+    pvalue: float
+    adjusted_pvalue: float
+    winner: str | None
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """`means` holds the data sets that all of its learners finished; `left_out` names the rest."""
+
+    metric: str
+    noise: float
+    means: pd.DataFrame
+    left_out: list[str]
+    pairs: list[Pair]
+    friedman: FriedmanResult | None
+
+
+def compare_means(
+    table: pd.DataFrame,
+    metric: str,
+    noise: float,
+    *,
+    higher_is_better: bool,
+    control: str | None,
+    correction: str | None,
+) -> Comparison:
+    """Test a table of data sets by learners. A learner without any result takes no part."""
+    finite = table.where(table.abs() < math.inf)
+    means = finite.dropna(axis="columns", how="all").dropna()
+    if control is None:
+        names = list(itertools.combinations(means.columns, 2))
+    else:
+        names = [(name, control) for name in means if name != control and control in means]
+    pairs = [_test(means[a], means[b], higher_is_better) for a, b in names if len(means)]
+    is_rankable = min(means.shape) >= 2
+    return Comparison(
+        metric=metric,
+        noise=noise,
+        means=means,
+        left_out=[name for name in table.index if name not in means.index],
+        pairs=_decide(pairs, correction),
+        friedman=friedman(means, higher_is_better=higher_is_better) if is_rankable else None,
+    )
+
+
+def indistinct_groups(test: FriedmanResult) -> list[list[str]]:
+    """Return the longest runs of learners, best first, that Nemenyi's test cannot tell apart.
+
+    It is a post-hoc test, and tells none apart unless Friedman's test is significant.
+    """
+    ranks = test.ranks.sort_values(kind="stable")
+    reach = test.critical_difference if test.pvalue <= ALPHA else math.inf
+    groups: list[list[str]] = []
+    for first, rank in enumerate(ranks):
+        group = [name for name, other in ranks.iloc[first:].items() if other - rank < reach]
+        if len(group) > 1 and not (groups and group[-1] == groups[-1][-1]):
+            groups.append(group)
+    return groups
+
+
+def fewest_datasets(n_pairs: int) -> int:
+    """Return the fewest data sets on which one of `n_pairs` tests can pass Holm's correction.
+
+    Winning on all n data sets gives the least two-sided p-value, 2 / 2**n.
+    """
+    return math.ceil(math.log2(2 * max(n_pairs, 1) / ALPHA))
+
+
+def _test(a: pd.Series, b: pd.Series, higher_is_better: bool) -> Pair:
+    """Return the pair with the learner that leads, significantly or not, as its winner."""
+    test = wilcoxon(a, b)
+    n = test.wins + test.losses
+    a_leads = (test.statistic > n * (n + 1) / 4) == higher_is_better
+    wins, losses = (test.wins, test.losses) if higher_is_better else (test.losses, test.wins)
+    return Pair(
+        learner=str(a.name),
+        against=str(b.name),
+        wins=wins,
+        ties=test.ties,
+        losses=losses,
+        statistic=test.statistic,
+        pvalue=test.pvalue,
+        adjusted_pvalue=test.pvalue,
+        winner=str(a.name if a_leads else b.name),
+    )
+
+
+def _decide(pairs: list[Pair], correction: str | None) -> list[Pair]:
+    adjusted = [pair.pvalue for pair in pairs]
+    if correction is not None and (len(pairs) > 1 or correction != "holm"):
+        from statsmodels.stats.multitest import multipletests  # takes half a second to import
+
+        try:
+            adjusted = multipletests(adjusted or [1.0], ALPHA, method=correction)[1].tolist()
+        except (ValueError, AttributeError) as error:
+            raise ValueError(
+                "correction must be None or a method of statsmodels' multipletests, such as "
+                f"'holm', 'bonferroni' or 'fdr_bh'; got {correction!r}."
+            ) from error
+    return [
+        dataclasses.replace(pair, adjusted_pvalue=p, winner=pair.winner if p <= ALPHA else None)
+        for pair, p in zip(pairs, adjusted, strict=False)
+    ]

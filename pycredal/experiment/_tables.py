@@ -1,0 +1,195 @@
+"""Results as tables of text, which the terminal, LaTeX and HTML only have to lay out."""
+
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+from pycredal.experiment._significance import ALPHA, Comparison, Pair
+
+_TITLES = {
+    "hamming_loss": "Hamming loss",
+    "subset_accuracy": "subset accuracy",
+    "jaccard": "Jaccard",
+    "f1": "F1",
+    "one_error": "one-error",
+    "ranking_loss": "ranking loss",
+    "ranking_average_precision": "average precision",
+    "log_loss": "log-loss",
+}
+
+
+class Entry(NamedTuple):
+    """A figure, its standard deviation if it has one, and whether it is best or significant."""
+
+    text: str
+    is_marked: bool = False
+    spread: str = ""
+
+
+class Heading(NamedTuple):
+    """The name of a row or a column. Neighbours with one `group` share it as their heading."""
+
+    group: str
+    name: str
+
+
+@dataclass(frozen=True)
+class Table:
+    """`mark` says what a marked entry means."""
+
+    title: str
+    mark: str
+    rows: list[Heading]
+    columns: list[Heading]
+    entries: list[list[Entry]]
+
+    def split(self, fits: Callable[["Table"], bool]) -> Iterator["Table"]:
+        """Yield the table in parts that are narrow enough, cut between groups where possible."""
+        n_columns = len(self.columns)
+        start = 0
+        while start < n_columns:
+            stop = start + 1
+            while stop < n_columns and fits(self._part(start, stop + 1)):
+                stop += 1
+            seams = [
+                j
+                for j in range(start + 1, stop + 1)
+                if j == n_columns or self.columns[j].group != self.columns[j - 1].group
+            ]
+            stop = max(seams, default=stop)
+            yield self._part(start, stop)
+            start = stop
+
+    def _part(self, start: int, stop: int) -> "Table":
+        entries = [row[start:stop] for row in self.entries]
+        return replace(self, columns=self.columns[start:stop], entries=entries)
+
+
+@dataclass(frozen=True)
+class Findings:
+    """`means` and `deviations` go by (data set, learner, noise, metric)."""
+
+    datasets: list[str]
+    learners: list[str]
+    noise: list[float]
+    higher_is_better: dict[str, bool]
+    means: dict[tuple[str, str, float, str], float]
+    deviations: dict[tuple[str, str, float, str], float]
+    comparisons: dict[tuple[str, float], Comparison]
+
+    @property
+    def metrics(self) -> list[str]:
+        return list(self.higher_is_better)
+
+    def all_tables(self) -> list[Table]:
+        tables = [self.of_metric(metric) for metric in self.metrics]
+        return tables + [table for table in (self.of_tests(), self.of_ranks()) if table]
+
+    def entry(self, dataset: str, learner: str, noise: float, metric: str) -> Entry:
+        """Return a mean, marked if no other learner's is better as printed."""
+        mean = self.means[dataset, learner, noise, metric]
+        if math.isnan(mean):
+            return Entry("-")
+        rivals = [self.means[dataset, name, noise, metric] for name in self.learners]
+        rivals = [rival for rival in rivals if not math.isnan(rival)]
+        best = max(rivals) if self.higher_is_better[metric] else min(rivals)
+        decimals = 4 if abs(best) < 10 else 3 if abs(best) < 100 else 2
+        deviation = self.deviations[dataset, learner, noise, metric]
+        return Entry(
+            f"{mean:.{decimals}f}",
+            len(rivals) > 1 and f"{mean:.{decimals}f}" == f"{best:.{decimals}f}",
+            "" if math.isnan(deviation) else f"{deviation:.{decimals}f}",
+        )
+
+    def of_metric(self, metric: str) -> Table:
+        """Data sets by noise levels and learners."""
+        places = [(noise, learner) for noise in self.noise for learner in self.learners]
+        direction = "higher" if self.higher_is_better[metric] else "lower"
+        return Table(
+            title=f"Mean {title_of(metric)} over the folds, ± its standard deviation; "
+            f"{direction} is better",
+            mark="the best",
+            rows=[Heading("", dataset) for dataset in self.datasets],
+            columns=[Heading(noise_title(noise), learner) for noise, learner in places],
+            entries=[
+                [self.entry(dataset, learner, noise, metric) for noise, learner in places]
+                for dataset in self.datasets
+            ],
+        )
+
+    def of_tests(self) -> Table | None:
+        """Pairs of learners and metrics, by noise levels."""
+        pairs = {
+            (pair.learner, pair.against, *place): pair
+            for place, comparison in self.comparisons.items()
+            for pair in comparison.pairs
+        }
+        if not pairs or len(self.datasets) < 2:
+            return None
+        duels = list(dict.fromkeys(place[:2] for place in pairs))
+        places = [(a, b, metric) for a, b in duels for metric in self.metrics]
+        corrected = ", with Holm's correction" if len(duels) > 1 else ""
+        return Table(
+            title=f"Data sets won/tied/lost, and two-sided Wilcoxon tests{corrected}",
+            mark=f"significant at {ALPHA}",
+            rows=[Heading(f"{a} against {b}", title_of(metric)) for a, b, metric in places],
+            columns=[Heading(noise_title(n), name) for n in self.noise for name in ("w/t/l", "p")],
+            entries=[
+                [entry for noise in self.noise for entry in _of_pair(pairs.get((*place, noise)))]
+                for place in places
+            ],
+        )
+
+    def of_ranks(self) -> Table | None:
+        """Noise levels and metrics, by learners. Two learners need no more than their wins."""
+        ranked = [
+            (Heading(noise_title(noise), title_of(metric)), result)
+            for noise in self.noise
+            for metric in self.metrics
+            if (result := self.comparisons[metric, noise].friedman) is not None
+        ]
+        if not ranked or len(self.learners) < 3:
+            return None
+        return Table(
+            title="Mean ranks (1 is best), Friedman's test and Nemenyi's critical difference",
+            mark=f"significant at {ALPHA}",
+            rows=[heading for heading, _ in ranked],
+            columns=[Heading("", name) for name in (*self.learners, "p", "CD")],
+            entries=[
+                [
+                    *(
+                        Entry(f"{result.ranks[name]:.2f}" if name in result.ranks else "-")
+                        for name in self.learners
+                    ),
+                    Entry(format_pvalue(result.pvalue), result.pvalue <= ALPHA),
+                    Entry(f"{result.critical_difference:.2f}"),
+                ]
+                for _, result in ranked
+            ],
+        )
+
+
+def _of_pair(pair: Pair | None) -> list[Entry]:
+    if pair is None:
+        return [Entry("-"), Entry("-")]
+    return [
+        Entry(f"{pair.wins}/{pair.ties}/{pair.losses}"),
+        Entry(format_pvalue(pair.adjusted_pvalue), pair.winner is not None),
+    ]
+
+
+def format_pvalue(p: float) -> str:
+    return "<0.001" if p < 0.001 else f"{p:.3f}"
+
+
+def percent(rate: float) -> str:
+    return f"{100 * rate:.10g}%"
+
+
+def noise_title(rate: float) -> str:
+    return f"{percent(rate)} noise" if rate else "no noise"
+
+
+def title_of(metric: str) -> str:
+    return _TITLES.get(metric, metric)

@@ -1,0 +1,121 @@
+"""Running fits on this machine's threads or processes, no more at once than memory holds."""
+
+import functools
+import os
+import signal
+import threading
+import time
+import warnings
+from collections.abc import Callable, Sequence
+from concurrent.futures import BrokenExecutor
+from itertools import groupby
+
+from sklearn.utils.parallel import Parallel, delayed
+
+from pycredal._parallel import _Job, interruptible, n_workers
+from pycredal.datasets import Dataset
+from pycredal.experiment import _memory
+from pycredal.experiment._unit import Outcome, Unit, run_unit
+
+Consumer = Callable[[Unit, Outcome], None]
+
+_CRASH = "its process crashed, or was killed for want of memory"
+
+
+def run_locally(
+    units: Sequence[Unit], datasets: dict[str, Dataset], consume: Consumer, n_jobs: int | None
+) -> None:
+    """Call ``consume(unit, outcome)`` in this thread for each unit, as soon as it is done."""
+    width = n_workers(n_jobs)
+    if width == 1:
+        for unit in units:
+            consume(unit, interruptible(functools.partial(run_unit, unit, datasets[unit.dataset])))
+        return
+
+    pool = _Pool(datasets, consume, use_threads=all(unit.is_thread_safe for unit in units))
+    room = _memory.available()
+    tight = {name for name, data in datasets.items() if width * _memory.guess(data) > room}
+    pool.run([unit for unit in units if unit.dataset not in tight], width)
+    for name, group in groupby(units, key=lambda unit: unit.dataset):
+        if name in tight:
+            _run_measured(pool, list(group), width)
+
+
+def _run_measured(pool: "_Pool", units: list[Unit], width: int) -> None:
+    """Run each learner's noisiest, and so largest, fit alone, to see how many memory holds."""
+    pilots = {unit.learner: unit for unit in sorted(units, key=lambda unit: unit.noise)}
+    with _memory.Gauge() as gauge:
+        for pilot in pilots.values():
+            pool.run([pilot], 1)
+    rest = [unit for unit in units if unit is not pilots[unit.learner]]
+    pool.run(rest, min(width, gauge.times_that_fit()))
+
+
+class _Pool:
+    """Our estimators release the GIL, and share the data on threads.
+
+    Foreign ones get processes: many hold the GIL, and some (libsvm, liblinear) have one random
+    generator for all threads, which would make results depend on the number of jobs.
+    """
+
+    def __init__(self, datasets: dict[str, Dataset], consume: Consumer, use_threads: bool) -> None:
+        self._datasets = datasets
+        self._consume = consume
+        self._prefer = "threads" if use_threads else "processes"
+
+    def run(self, units: Sequence[Unit], width: int) -> None:
+        pending = dict(enumerate(units))
+        while pending:
+            if width > 1 and self._survives(pending, list(pending), width):
+                return
+            # Any running fit may have taken the workers down. Alone, only the culprit does.
+            for index in list(pending)[: 2 * width]:
+                if not self._survives(pending, [index], 2):  # with one job, joblib stays in-process
+                    unit = pending.pop(index)
+                    self._consume(unit, Outcome.failed(unit, _CRASH))
+
+    def _survives(self, pending: dict[int, Unit], indices: list[int], width: int) -> bool:
+        """Run some of the `pending` units and remove them; return False if a process died."""
+        job = _Job(functools.partial(_work, os.getpid()))
+        tasks = [(i, pending[i], self._datasets[pending[i].dataset]) for i in indices]
+        parallel = Parallel(
+            width, prefer=self._prefer, return_as="generator_unordered", batch_size=1
+        )
+        try:
+            outcomes = parallel(delayed(job)(task) for task in tasks)
+            try:
+                for index, outcome in outcomes:
+                    self._consume(pending.pop(index), outcome)
+            except BaseException as error:
+                outcomes.throw(error)  # joblib then stops its workers, without a warning
+                raise
+        except BrokenExecutor:
+            return False
+        finally:
+            job.stop()
+        return True
+
+
+def _work(caller: int, task: tuple[int, Unit, Dataset]) -> tuple[int, Outcome]:
+    index, unit, dataset = task
+    if os.getpid() == caller or threading.current_thread() is not threading.main_thread():
+        return index, run_unit(unit, dataset)
+    _follow_parent()
+    with warnings.catch_warnings(record=True) as caught:
+        outcome = run_unit(unit, dataset)
+    outcome.warnings = list(dict.fromkeys(str(warning.message) for warning in caught))
+    return index, outcome
+
+
+@functools.cache
+def _follow_parent() -> None:
+    """Leave Ctrl-C to the parent of this worker process, and end when the parent is killed."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    parent = os.getppid()
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.5)
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()

@@ -1,0 +1,84 @@
+"""Demšar's critical-difference diagram."""
+
+from typing import Any
+
+from pycredal.experiment import Results
+from pycredal.experiment._significance import ALPHA, indistinct_groups
+from pycredal.experiment._tables import format_pvalue, noise_title, title_of
+from pycredal.plots._axes import axes_or_new, literal
+from pycredal.plots._scores import choose_metric, choose_noise
+
+_BAR_SPACING = 0.4  # in lines of text, as is the whole vertical axis
+
+
+def critical_difference(
+    results: Results, metric: str | None = None, noise: float | None = None, *, ax: Any = None
+) -> Any:
+    """Draw the learners' mean ranks, and join with a bar those that cannot be told apart.
+
+    Learners are joined if their ranks differ by less than Nemenyi's critical difference (CD). If
+    Friedman's test is not significant at 0.05, all are joined.
+
+    Parameters
+    ----------
+    results : Results
+        With at least two learners and two data sets.
+    metric : str, optional
+        By default the experiment's first.
+    noise : float, optional
+        By default the experiment's first level.
+    ax : matplotlib axes, optional
+
+    Returns
+    -------
+    matplotlib axes
+
+    Examples
+    --------
+    >>> from sklearn.dummy import DummyClassifier
+    >>> from sklearn.naive_bayes import GaussianNB
+    >>> from pycredal.experiment import compare
+    >>> results = compare({"guess": DummyClassifier(), "bayes": GaussianNB()}, ["iris", "wine"])
+    >>> [text.get_text() for text in critical_difference(results).texts][-2:]
+    ['bayes (1.00)', 'guess (2.00)']
+    """
+    metric, noise = choose_metric(results, metric), choose_noise(results, noise)
+    test = results.friedman(metric, noise)
+    ranks = test.ranks.sort_values(kind="stable")
+    groups = indistinct_groups(test)
+    n_learners, n_left = len(ranks), (len(ranks) + 1) // 2
+    first_line = 1 + _BAR_SPACING * len(groups)
+
+    ax = axes_or_new(ax, (6.4, 1.3 + 0.25 * (n_left + first_line)))
+    end = max(n_learners, 1 + test.critical_difference)
+    margin = 0.05 * (end - 1)
+    line = {"color": "black", "linewidth": 0.9, "clip_on": False}
+    ax.plot([1, n_learners], [0, 0], **line)
+    for rank in range(1, n_learners + 1):
+        ax.plot([rank, rank], [0, -0.2], **line)
+        ax.text(rank, -0.3, str(rank), ha="center", va="bottom")
+    ax.plot([1, 1 + test.critical_difference], [-1.6, -1.6], marker="|", **line)
+    ax.text(1, -1.9, f"CD = {test.critical_difference:.2f}", va="bottom")
+
+    for place, (name, rank) in enumerate(ranks.items()):
+        is_left = place < n_left
+        depth = first_line + (place if is_left else n_learners - 1 - place)
+        edge = 1 - margin if is_left else n_learners + margin
+        ax.plot([rank, rank, edge], [0, depth, depth], **line)
+        side, offset = ("right", -3) if is_left else ("left", 3)
+        label = f"{literal(name)} ({rank:.2f})"
+        ax.annotate(
+            label, (edge, depth), (offset, 0), textcoords="offset points", ha=side, va="center"
+        )
+    for i, group in enumerate(groups, start=1):
+        span = [ranks[group[0]], ranks[group[-1]]]
+        ax.plot(span, [_BAR_SPACING * i] * 2, color="#0072b2", lw=4, solid_capstyle="projecting")
+
+    verdict = "" if test.pvalue <= ALPHA else " (not significant)"
+    ax.set_title(
+        f"{literal(title_of(metric))}, {noise_title(noise)}\n"
+        f"Friedman's p: {format_pvalue(test.pvalue)}{verdict}"
+    )
+    ax.set(xlim=(1 - 2 * margin, end + 2 * margin), ylim=(first_line + n_left - 0.5, -2.9))
+    ax.set_axis_off()
+    return ax

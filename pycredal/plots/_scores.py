@@ -1,0 +1,166 @@
+"""An experiment's scores, against noise and as distributions."""
+
+from typing import Any
+
+import numpy as np
+
+from pycredal.experiment import Results
+from pycredal.experiment._tables import noise_title, percent, title_of
+from pycredal.plots._axes import axes_or_new, literal
+
+# Okabe and Ito's colours, which colour-blind readers can tell apart.
+_COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#555555", "#b8a800")
+_MARKERS = "osD^vPX"
+
+
+def noise_curves(
+    results: Results, metric: str | None = None, *, dataset: str | None = None, ax: Any = None
+) -> Any:
+    """Draw each learner's mean score against the share of wrong training labels.
+
+    Parameters
+    ----------
+    results : Results
+    metric : str, optional
+        By default the experiment's first.
+    dataset : str, optional
+        By default the mean over the data sets that every learner finished at every level.
+    ax : matplotlib axes, optional
+
+    Returns
+    -------
+    matplotlib axes
+
+    Examples
+    --------
+    >>> from sklearn.naive_bayes import GaussianNB
+    >>> from pycredal.experiment import compare
+    >>> results = compare({"bayes": GaussianNB()}, ["iris"], noise=[0, 0.2])
+    >>> noise_curves(results, "accuracy").get_title()
+    'iris'
+    """
+    metric, levels = choose_metric(results, metric), sorted(results.setup.noise)
+    compared = [results._comparison(metric, level).means for level in levels]
+    datasets = _choose_datasets(results, dataset)
+    if dataset is None:
+        datasets = [name for name in datasets if all(name in means.index for means in compared)]
+    curves = np.array([results.table(metric, level).loc[datasets].mean() for level in levels]).T
+
+    ax = axes_or_new(ax)
+    lines = [
+        ax.plot(levels, curve, color=_colour(i), marker=_MARKERS[i % len(_MARKERS)])[0]
+        for i, curve in enumerate(curves)
+    ]
+    ax.set_xticks(levels, [percent(level) for level in levels])
+    ax.set_xlabel("wrong training labels")
+    title = literal(datasets[0]) if len(datasets) == 1 else f"mean of {len(datasets)} data sets"
+    _finish(ax, results, metric, title, lines)
+    return ax
+
+
+def boxplot(
+    results: Results,
+    metric: str | None = None,
+    noise: float | None = None,
+    *,
+    dataset: str | None = None,
+    ax: Any = None,
+) -> Any:
+    """Draw a box of the folds' scores for each learner and data set.
+
+    Parameters
+    ----------
+    results : Results
+    metric : str, optional
+        By default the experiment's first.
+    noise : float, optional
+        By default the experiment's first level.
+    dataset : str, optional
+        By default all data sets, side by side.
+    ax : matplotlib axes, optional
+
+    Returns
+    -------
+    matplotlib axes
+
+    Examples
+    --------
+    >>> from sklearn.naive_bayes import GaussianNB
+    >>> from pycredal.experiment import compare
+    >>> boxplot(compare({"bayes": GaussianNB()}, ["iris", "wine"])).get_title()
+    'no noise'
+    """
+    metric = choose_metric(results, metric)
+    level = results._check_choice(metric, choose_noise(results, noise))
+    datasets, learners = _choose_datasets(results, dataset), list(results.setup.learners)
+    scores = results.scores.dropna()
+    scores = scores[(scores["metric"] == metric) & (scores["noise"] == level)]
+    folds = {key: rows["value"].to_numpy() for key, rows in scores.groupby(["dataset", "learner"])}
+
+    ax = axes_or_new(ax)
+    step = len(learners) + 1  # an empty place parts the data sets
+    boxes = [
+        ax.boxplot(
+            [folds.get((name, learner), np.empty(0)) for name in datasets],
+            positions=i + step * np.arange(len(datasets)),
+            widths=0.75,
+            patch_artist=True,
+            manage_ticks=False,
+            boxprops={"facecolor": _colour(i), "alpha": 0.75, "linewidth": 0.6},
+            medianprops={"color": "black"},
+            whiskerprops={"color": _colour(i)},
+            capprops={"color": _colour(i)},
+            flierprops={"markersize": 2.5, "markeredgecolor": _colour(i)},
+        )["boxes"][0]
+        for i, learner in enumerate(learners)
+    ]
+    ax.set_xlim(-1, step * len(datasets) - 1)
+    if len(datasets) == 1:
+        _name_ticks(ax, np.arange(len(learners)), learners)
+        _finish(ax, results, metric, f"{literal(datasets[0])}, {noise_title(level)}", [])
+    else:
+        _name_ticks(ax, (len(learners) - 1) / 2 + step * np.arange(len(datasets)), datasets)
+        _finish(ax, results, metric, noise_title(level), boxes)
+    return ax
+
+
+def choose_metric(results: Results, metric: str | None) -> str:
+    if not isinstance(results, Results):
+        raise TypeError(f"results must come from compare, got {type(results).__name__}.")
+    return next(iter(results.setup.higher_is_better)) if metric is None else metric
+
+
+def choose_noise(results: Results, noise: float | None) -> float:
+    return results.setup.noise[0] if noise is None else noise
+
+
+def _choose_datasets(results: Results, dataset: str | None) -> list[str]:
+    names = list(results.setup.datasets)
+    if dataset is not None and dataset not in names:
+        raise ValueError(f"dataset must be one of {', '.join(names)}; got {dataset!r}.")
+    return names if dataset is None else [dataset]
+
+
+def _colour(learner: int) -> str:
+    return _COLOURS[learner % len(_COLOURS)]
+
+
+def _name_ticks(ax: Any, positions: Any, names: list[str]) -> None:
+    is_crowded = len(names) * max(map(len, names)) > 30
+    slant = {"rotation": 35, "ha": "right", "rotation_mode": "anchor"} if is_crowded else {}
+    ax.set_xticks(positions, [literal(name) for name in names], **slant)
+
+
+def _finish(ax: Any, results: Results, metric: str, title: str, handles: list[Any]) -> None:
+    better = "higher" if results.setup.higher_is_better[metric] else "lower"
+    ax.set_ylabel(f"{literal(title_of(metric))} ({better} is better)")
+    ax.set_title(title)
+    ax.spines[["top", "right"]].set_visible(False)
+    ax.grid(axis="y", color="0.9")
+    ax.set_axisbelow(True)
+    if handles:
+        # Names are set afterwards, because a legend drops those that begin with an underscore.
+        blanks = [" "] * len(handles)
+        legend = ax.legend(handles, blanks, loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
+        for text, name in zip(legend.get_texts(), results.setup.learners, strict=True):
+            text.set_text(literal(name))

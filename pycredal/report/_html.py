@@ -1,0 +1,42 @@
+"""The report as one web page that needs no other file and no network."""
+
+import itertools
+
+import jinja2
+
+from pycredal.experiment import Results
+from pycredal.experiment._results import describe_failures
+from pycredal.experiment._tables import Heading, percent, title_of
+from pycredal.report._figures import can_draw, figures_of
+from pycredal.report._verdict import describe_protocol, verdict
+
+
+def to_html(results: Results, command: str | None) -> str:
+    findings = results._findings
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("pycredal.report", "."),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters.update(spans=_spans, percent=percent)
+    has_figures = can_draw()
+    return environment.get_template("report.html.jinja").render(
+        setup=results.setup,
+        protocol=describe_protocol(results),
+        verdict=verdict(results),
+        failures=describe_failures(results),
+        tests=[table for table in (findings.of_ranks(), findings.of_tests()) if table],
+        metrics=[
+            (title_of(m), findings.of_metric(m), figures_of(results, m) if has_figures else [])
+            for m in findings.metrics
+        ],
+        has_figures=has_figures,
+        command=command,
+    )
+
+
+def _spans(columns: list[Heading]) -> list[tuple[str, int]]:
+    groups = itertools.groupby(column.group for column in columns)
+    return [(group, len(list(members))) for group, members in groups]

@@ -1,0 +1,120 @@
+"""Results as plain text, the same on a terminal and in a pipe."""
+
+import itertools
+import textwrap
+from typing import Any
+
+from rich.cells import cell_len
+
+from pycredal.experiment import Results
+from pycredal.experiment._results import describe_failures
+from pycredal.experiment._tables import Findings, Heading, Table, noise_title, title_of
+from pycredal.report._verdict import describe_protocol, verdict
+
+WIDTH = 80
+_MOST_COLUMNS = 8
+# Two lines each, so that all eight fit across.
+_SHORT_TITLES = {
+    "hamming_loss": ("Hamming", "loss"),
+    "subset_accuracy": ("subset", "acc."),
+    "one_error": ("one-", "error"),
+    "coverage": ("cover-", "age"),
+    "ranking_loss": ("ranking", "loss"),
+    "ranking_average_precision": ("avg.", "prec."),
+}
+
+
+def to_text(results: Results) -> str:
+    """Return what ``pycredal compare`` prints: each data set's means, the tests and the verdict.
+
+    Examples
+    --------
+    >>> from sklearn.naive_bayes import GaussianNB
+    >>> from pycredal.experiment import compare
+    >>> print(to_text(compare({"bayes": GaussianNB()}, ["iris"])))
+    5-fold cross-validation, seed 0.
+    ...
+    bayes    0.9600    0.1...
+    """
+    findings = results._findings
+    losses = [title_of(name) for name, higher in findings.higher_is_better.items() if not higher]
+    legend = "Means over the folds; * marks the best."
+    if losses:
+        legend += f" Lower is better for {', '.join(losses)}."
+    blocks = [paragraph(describe_protocol(results)) + "\n" + paragraph(legend)]
+    for name, facts in results.setup.datasets.items():
+        blocks.append(format_table(_of_dataset(findings, name, facts)))
+    # With many learners there are too many pairs for a screen; the verdict names those that differ.
+    across = findings.of_ranks() or findings.of_tests()
+    if across is not None:
+        blocks.append(f"{format_table(across)}\n* {across.mark}")
+    blocks.append("\n".join(map(paragraph, verdict(results) + describe_failures(results))))
+    return "\n\n".join(blocks)
+
+
+def paragraph(text: str) -> str:
+    return textwrap.fill(_printable(text), WIDTH, break_on_hyphens=False, break_long_words=False)
+
+
+def format_table(table: Table) -> str:
+    """Lay a table out. One that is too wide continues below, so that no figure is cut off."""
+    parts = table.split(lambda part: max(map(cell_len, _grid(part))) <= WIDTH)
+    lines = [_lines(part) for part in parts]
+    return paragraph(table.title) + "\n" + "\n\n".join(map("\n".join, lines))
+
+
+def _of_dataset(findings: Findings, name: str, facts: dict[str, Any]) -> Table:
+    counts = [key for key in ("rows", "features", "classes", "labels") if key in facts]
+    title = f"{name}: " + ", ".join(f"{facts[key]:,} {key}" for key in counts)
+    learners, levels, metrics = findings.learners, findings.noise, findings.metrics
+    if len(levels) > 1 and len(metrics) * len(levels) <= _MOST_COLUMNS:
+        places = list(itertools.product(levels, metrics))
+        rows = [Heading("", learner) for learner in learners]
+        columns = [Heading(noise_title(noise), title_of(metric)) for noise, metric in places]
+        entries = [[findings.entry(name, row, *place) for place in places] for row in learners]
+    else:
+        lines = list(itertools.product(levels, learners))
+        rows = [Heading(noise_title(noise) if any(levels) else "", row) for noise, row in lines]
+        columns = [Heading(*_SHORT_TITLES.get(m, ("", title_of(m)))) for m in metrics]
+        entries = [[findings.entry(name, row, noise, m) for m in metrics] for noise, row in lines]
+    return Table(title, "the best", rows, columns, entries)
+
+
+def _lines(table: Table) -> list[str]:
+    grid = _grid(table)
+    n_headings = len(grid) - len(table.rows)
+    lines, group = grid[:n_headings], ""
+    for row, line in zip(table.rows, grid[n_headings:], strict=True):
+        if row.group != group:
+            group = row.group
+            lines.append(paragraph(group))
+        lines.append(line)
+    return lines
+
+
+def _grid(table: Table) -> list[str]:
+    """Return the headings and the rows. Every cell ends in a place for its mark."""
+    names = [("  " if row.group else "") + _printable(row.name) for row in table.rows]
+    lines = [_pad(name, max(map(cell_len, names)), "left") for name in ["", "", *names]]
+    columns = zip(table.columns, zip(*table.entries, strict=True), strict=True)
+    for group, members in itertools.groupby(columns, key=lambda column: column[0].group):
+        block = [""] * (len(names) + 1)
+        for heading, entries in members:
+            cells = [_printable(heading.name) + " "]
+            cells += [entry.text + ("*" if entry.is_marked else " ") for entry in entries]
+            width = max(map(cell_len, cells)) + 1
+            block = [left + _pad(cell, width) for left, cell in zip(block, cells, strict=True)]
+        block.insert(0, _printable(group) + " ")
+        width = max(map(cell_len, block))
+        lines = [left + _pad(cell, width) for left, cell in zip(lines, block, strict=True)]
+    return [line.rstrip() for line in (lines if lines[0].strip() else lines[1:])]
+
+
+def _pad(text: str, width: int, side: str = "right") -> str:
+    gap = " " * (width - cell_len(text))
+    return text + gap if side == "left" else gap + text
+
+
+def _printable(text: str) -> str:
+    """Keep control characters in a name from reaching the terminal."""
+    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)

@@ -1,0 +1,110 @@
+"""What an experiment shows, in plain words."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+
+from pycredal.experiment import Results
+from pycredal.experiment._significance import ALPHA, Comparison, fewest_datasets
+from pycredal.experiment._tables import Findings, noise_title, title_of
+
+
+def describe_protocol(results: Results) -> str:
+    setup = results.setup
+    text = f"{setup.cv}-fold cross-validation" if isinstance(setup.cv, int) else f"Folds {setup.cv}"
+    if setup.repeats > 1:
+        text += f", repeated {setup.repeats} times"
+    text += f", seed {setup.seed}."
+    if any(setup.noise):
+        scheme = "" if setup.scheme == "independent" else f" (scheme {setup.scheme})"
+        text += f" Noise{scheme} goes into the training labels only."
+    if setup.ties != "neutral":
+        text += f" Tie rule: {setup.ties}."
+    return text
+
+
+def verdict(results: Results) -> list[str]:
+    """Return short paragraphs: who leads, what is significant, and what was left out."""
+    findings = results._findings
+    paragraphs = []
+    comparisons = [c for c in findings.comparisons.values() if c.pairs]
+    for noise in findings.noise:
+        if at_level := [c for c in comparisons if c.noise == noise]:
+            sentences = [_lead(findings, at_level), *_significant(at_level)]
+            paragraphs.append(f"With {noise_title(noise)}, {' '.join(sentences)}")
+    if not comparisons:
+        paragraphs.append("Tests need at least two learners with results on the same data sets.")
+    elif not any(map(can_be_significant, comparisons)):
+        paragraphs.append(_too_few(max(comparisons, key=lambda c: len(c.means))))
+    return paragraphs + _left_out(findings)
+
+
+def can_be_significant(comparison: Comparison) -> bool:
+    return len(comparison.means) >= fewest_datasets(len(comparison.pairs))
+
+
+def _lead(findings: Findings, comparisons: list[Comparison]) -> str:
+    """Count the metrics on which a learner alone has the best mean rank."""
+    leads: dict[str, list[str]] = defaultdict(list)
+    for c in comparisons:
+        if c.friedman is None:
+            place = (c.noise, c.metric)
+            best = [n for n in c.means if findings.entry(c.means.index[0], n, *place).is_marked]
+        else:
+            best = list(c.friedman.ranks.index[c.friedman.ranks == c.friedman.ranks.min()])
+        if len(best) == 1:
+            leads[best[0]].append(title_of(c.metric))
+    if not leads:
+        return "no learner is ahead."
+    clauses = [
+        f"{name}{'' if i else ' is ahead'} on {_some_metrics(metrics, len(comparisons))}"
+        for i, (name, metrics) in enumerate(sorted(leads.items(), key=lambda item: -len(item[1])))
+    ]
+    return ", ".join(clauses) + "."
+
+
+def _significant(comparisons: list[Comparison]) -> list[str]:
+    if not any(map(can_be_significant, comparisons)):
+        return []
+    wins: dict[tuple[str, str], list[str]] = defaultdict(list)
+    for c in comparisons:
+        for pair in c.pairs:
+            if pair.winner is not None:
+                loser = pair.against if pair.winner == pair.learner else pair.learner
+                wins[pair.winner, loser].append(title_of(c.metric))
+    return [
+        f"{winner} is significantly better than {loser} on {_listed(metrics)}."
+        for (winner, loser), metrics in wins.items()
+    ] or ["No difference between two learners is significant."]
+
+
+def _too_few(comparison: Comparison) -> str:
+    n_datasets, n_pairs = len(comparison.means), len(comparison.pairs)
+    have = "one data set" if n_datasets == 1 else f"{n_datasets} data sets"
+    corrected = f" once corrected for {n_pairs} pairs" if n_pairs > 1 else ""
+    return (
+        f"Too few data sets for significance: with {have}, no Wilcoxon test can reach "
+        f"{ALPHA}{corrected}. That takes at least {fewest_datasets(n_pairs)}."
+    )
+
+
+def _left_out(findings: Findings) -> list[str]:
+    sentences = []
+    comparisons = list(findings.comparisons.values())
+    if names := [d for d in findings.datasets if any(d in c.left_out for c in comparisons)]:
+        sentences.append(f"Left out of the tests where a learner has no result: {_listed(names)}.")
+    if names := [n for n in findings.learners if any(n not in c.means for c in comparisons)]:
+        sentences.append(f"Left out of the tests where it has no result at all: {_listed(names)}.")
+    return sentences
+
+
+def _some_metrics(metrics: list[str], n_metrics: int) -> str:
+    if n_metrics <= 2:
+        return _listed(metrics)
+    if len(metrics) == n_metrics:
+        return f"all {n_metrics} metrics"
+    return f"{len(metrics)} of {n_metrics} metrics"
+
+
+def _listed(names: Iterable[str]) -> str:
+    *others, last = names
+    return f"{', '.join(others)} and {last}" if others else last
