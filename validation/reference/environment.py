@@ -58,6 +58,8 @@ class Environment:
             "PYTHONPATH": os.pathsep.join(
                 map(str, (CHECKOUT, CHECKOUT / "r_bridge", self.rpy2_folder))
             ),
+            # Otherwise NumPy loads the system's C++ library, which may be too old for this R.
+            "LD_LIBRARY_PATH": str(self.prefix / "lib"),
             "RETICULATE_PYTHON": sys.executable,
             "RPY2_CFFI_MODE": "ABI",  # needs no compiled glue, and so no compiler
             "R_HOME": str(self.prefix / "lib/R"),
