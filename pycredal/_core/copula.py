@@ -1,0 +1,87 @@
+"""Copula log-densities, Kendall's tau and kernel sums, computed in C."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pycredal._core.binding import check, lib, pointer
+from pycredal._core.context import call_context
+
+Floats = NDArray[np.floating[Any]]  # always float64, which NumPy's own annotations often forget
+
+_FAMILIES = {"clayton": lib.CREDAL_CLAYTON, "frank": lib.CREDAL_FRANK, "gumbel": lib.CREDAL_GUMBEL}
+
+
+def _input(array: Floats) -> Any:
+    return pointer("double", np.require(array, np.float64, ["C", "A"]))
+
+
+def archimedean_log_density(family: str, theta: float, u: Floats) -> Floats:
+    """Return the log-density at each row of `u`, which holds no NaN."""
+    n, d = u.shape
+    out = np.empty(n)
+    check(
+        lib.credal_archimedean_log_density(
+            call_context(), _FAMILIES[family], theta, n, d, _input(u), pointer("double", out)
+        )
+    )
+    return out
+
+
+def elliptical_scores(u: Floats, df: float = np.inf) -> Floats:
+    """Return ``sign(x) sqrt(df log1p(x²/df))`` for the t quantiles x of `u`.
+
+    Unlike x it cannot overflow. For an infinite `df` it is the normal quantile.
+    """
+    out = np.empty(u.shape)
+    check(
+        lib.credal_elliptical_scores(call_context(), df, u.size, _input(u), pointer("double", out))
+    )
+    return out
+
+
+def elliptical_log_density(cholesky: Floats, scores: Floats, df: float = np.inf) -> Floats:
+    """Return the log-density at each row of `scores`, with NaN coordinates integrated out."""
+    n, d = scores.shape
+    if cholesky.shape != (d, d):
+        raise ValueError(f"a factor of shape {cholesky.shape} does not fit {d} coordinates")
+    out = np.empty(n)
+    check(
+        lib.credal_elliptical_log_density(
+            call_context(), df, n, d, _input(cholesky), _input(scores), pointer("double", out)
+        )
+    )
+    return out
+
+
+def kendall_tau(table: Floats) -> Floats:
+    """Return tau-b between the columns, over each pair's known rows; 0 where it is undefined."""
+    n, d = table.shape
+    columns = np.ascontiguousarray(table.T)
+    order = np.argsort(columns, axis=1).astype(np.int64, copy=False)
+    out = np.empty((d, d))
+    check(
+        lib.credal_kendall_tau(
+            call_context(), n, d, _input(columns), pointer("int64_t", order), pointer("double", out)
+        )
+    )
+    return out
+
+
+def kernel_sums(points: Floats, bandwidth: float, queries: Floats) -> tuple[Floats, Floats]:
+    """Return the kernel estimate's log-density and CDF. Both arrays ascend and hold no NaN."""
+    log_density, cdf = np.empty(queries.size), np.empty(queries.size)
+    check(
+        lib.credal_kernel_margin(
+            call_context(),
+            points.size,
+            _input(points),
+            bandwidth,
+            queries.size,
+            _input(queries),
+            pointer("double", log_density),
+            pointer("double", cdf),
+        )
+    )
+    return log_density, cdf

@@ -1,0 +1,21 @@
+"""Copula families, their estimators, and kernel margins."""
+
+from pycredal.copulas._archimedean import Clayton, Frank, Gumbel
+from pycredal.copulas._base import Independence
+from pycredal.copulas._elliptical import Gaussian, StudentT
+from pycredal.copulas._fit import fit
+from pycredal.copulas._margins import KernelMargin
+from pycredal.copulas._ranks import kendall_tau, pseudo_observations
+
+__all__ = [
+    "Clayton",
+    "Frank",
+    "Gaussian",
+    "Gumbel",
+    "Independence",
+    "KernelMargin",
+    "StudentT",
+    "fit",
+    "kendall_tau",
+    "pseudo_observations",
+]

@@ -1,0 +1,76 @@
+"""Checks of this package's arrays and seeds, and the switch to a thread for long calls."""
+
+from collections.abc import Callable
+from numbers import Integral
+from typing import Any, TypeVar
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from pycredal._core.copula import Floats
+from pycredal._parallel import interruptible
+
+Result = TypeVar("Result")
+
+
+def as_floats(name: str, values: Any) -> Floats:
+    """Return numbers of any shape as float64, with NaN for missing ones. Never write to it."""
+    if sparse.issparse(values):
+        raise TypeError(f"{name} must be dense, but is sparse; pass {name}.toarray().")
+    try:
+        array = np.asarray(values)
+        if array.dtype.kind == "O":
+            array = np.where(pd.isna(array), np.nan, array)
+        elif array.dtype.kind not in "biuf":
+            raise TypeError(f"got values of type {array.dtype}")
+        array = array.astype(np.float64, copy=False)
+    except (TypeError, ValueError) as error:
+        raise type(error)(f"{name} must be an array of real numbers: {error}.") from error
+    return np.where(values.mask, np.nan, array) if np.ma.is_masked(values) else array
+
+
+def as_matrix(name: str, values: Any) -> Floats:
+    matrix = as_floats(name, values)
+    if matrix.ndim != 2 or matrix.size == 0:
+        raise ValueError(
+            f"{name} must be a table with a row for each observation and a column for each "
+            f"variable; got shape {matrix.shape}."
+        )
+    return matrix
+
+
+def describe_first(name: str, array: Floats, wrong: Any) -> str:
+    """Return words such as ``u[3, 1] is 1.5`` for the first cell that is `wrong`."""
+    index = tuple(int(i) for i in np.argwhere(np.atleast_1d(wrong))[0])
+    return f"{name}{list(index) if array.ndim else ''} is {float(np.atleast_1d(array)[index])!r}"
+
+
+def check_probabilities(u: Floats) -> Floats:
+    if u.size and not (u.min() >= 0 and u.max() <= 1):
+        raise ValueError(
+            f"u must lie in [0, 1], but {describe_first('u', u, ~((u >= 0) & (u <= 1)))}. "
+            "pseudo_observations turns complete rows of data into such values."
+        )
+    return u
+
+
+def as_generator(random_state: Any) -> np.random.Generator:
+    """Accept a Generator, and what scikit-learn does: None follows ``numpy.random.seed``."""
+    if random_state is None:
+        random_state = np.random.randint(2**31 - 1, size=4)  # noqa: NPY002
+    elif isinstance(random_state, np.random.RandomState):
+        random_state = random_state.randint(2**31 - 1, size=4)
+    elif not isinstance(random_state, np.random.Generator | np.random.SeedSequence) and not (
+        isinstance(random_state, Integral) and int(random_state) >= 0
+    ):
+        raise ValueError(
+            "random_state must be None, a whole number of at least 0, a Generator or a "
+            f"RandomState; got {random_state!r}."
+        )
+    return np.random.default_rng(random_state)
+
+
+def run(call: Callable[[], Result], *, seconds: float) -> Result:
+    """Return ``call()``, open to Ctrl-C if a pessimistic guess at its time says that it matters."""
+    return interruptible(call) if seconds > 0.1 else call()

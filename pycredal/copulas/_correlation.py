@@ -1,0 +1,116 @@
+"""Correlation matrices: checking, estimating from incomplete rows, repairing and shrinking."""
+
+from typing import Any
+
+import numpy as np
+
+from pycredal._core.context import raise_if_cancelled
+from pycredal._core.copula import Floats
+from pycredal.copulas._arguments import as_floats, describe_first
+
+EIGENVALUE_FLOOR = 1e-8
+LEAST_PAIRS = 3  # with fewer rows in common, two variables count as independent
+
+_ROUNDING = 1e-7  # lets through a matrix that was computed in single precision
+
+
+def check_correlation(value: Any) -> tuple[Floats, Floats]:
+    """Return a read-only, exactly symmetric copy of the matrix, and its lower Cholesky factor."""
+    corr = as_floats("corr", value)
+    if corr.ndim == 0:
+        if not abs(corr) < 1:
+            raise ValueError(f"corr must lie strictly between -1 and 1; got {float(corr)!r}.")
+        corr = np.array([[1, corr], [corr, 1]])
+    if corr.ndim != 2 or corr.shape[0] != corr.shape[1] or corr.size == 0:
+        raise ValueError(f"corr must be a square matrix or one number; got shape {corr.shape}.")
+    diagonal = np.eye(len(corr), dtype=bool)
+    _require(corr, ~diagonal | (np.abs(corr - 1) <= 2 * _ROUNDING), "have 1 on its diagonal")
+    _require(corr, diagonal | (np.abs(corr) < 1), "lie in (-1, 1) off its diagonal")
+    _require(corr, np.abs(corr - corr.T) <= 2 * _ROUNDING, "be symmetric")
+    corr = np.where(diagonal, 1.0, (corr + corr.T) / 2)
+    try:
+        cholesky = np.linalg.cholesky(corr)
+    except np.linalg.LinAlgError:
+        raise ValueError(
+            "corr must be positive definite, with every eigenvalue above 0, but its smallest is "
+            f"{np.linalg.eigvalsh(corr)[0]:.3g}. Shrink it towards the identity matrix."
+        ) from None
+    corr.flags.writeable = False
+    return corr, cholesky
+
+
+def _require(corr: Floats, holds: Any, rule: str) -> None:
+    if not holds.all():
+        raise ValueError(f"corr must {rule}, but {describe_first('corr', corr, ~holds)}.")
+
+
+def count_pairs(table: Floats) -> Floats:
+    """Return, for each pair of columns, the number of rows in which both are known."""
+    known = ~np.isnan(table)
+    if known.all():
+        return np.full((table.shape[1],) * 2, float(len(table)))
+    return known.T.astype(float) @ known.astype(float)
+
+
+def pairwise_correlation(scores: Floats) -> Floats:
+    """Return Pearson's correlations over each pair's known rows, and 0 where there is none."""
+    counts, known = count_pairs(scores), ~np.isnan(scores)
+    centred = np.where(known, scores, 0)
+    centred -= known * (centred.sum(axis=0) / np.maximum(np.diag(counts), 1))
+    products = centred.T @ centred
+    # Entry (j, k) of these sums is of column j, over the rows in which column k is known.
+    if known.all():
+        sums, squares = centred.sum(axis=0)[:, None], np.diag(products)[:, None]
+    else:
+        sums, squares = centred.T @ known, (centred**2).T @ known
+    means = sums / np.maximum(counts, 1)
+    spread = squares - sums * means
+    varies = (spread > 1e-10 * squares) & (counts >= LEAST_PAIRS)
+    defined = varies & varies.T
+    scale = np.sqrt(np.where(defined, spread * spread.T, 1))
+    corr = np.where(defined, (products - sums * means.T) / scale, 0)
+    np.fill_diagonal(corr, 1)
+    return np.clip((corr + corr.T) / 2, -1, 1)
+
+
+def is_singular(corr: Floats) -> bool:
+    """Tell whether an eigenvalue is below the floor, a negative one included."""
+    try:
+        np.linalg.cholesky(corr - EIGENVALUE_FLOOR * np.eye(len(corr)))
+    except np.linalg.LinAlgError:
+        return True
+    return False
+
+
+def floor_eigenvalues(corr: Floats, floor: float = EIGENVALUE_FLOOR) -> Floats:
+    """Raise the eigenvalues to `floor`, and rescale to a unit diagonal."""
+    values, vectors = np.linalg.eigh(corr)
+    if values[0] >= floor:
+        return corr
+    root = vectors * np.sqrt(np.maximum(values, floor))
+    root /= np.linalg.norm(root, axis=1, keepdims=True)
+    return root @ root.T
+
+
+def shrink(corr: Floats, amount: float) -> Floats:
+    return (1 - amount) * corr + amount * np.eye(len(corr))
+
+
+def nearest_correlation(matrix: Floats) -> Floats:
+    """Return the nearest positive definite correlation matrix (Higham 2002).
+
+    The tolerances are the documented defaults of R's ``Matrix::nearPD``.
+    """
+    corr, correction = matrix, np.zeros_like(matrix)
+    for _ in range(100):
+        raise_if_cancelled()
+        previous, target = corr, corr - correction
+        values, vectors = np.linalg.eigh(target)
+        if corr is matrix and values[0] > 1e-6 * values[-1]:
+            return matrix
+        corr = (vectors * np.where(values > 1e-6 * values[-1], values, 0)) @ vectors.T
+        correction = corr - target
+        np.fill_diagonal(corr, 1)
+        if np.linalg.norm(corr - previous, np.inf) <= 1e-7 * np.linalg.norm(previous, np.inf):
+            break
+    return floor_eigenvalues(corr, EIGENVALUE_FLOOR * np.linalg.eigvalsh(corr)[-1])

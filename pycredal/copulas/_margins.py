@@ -1,0 +1,198 @@
+"""Distributions of one variable: the kernel estimate, its heavy-tailed variant, and the normal."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import special
+
+from pycredal._core.context import raise_if_cancelled
+from pycredal._core.copula import Floats, kernel_sums
+from pycredal._input import check_real
+from pycredal.copulas._arguments import as_floats, describe_first, run
+
+_LARGEST = float(np.finfo(float).max)
+
+
+class Margin(ABC):
+    """A continuous distribution. Its methods take any shape, and give NaN for a missing value."""
+
+    def logpdf(self, x: ArrayLike) -> Any:
+        """Return the logarithm of the density, which stays accurate where `pdf` underflows."""
+        return self._at(x)[0][()]
+
+    def pdf(self, x: ArrayLike) -> Any:
+        """Return the density."""
+        with np.errstate(over="ignore"):
+            return np.exp(self.logpdf(x))
+
+    def cdf(self, x: ArrayLike) -> Any:
+        """Return the distribution function."""
+        return self._at(x)[1][()]
+
+    def _at(self, x: ArrayLike) -> tuple[Floats, Floats]:
+        values = as_floats("x", x)
+        log_density, cdf = run(lambda: self._evaluate(values.ravel()), seconds=3e-6 * values.size)
+        return log_density.reshape(values.shape), cdf.reshape(values.shape)
+
+    @abstractmethod
+    def _evaluate(self, x: Floats) -> tuple[Floats, Floats]:
+        """Return the log-density and the CDF, which share their work, at a vector."""
+
+    @abstractmethod
+    def _quantile(self, u: Floats) -> Floats:
+        """Invert the CDF at a vector in (0, 1)."""
+
+
+@dataclass(frozen=True, eq=False, init=False, repr=False)
+class KernelMargin(Margin):
+    """The Gaussian kernel estimate of one variable's distribution.
+
+    Its cost grows about linearly with the number of values and of queries. Density and CDF agree
+    with the plain sums to a relative 1e-11, in the far tails too.
+
+    Parameters
+    ----------
+    x : array-like of shape (n,)
+        The observed values. Missing ones are left out.
+    bandwidth : float, optional
+        The kernel's standard deviation. The default is that of MATLAB's ``ksdensity``:
+        ``σ (4/(3n))^(1/5)``, where σ is the median absolute deviation over 0.6745, or the range
+        if that is 0. If all values are equal it is 1.
+
+    Attributes
+    ----------
+    x : ndarray of shape (n,)
+        The known values, sorted.
+    bandwidth : float
+
+    Examples
+    --------
+    >>> margin = KernelMargin([1, 3, 2, 5])
+    >>> print(round(margin.bandwidth, 4), margin.cdf(2.5).round(4), margin.logpdf(100).round(1))
+    1.1901 0.4785 -3188.4
+    """
+
+    x: Floats
+    bandwidth: float
+
+    def __init__(self, x: ArrayLike, bandwidth: float | None = None) -> None:
+        points = _sorted_sample(x)
+        if bandwidth is None:
+            bandwidth = _matlab_bandwidth(points)
+        object.__setattr__(self, "x", points)
+        object.__setattr__(self, "bandwidth", check_real("bandwidth", bandwidth, above=0))
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}(<{len(self.x)} values>, bandwidth={self.bandwidth!r})"
+
+    def _evaluate(self, x: Floats) -> tuple[Floats, Floats]:
+        order = np.argsort(x)[: len(x) - np.count_nonzero(np.isnan(x))]
+        log_density, cdf = np.full((2, len(x)), np.nan)
+        log_density[order], cdf[order] = kernel_sums(self.x, self.bandwidth, x[order])
+        return log_density, cdf
+
+    def _enclose_quantile(self, u: Floats) -> tuple[Floats, Floats]:
+        """Bound a mixture's quantile by those of its components."""
+        offset = self.bandwidth * special.ndtri(u)
+        return self.x[0] + offset, self.x[-1] + offset
+
+    @np.errstate(over="ignore")
+    def _quantile(self, u: Floats) -> Floats:
+        low, high = np.clip(self._enclose_quantile(u), -_LARGEST, _LARGEST)
+        unsettled = np.arange(len(u))
+        while len(unsettled):
+            raise_if_cancelled()
+            left, right = low[unsettled], high[unsettled]
+            middle = left / 2 + right / 2
+            below = self._evaluate(middle)[1] < u[unsettled]
+            low[unsettled[below]], high[unsettled[~below]] = middle[below], middle[~below]
+            wide = (right - left > 1e-9 * self.bandwidth) & (left < middle) & (middle < right)
+            unsettled = unsettled[wide]
+        return low / 2 + high / 2
+
+
+@dataclass(frozen=True, eq=False, init=False, repr=False)
+class HeavyTailedMargin(KernelMargin):
+    """A kernel estimate with one more observation, whose kernel is Cauchy(location, scale)."""
+
+    location: float
+    scale: float
+
+    def __init__(self, x: ArrayLike, bandwidth: float, location: float, scale: float) -> None:
+        super().__init__(x, bandwidth)
+        object.__setattr__(self, "location", check_real("location", location))
+        object.__setattr__(self, "scale", check_real("scale", scale, above=0))
+
+    @np.errstate(over="ignore", invalid="ignore")  # logaddexp complains of missing values
+    def _evaluate(self, x: Floats) -> tuple[Floats, Floats]:
+        log_density, cdf = super()._evaluate(x)
+        n, t = len(self.x), (x - self.location) / self.scale
+        log_cauchy = -2 * np.log(np.hypot(1, t)) - (np.log(np.pi * n) + np.log(self.scale))
+        return (
+            np.logaddexp(log_density, log_cauchy) - np.log1p(1 / n),
+            (n * cdf + np.arctan2(1, -t) / np.pi) / (n + 1),
+        )
+
+    def _enclose_quantile(self, u: Floats) -> tuple[Floats, Floats]:
+        low, high = super()._enclose_quantile(u)
+        cauchy = self.location - self.scale / np.tan(np.pi * u)
+        return np.minimum(low, cauchy), np.maximum(high, cauchy)
+
+
+@dataclass(frozen=True)
+class NormalMargin(Margin):
+    """The normal distribution."""
+
+    mean: float
+    std: float
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "mean", check_real("mean", self.mean))
+        object.__setattr__(self, "std", check_real("std", self.std, above=0))
+
+    @np.errstate(over="ignore")
+    def _evaluate(self, x: Floats) -> tuple[Floats, Floats]:
+        z = (x - self.mean) / self.std
+        return -0.5 * z * z - (np.log(self.std) + np.log(2 * np.pi) / 2), special.ndtr(z)
+
+    def _quantile(self, u: Floats) -> Floats:
+        return self.mean + self.std * special.ndtri(u)
+
+
+def normal_reference_factor(n: int) -> float:
+    """Return the bandwidth that is best for n standard normal values."""
+    return (4 / (3 * n)) ** 0.2
+
+
+def usable_scale(value: float) -> float:
+    """Bring back a length that has overflowed or underflowed."""
+    return min(max(float(value), 5e-324), _LARGEST)
+
+
+def median_of_sorted(values: Floats) -> float:
+    return float(values[(len(values) - 1) // 2]) / 2 + float(values[len(values) // 2]) / 2
+
+
+@np.errstate(over="ignore")
+def _matlab_bandwidth(points: Floats) -> float:
+    if points[0] == points[-1]:
+        return 1.0
+    deviation = median_of_sorted(np.sort(np.abs(points - median_of_sorted(points))))
+    spread = deviation / 0.6745 or points[-1] - points[0]
+    return usable_scale(spread * normal_reference_factor(len(points)))
+
+
+def _sorted_sample(x: ArrayLike) -> Floats:
+    values = as_floats("x", x)
+    if values.ndim != 1 and values.shape[1:] != (1,):
+        raise ValueError(f"x must be one column of values; got shape {values.shape}.")
+    points = np.sort(values[~np.isnan(values)])
+    if len(points) == 0:
+        raise ValueError("x must hold at least one value that is not missing.")
+    if points[0] == -np.inf or points[-1] == np.inf:
+        raise ValueError(f"x must be finite, but {describe_first('x', values, np.isinf(values))}.")
+    points.flags.writeable = False
+    return points

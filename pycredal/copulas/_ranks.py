@@ -1,0 +1,75 @@
+"""Statistics that depend on the data only through their ranks."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from pycredal._core import copula as core
+from pycredal._core.context import raise_if_cancelled
+from pycredal._core.copula import Floats
+from pycredal.copulas._arguments import as_floats, as_matrix, run
+from pycredal.copulas._correlation import LEAST_PAIRS, count_pairs
+
+
+def pseudo_observations(X: ArrayLike) -> Floats:
+    """Return each value's rank in its column, divided by n + 1, as R's ``pobs`` does.
+
+    Tied values share their average rank. A missing value stays NaN, and does not count in n.
+
+    Parameters
+    ----------
+    X : array-like of shape (n, d) or (n,)
+
+    Returns
+    -------
+    ndarray of the same shape, strictly between 0 and 1
+
+    Examples
+    --------
+    >>> pseudo_observations([[10, 1], [30, 1], [20, 5]])
+    array([[0.25 , 0.375],
+           [0.75 , 0.375],
+           [0.5  , 0.75 ]])
+    """
+    values = as_floats("X", X)
+    table = as_matrix("X", values[:, None] if values.ndim == 1 else values)
+    return run(lambda: _scaled_ranks(table), seconds=3e-7 * table.size).reshape(values.shape)
+
+
+def _scaled_ranks(table: Floats) -> Floats:
+    u = np.full(table.shape, np.nan)
+    for column, out in zip(table.T, u.T, strict=True):
+        raise_if_cancelled()
+        known = ~np.isnan(column)
+        _, positions, counts = np.unique(column[known], return_inverse=True, return_counts=True)
+        out[known] = (np.cumsum(counts) - (counts - 1) / 2)[positions] / (len(positions) + 1)
+    return u
+
+
+def kendall_tau(X: ArrayLike) -> Floats:
+    """Return the matrix of Kendall's tau-b between the columns, in O(n log n) time a pair.
+
+    Each pair uses the rows in which both values are known. If either column is constant there,
+    tau is 0.
+
+    Parameters
+    ----------
+    X : array-like of shape (n, d)
+
+    Returns
+    -------
+    ndarray of shape (d, d)
+
+    Examples
+    --------
+    >>> kendall_tau([[1, 1], [1, 2], [2, 2], [3, 3]])
+    array([[1. , 0.8],
+           [0.8, 1. ]])
+    """
+    table = as_matrix("X", X)
+    return run(lambda: core.kendall_tau(table), seconds=5e-8 * table.size * table.shape[1])
+
+
+def mean_tau(table: Floats) -> float:
+    """Average the pairs' taus, each held within ±0.99, and raise the mean to at least 0."""
+    taus = np.where(count_pairs(table) >= LEAST_PAIRS, kendall_tau(table), 0)
+    return max(float(np.clip(taus[np.triu_indices_from(taus, 1)], -0.99, 0.99).mean()), 0.0)

@@ -1,0 +1,164 @@
+"""Copulas from their textbook formulas, in as many digits as the formulas need."""
+
+from functools import cache
+
+import mpmath as mp
+import numpy as np
+from scipy import special
+
+
+def _exact(values):
+    return [mp.mpf(float(value)) for value in values]
+
+
+def clayton_logpdf(theta, u):
+    with mp.workdps(80):
+        theta, u, d = mp.mpf(theta), _exact(u), len(u)
+        base = mp.fsum(x**-theta for x in u) - d + 1
+        if base <= 0:
+            return -np.inf
+        factors = mp.fprod(1 + k * theta for k in range(d)) * mp.fprod(u) ** (-theta - 1)
+        return float(mp.log(factors * base ** (-d - 1 / theta)))
+
+
+@cache
+def _stirling_second(n):
+    """S(n, 0..n), the numbers of partitions of a set."""
+    if n == 0:
+        return [1]
+    row = [*_stirling_second(n - 1), 0]
+    return [k * row[k] + row[k - 1] for k in range(n + 1)]
+
+
+@cache
+def _stirling_first(n):
+    """s(n, 0..n), the signed coefficients of the falling factorial."""
+    if n == 0:
+        return [1]
+    row = [*_stirling_first(n - 1), 0]
+    return [row[k - 1] - (n - 1) * row[k] for k in range(n + 1)]
+
+
+def frank_logpdf(theta, u):
+    """Hofert, Mächler and McNeil (2012), with the polylogarithm Li_(1-d) as a finite sum."""
+    with mp.workdps(80 + int(abs(theta) / 2)):
+        theta, u, d = mp.mpf(theta), _exact(u), len(u)
+        p = 1 - mp.exp(-theta)
+        z = p ** (1 - d) * mp.fprod(1 - mp.exp(-theta * x) for x in u)
+        polylog = mp.fsum(
+            mp.factorial(k - 1) * _stirling_second(d)[k] * (z / (1 - z)) ** k
+            for k in range(1, d + 1)
+        )
+        return float(mp.log((theta / p) ** (d - 1) * polylog * mp.exp(-theta * mp.fsum(u)) / z))
+
+
+@cache
+def _gumbel_coefficients(theta, d):
+    powers = [mp.mpf(theta) ** -j * _stirling_first(d)[j] for j in range(d + 1)]
+    return [
+        (-1) ** (d - k) * mp.fsum(powers[j] * _stirling_second(j)[k] for j in range(k, d + 1))
+        for k in range(1, d + 1)
+    ]
+
+
+def gumbel_logpdf(theta, u):
+    """Hofert, Mächler and McNeil (2012). The sums alternate, and cancel about 3d digits."""
+    d = len(u)
+    with mp.workdps(80 + 4 * d):
+        coefficients = _gumbel_coefficients(theta, d)
+        theta, u = mp.mpf(theta), _exact(u)
+        t = mp.fsum((-mp.log(x)) ** theta for x in u)
+        root = t ** (1 / theta)
+        polynomial = mp.fsum(a * root**k for k, a in enumerate(coefficients, 1))
+        slopes = mp.fprod(theta * (-mp.log(x)) ** (theta - 1) / x for x in u)
+        return float(mp.log(mp.exp(-root) * polynomial / t**d * slopes))
+
+
+def archimedean_cdf(family, theta, u):
+    with mp.workdps(80 + int(abs(theta) / 2)):
+        theta, u, d = mp.mpf(theta), _exact(u), len(u)
+        if family == "clayton":
+            return float(max(mp.fsum(x**-theta for x in u) - d + 1, 0) ** (-1 / theta))
+        if family == "gumbel":
+            return float(mp.exp(-(mp.fsum((-mp.log(x)) ** theta for x in u) ** (1 / theta))))
+        product = mp.fprod(mp.expm1(-theta * x) for x in u) / mp.expm1(-theta) ** (d - 1)
+        return float(-mp.log1p(product) / theta)
+
+
+def frank_tau(theta):
+    with mp.workdps(60):
+        theta = mp.mpf(theta)
+        debye = mp.quad(lambda t: t / mp.expm1(t), [0, theta / 100, theta / 10, theta]) / theta
+        return float(1 - 4 / theta * (1 - debye))
+
+
+@cache
+def quantile(u, df=None):
+    """The normal or t quantile, by Newton's method on the log of the nearer tail against log x."""
+    with mp.workdps(50):
+        tail = min(mp.mpf(u), 1 - mp.mpf(u))
+        if tail == 0.5:
+            return mp.mpf(0)
+        start = special.ndtri(float(tail)) if df is None else special.stdtrit(df, float(tail))
+        x = mp.mpf(float(np.clip(-start, 1e-20, 1e100)))
+        for _ in range(200):
+            if df is None:
+                reached, density = mp.ncdf(-x), mp.npdf(x)
+            else:
+                reached = mp.betainc(df / 2, 0.5, 0, df / (df + x * x), regularized=True) / 2
+                density = mp.exp(_student_logpdf(x * x, 1, df))
+            step = mp.log(reached / tail) * reached / (x * density)
+            x *= mp.exp(step)
+            if abs(step) < 1e-15:
+                return x if u > 0.5 else -x
+        raise ArithmeticError(f"no quantile at {u}")
+
+
+def _student_logpdf(square, d, df):
+    df = mp.mpf(df)
+    constant = mp.loggamma((df + d) / 2) - mp.loggamma(df / 2) - d * mp.log(df * mp.pi) / 2
+    return constant - (df + d) / 2 * mp.log(1 + square / df)
+
+
+@cache
+def _inverse_and_log_determinant(rows):
+    matrix = mp.matrix([list(row) for row in rows])
+    return (matrix**-1).tolist(), mp.log(mp.det(matrix))
+
+
+def elliptical_logpdf(corr, u, df=None):
+    """The joint normal or t density at the quantiles, over the product of its margins."""
+    with mp.workdps(50):
+        inverse, log_determinant = _inverse_and_log_determinant(tuple(map(tuple, corr.tolist())))
+        x = [quantile(float(value), df) for value in u]
+        q = mp.fdot(x, [mp.fdot(row, x) for row in inverse])
+        if df is None:
+            return float(-(log_determinant + q - mp.fdot(x, x)) / 2)
+        margins = mp.fsum(_student_logpdf(value**2, 1, df) for value in x)
+        return float(_student_logpdf(q, len(x), df) - log_determinant / 2 - margins)
+
+
+def kendall_tau(a, b):
+    known = ~np.isnan(a) & ~np.isnan(b)
+    first, second = (np.sign(x[known, None] - x[known]) for x in (a, b))
+    scale = np.sqrt((first**2).sum() * (second**2).sum())
+    return (first * second).sum() / scale if scale else 0.0
+
+
+def kernel_sums(points, bandwidth, queries):
+    """The log-density and CDF of the kernel estimate, one term for each point."""
+    log_density, cdf = np.empty((2, len(queries)))
+    for i, query in enumerate(queries):
+        t = (query - points) / bandwidth
+        terms = -t * t / 2
+        log_density[i] = terms.max() + np.log(np.exp(terms - terms.max()).mean())
+        cdf[i] = special.ndtr(t).mean()
+    return log_density - np.log(bandwidth * np.sqrt(2 * np.pi)), cdf
+
+
+def difference(actual, expected):
+    """The largest |a - b|/max(1, |b|). Equal infinities agree, and NaN agrees with nothing."""
+    actual, expected = np.asarray(actual, dtype=float), np.asarray(expected, dtype=float)
+    with np.errstate(invalid="ignore"):
+        errors = np.abs(actual - expected) / np.maximum(1, np.abs(expected))
+    return float(np.where(actual == expected, 0, np.nan_to_num(errors, nan=np.inf)).max())
