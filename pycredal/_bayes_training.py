@@ -1,0 +1,85 @@
+"""Training the copula classifier: the inner cross-validation, and each class's model."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import log_softmax
+from sklearn.model_selection import StratifiedKFold
+
+from pycredal._bayes_copulas import fit_copula, score_correlation
+from pycredal._bayes_margins import FeatureScale, apply_margins, fit_margin
+from pycredal._core.copula import Floats, elliptical_log_density, elliptical_scores
+from pycredal._parallel import map_blocks
+from pycredal.copulas._base import Copula
+from pycredal.copulas._correlation import shrink
+from pycredal.copulas._margins import Margin
+
+_SHRINKAGES = (0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1.0)
+_N_FOLDS = 5
+_LEAST_LOG_PROBABILITY = np.log(1e-15)
+
+Indices = NDArray[np.intp]
+
+
+@dataclass(frozen=True)
+class Training:
+    """The features in use, and everything else that the blocks of one fit share."""
+
+    X: Floats
+    codes: NDArray[np.int32]
+    log_priors: Floats
+    scales: list[FeatureScale]
+    family: str
+    margins: str
+    convention: str
+
+    def choose_shrinkage(self, n_jobs: int | None) -> Floats:
+        """Return each class's weight of the identity matrix in its correlation matrix."""
+        counts = np.bincount(self.codes)
+        has_matrix = self.family in ("gaussian", "t", "auto") and self.X.shape[1] > 1
+        if self.convention == "paper" or not has_matrix:
+            return np.zeros(len(counts))
+        if counts.min() < _N_FOLDS or len(counts) == 1:
+            return 1 / (counts + 1)
+        folds = StratifiedKFold(_N_FOLDS, shuffle=True, random_state=0).split(self.X, self.codes)
+        losses = np.sum(map_blocks(self._fold_losses, list(folds), n_jobs=n_jobs), axis=0)
+        # Losses that differ only by rounding are equal, lest the choice depend on the units.
+        best = np.argmax(losses <= losses.min() * (1 + 1e-9) + 1e-12)
+        return np.full(len(counts), _SHRINKAGES[best])
+
+    def fit_class(self, task: tuple[int, float]) -> tuple[list[Margin], Copula, bool]:
+        """Return the margins of the class with this code and shrinkage, and `fit_copula`'s pair."""
+        code, shrinkage = task
+        X = self.X[self.codes == code]
+        margins = self._fit_margins(X, np.arange(X.shape[1]))
+        u = X if self.family == "independence" else apply_margins(margins, X)[1]
+        return margins, *fit_copula(self.family, X, u, shrinkage)
+
+    def _fit_margins(self, X: Floats, features: Indices) -> list[Margin]:
+        return [
+            fit_margin(self.margins, self.convention, column, self.scales[j])
+            for column, j in zip(X.T, features, strict=True)
+        ]
+
+    def _fold_losses(self, fold: tuple[Indices, Indices]) -> Floats:
+        """Return the Gaussian copula's log-loss on the held-out rows, for each shrinkage."""
+        train, held_out = fold
+        rows_by_class = [train[self.codes[train] == code] for code in range(len(self.log_priors))]
+        missing = np.isnan(self.X)
+        features = np.flatnonzero(~np.any([missing[rows].all(axis=0) for rows in rows_by_class], 0))
+        if len(features) == 0:
+            return np.zeros(len(_SHRINKAGES))
+
+        scores = np.empty((len(_SHRINKAGES), len(held_out), len(rows_by_class)))
+        for code, rows in enumerate(rows_by_class):
+            # One pass through the margins serves the class's own rows and the held-out ones.
+            X, n = self.X[np.ix_(np.concatenate([rows, held_out]), features)], len(rows)
+            log_margins, u = apply_margins(self._fit_margins(X[:n], features), X)
+            corr, normal_scores = score_correlation(u[:n]), elliptical_scores(u[n:])
+            for k, amount in enumerate(_SHRINKAGES):
+                cholesky = np.linalg.cholesky(shrink(corr, amount))
+                scores[k, :, code] = elliptical_log_density(cholesky, normal_scores)
+            scores[:, :, code] += log_margins[n:] + self.log_priors[code]
+        truths = log_softmax(scores, axis=2)[:, np.arange(len(held_out)), self.codes[held_out]]
+        return -np.maximum(truths, _LEAST_LOG_PROBABILITY).sum(axis=1)
