@@ -94,7 +94,7 @@ def _split(line: str, width: int) -> tuple[list[int] | None, list[str], float]:
         return *_split_sparse(parts), weight
     tokens = values(parts)
     if len(tokens) != width:
-        raise LineError(f"the row has {len(tokens)} values, but {width} attributes are declared")
+        raise LineError(f"{width} attributes are declared, but this row has {len(tokens)}")
     return None, tokens, weight
 
 

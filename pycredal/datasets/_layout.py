@@ -107,7 +107,10 @@ class Layout:
         numbers = numbers[~np.isnan(numbers)]
         # Years, wavelengths and pandas' own 0, 1, 2 are names, and they come in order.
         steps = np.diff(numbers)
-        ordered = (steps > 0).all() or (steps < 0).all()
+        if len(numbers) >= 10:
+            ordered = (steps > 0).all() or (steps < 0).all()
+        else:
+            ordered = (steps > 0).all() and not (numbers % 1).any()
         others = [row.cells for row in below if row.cells != self._header.cells]
         recurs = [
             any(j < len(cells) and cells[j].strip() == name for cells in others)
@@ -115,8 +118,7 @@ class Layout:
         ]
         numeric = 2 * len(numbers) >= len(names)
         words_recur = not len(numbers) and 2 * sum(recurs) > len(recurs)
-        fractions = len(numbers) == len(names) and (numbers % 1).any()
-        if words_recur or (len(numbers) and recurs[-1]) or (numeric and not ordered) or fractions:
+        if words_recur or (len(numbers) and recurs[-1]) or (numeric and not ordered):
             raise file_error(
                 self.path,
                 "this looks like a row of data, not like column names. Add a header, or give its "
@@ -148,7 +150,7 @@ class Layout:
         )
         return file_error(
             self.path,
-            f"the row has {len(row.cells)} fields, but the header has {len(self._header.cells)}; "
+            f"the header has {len(self._header.cells)} fields, but this row has {len(row.cells)}; "
             + hint,
             row.line,
         )

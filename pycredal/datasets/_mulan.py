@@ -40,7 +40,7 @@ def read_label_names(path: Path) -> list[str]:
 
     parser.StartElementHandler = start
     parser.EntityDeclHandler = refuse_entity
-    text = read_text(path, None)
+    text, _ = read_text(path, None)
     # XML allows nothing before its declaration; the blank lines move so that the rest keep theirs.
     text = re.sub(r"\A(\s+)(<\?xml[^>]*>)", r"\2\1", text)
     try:

@@ -108,10 +108,11 @@ def open_table(path: Path, form: Format) -> Table:
             return read_xlsx(path, form)
         if suffix in (".parquet", ".pq"):
             return read_parquet(path, form)
-        text = read_text(path, form.encoding)
-        if ".arff" in map(str.lower, path.suffixes[-2:]) and suffix != ".csv":
-            return read_arff(path, text, form)
-        return (read_arff if looks_like_arff(text) else read_csv)(path, text, form)
+        text, encoding = read_text(path, form.encoding)
+        arff = path.name.lower().endswith((".arff", ".arff.gz")) or looks_like_arff(text)
+        table = (read_arff if arff else read_csv)(path, text, form)
+        table.notes.append(f"the text was decoded as {encoding}")
+        return table
     except MemoryError:
         raise file_error(path, "it does not fit in the memory at hand") from None
 

@@ -95,8 +95,8 @@ def check_shape(path: Path, n_rows: int, n_columns: int) -> None:
         )
 
 
-def read_text(path: Path, encoding: str | None) -> str:
-    """The text of a file, which may be gzipped, with every line ending in a line feed."""
+def read_text(path: Path, encoding: str | None) -> tuple[str, str]:
+    """The text of a file, which may be gzipped, with line feeds only; and its encoding."""
     data = _decompress(path) if path.suffix.lower() == ".gz" else path.read_bytes()
     if encoding is None:
         best = charset_normalizer.from_bytes(
@@ -108,7 +108,7 @@ def read_text(path: Path, encoding: str | None) -> str:
                 "this is not text in UTF-8, UTF-16 or Windows-1252; "
                 f"name its encoding with {option('encoding')}",
             )
-        text = str(best)
+        text, encoding = str(best), best.encoding
     else:
         try:
             text = data.decode(encoding)
@@ -117,7 +117,8 @@ def read_text(path: Path, encoding: str | None) -> str:
     if "\0" in text:
         line = text.count("\n", 0, text.index("\0")) + 1
         raise file_error(path, "a NUL character; the file is damaged or is not text", line)
-    return composed(text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n"))
+    text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+    return composed(text), encoding
 
 
 def composed(text: str) -> str:

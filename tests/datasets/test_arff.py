@@ -1,0 +1,220 @@
+import gzip
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import sparse
+
+from pycredal.datasets import _arff_header, _arff_rows, _source, read
+
+HEAD = "@relation r\n@attribute x numeric\n@attribute c {a,b}\n@data\n"
+LABELS = """@relation '{}'
+@attribute first {{1,0}}
+@attribute x numeric
+@attribute 'Swainson\\'s Thrush' {{0,1}}
+@data
+1,0.5,0
+{{1 2.5,2 1}}
+0,3,1
+"""
+XML = """<?xml version="1.0"?><labels xmlns="http://mulan.sourceforge.net/labels">
+<label name="Swainson&apos;s Thrush"><label name="first"/></label></labels>"""
+
+
+def test_the_whole_syntax(arff):
+    data = arff(
+        """% a comment
+        @RELATION weather % another
+        @Attribute "wind speed" REAL
+        @attribute sky{NA, '?', 'a, b', "it's", '50\\% \\'x\\''}
+        @attribute note STRING
+        @attribute day date "dd/MM/yyyy HH:mm"
+        @attribute iso DATE
+        @attribute play\t{yes,no} % the class
+        @DATA
+        1.5, NA, 'two\\nlines', '02/01/1970 00:00', 1970-01-01T00:00:01, yes
+        % between rows
+
+        ?,'?',?,?,?,'no',{2.5} % weighted
+        '3' 'a, b' plain ? ? no
+        -1e3,'50\\% \\'x\\'',"",?,?,?
+        """
+    )
+    expected = {
+        "wind speed": [1.5, np.nan, 3, -1000],
+        "sky": ["NA", "?", "a, b", "50% 'x'"],
+        "note": ["two\nlines", np.nan, "plain", ""],
+        "day": [86_400_000, np.nan, np.nan, np.nan],
+        "iso": [1000, np.nan, np.nan, np.nan],
+    }
+    np.testing.assert_equal(data.X.to_dict("list"), expected)
+    assert list(data.X["sky"].cat.categories) == ["NA", "?", "a, b", "it's", "50% 'x'"]
+    assert data.y.cat.codes.tolist() == [0, 1, 1, -1]
+    assert data.sample_weight.tolist() == [1, 2.5, 1, 1]
+    assert data.lines.tolist() == [10, 13, 14, 15]
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (HEAD, "no rows"),
+        (HEAD[:-6], "no @data"),
+        (HEAD + "1,a\n2,z\n", "line 6: 'z' is not among"),
+        (HEAD + "1,a\nNA,a\n", "line 6: 'NA' is not a finite number"),
+        (HEAD + "'?',a\n", "line 5: .* not a finite number"),
+        (HEAD + ",a\n", "line 5: '' is not a finite number"),
+        (HEAD + "1\n", "line 5: 2 attributes"),
+        (HEAD + "1,a,b\n", "line 5: 2 attributes"),
+        (HEAD + "1,'a\n", "line 5: a quote"),
+        (HEAD + "1,a,{-1}\n", "line 5: the row's weight"),
+        (HEAD + "{2 1}\n", "line 5: the index 2 is past"),
+        (HEAD + "{}\n{0 1,0 2}\n", "line 6: the index 0 occurs twice"),
+        (HEAD + "{0 1\n", "line 5: a sparse row must end"),
+        (HEAD + "{-1 1}\n", "line 5: expected an index"),
+        (HEAD.replace(" c ", " x "), "line 3: .* declared twice"),
+        (HEAD.replace("a,b", "a,a"), "line 3: .* 'a' twice"),
+        (HEAD.replace("numeric", "relational"), "line 2: .* relational"),
+        (HEAD.replace("numeric", "size numeric"), "line 2: .* unknown type"),
+        (HEAD.replace("numeric", "date") + "soon,a\n", "line 5: 'soon' is not a date"),
+        (HEAD.replace(" r\n", " 'r: -C 2'\n") + "1,a\n", "leaves no features"),
+        (LABELS.format("r: -C 1").replace("{1,0}", "{0,1,2}"), "'first' is not binary"),
+    ],
+)
+def test_faults_are_reported_with_file_and_line(arff, content, message):
+    with pytest.raises(ValueError, match=r"data\.arff.*" + message):
+        arff(content)
+
+
+@pytest.mark.parametrize(
+    ("relation", "labels"),
+    [
+        ("r: -C 1", {"first": [1, 1, 0]}),
+        ("r: -C -1 -split 2", {"Swainson's Thrush": [0, 1, 1]}),
+    ],
+)
+def test_meka(arff, relation, labels):
+    assert arff(LABELS.format(relation)).y.to_dict("list") == labels
+
+
+def test_a_filter_s_option_is_not_meka_s(arff):
+    assert arff(LABELS.format("r-weka.filters.unsupervised.attribute.Add -C 1")).y.ndim == 1
+
+
+@pytest.mark.parametrize("name", ["birds.arff", "birds-train.arff", "Birds.ARFF.gz"])
+def test_mulan_s_xml_is_found_and_outranks_meka(write, name):
+    write(XML, "birds.xml")
+    content = LABELS.format("r: -C 2").encode()
+    data = read(write(gzip.compress(content) if name.endswith("gz") else content, name))
+    assert list(data.y) == ["first", "Swainson's Thrush"]
+    assert data.y.to_numpy().tolist() == [[1, 0], [1, 1], [0, 1]]
+    assert data.X.toarray().tolist() == [[0.5], [2.5], [3]]
+
+
+@pytest.mark.parametrize(
+    ("xml", "message"),
+    [
+        (XML.replace("first", "wren"), r"no column 'wren' \(a label in data.xml\)"),
+        (XML[:-3], "line 2: this is not valid XML"),
+        ("<labels/>", "names no labels"),
+        ("<labels><label/></labels>", "line 1: a label has no name"),
+        ('<!DOCTYPE l [<!ENTITY a "b">]><labels/>', "declares an entity"),
+    ],
+)
+def test_faulty_xml(write, arff, xml, message):
+    write(xml, "data.xml")
+    with pytest.raises(ValueError, match=message):
+        arff(LABELS.format("r"))
+
+
+def test_keel(write):
+    content = """@relation k
+    @attribute id integer [1, 9]
+    @attribute Class {good one, bad}
+    @attribute a real[0.0,1.0]
+    @inputs a
+    @outputs Class
+    @data
+    1, good one, <null>
+    2, bad, 0.5
+    """
+    data = read(write(content, "k.dat"))
+    np.testing.assert_equal(data.X.to_dict("list"), {"a": [np.nan, 0.5]})
+    assert data.y.tolist() == ["good one", "bad"]
+
+
+def test_the_types_of_sparse_features(arff):
+    def features(first, second, rows="{0 1}\n{1 1}\n"):
+        declared = f"@attribute p {first}\n@attribute q {second}\n@attribute c {{a,b}}\n"
+        return arff(f"{declared}@data\n{rows}").X
+
+    for declared, dtype in (("{0,1}", bool), ("numeric", float)):
+        X = features(declared, declared)
+        assert isinstance(X, sparse.csr_array)
+        assert X.dtype == dtype
+        assert X.indices.dtype == np.int32  # scikit-learn's trees take no other
+        assert X.toarray().tolist() == [[1, 0], [0, 1]]
+    mixed = features("numeric", "{z,1}")
+    assert mixed["p"].dtype == pd.SparseDtype(float, 0)
+    assert mixed["q"].tolist() == ["z", "1"]
+    assert features("{0,1}", "{0,1}", "{0 ?}\n")["p"].isna().all()
+
+
+def test_limits(arff, write, monkeypatch):
+    monkeypatch.setattr(_source, "MAX_BYTES", 2**20)
+    with pytest.raises(ValueError, match="limit of 1 MiB"):
+        read(write(gzip.compress(b" " * 2**21), "big.arff.gz"))
+    monkeypatch.setattr(_arff_header, "MAX_COLUMNS", 1)
+    with pytest.raises(ValueError, match="line 3: more than the limit of 1 columns"):
+        arff(HEAD)
+
+
+def spell(value, rng):
+    if value is None:
+        return "?"
+    if isinstance(value, float):
+        return repr(value)
+    if value.isalnum() and rng.random() < 0.5:
+        return value
+    quote = rng.choice(["'", '"'])
+    escaped = value.replace("\\", "\\\\").replace(quote, "\\" + quote).replace("\n", "\\n")
+    return quote + escaped + quote
+
+
+@pytest.mark.parametrize("seed", range(150))
+def test_random_files_come_back(arff, monkeypatch, seed):
+    monkeypatch.setattr(_arff_rows, "_BLOCK", 20)
+    rng = np.random.default_rng(seed)
+
+    def words(count):
+        letters = list("ab01 ,?%{}'\"\\\n@")
+        drawn = ("".join(rng.choice(letters, rng.integers(1, 4))) for _ in range(count))
+        return list(dict.fromkeys(drawn))
+
+    def blank():
+        return rng.choice(["", "", " ", "\t"])
+
+    declared = {name: words(4) if rng.random() < 0.6 else None for name in words(5)}
+    declared["class"] = ["p", "q"]
+    lines = ["@relation r"]
+    for name, values in declared.items():
+        kind = "{" + ",".join(blank() + spell(v, rng) for v in values) + "}" if values else "real"
+        lines.append(f"@attribute {spell(name, rng)} {kind}")
+    lines.append("@data")
+    rows, weights, sparse_share = [], [], rng.choice([0, 0.5, 1])
+    for _ in range(rng.integers(1, 20)):
+        choices = [[*(values or [0.0, rng.normal()]), None] for values in declared.values()]
+        row = [options[rng.integers(len(options))] for options in choices]
+        if rng.random() < sparse_share:
+            stored = [j for j, value in enumerate(row) if value != choices[j][0]]
+            line = "{" + ",".join(f"{blank()}{j} {spell(row[j], rng)}" for j in stored) + "}"
+        else:
+            line = ",".join(blank() + spell(value, rng) + blank() for value in row)
+        weights.append(rng.choice([1, 1, 0.5]))
+        lines.append(line + (", {0.5}" if weights[-1] != 1 else "") + rng.choice(["", " % it's"]))
+        rows.append([np.nan if value is None else value for value in row])
+    data = arff("\n".join(lines))
+    X = data.X.toarray() if sparse.issparse(data.X) else data.X
+    assert data.feature_names == list(declared)[:-1]
+    found = [[*x, y] for x, y in zip(np.asarray(X, dtype=object), data.y, strict=True)]
+    np.testing.assert_equal(found, rows)
+    np.testing.assert_equal(data.sample_weight, None if min(weights) == 1 else weights)
