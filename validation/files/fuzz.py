@@ -4,6 +4,8 @@ Needs ``pip install atheris``. Any input must give a consistent data set, or a V
 line that names the file. Other arguments go to libFuzzer.
 """
 
+import gc
+import inspect
 import sys
 import tempfile
 import warnings
@@ -12,8 +14,7 @@ from pathlib import Path
 import atheris
 import pandas as pd
 
-with atheris.instrument_imports(include=["pycredal"]):
-    from pycredal.datasets import read
+from pycredal.datasets import read
 
 ARFF = """@relation 'r: -C 1'
 @attribute 'a\\'s' {0,1}
@@ -50,6 +51,10 @@ def check(folder: Path, content: bytes) -> None:
 
 
 def main() -> None:
+    # atheris.instrument_imports does not see through the loader of an editable install.
+    for function in filter(inspect.isfunction, gc.get_objects()):
+        if str(function.__module__).startswith("pycredal.datasets"):
+            atheris.instrument_func(function)
     warnings.simplefilter("ignore", UserWarning)
     warnings.simplefilter("error", RuntimeWarning)
     with tempfile.TemporaryDirectory() as name:
