@@ -21,6 +21,9 @@ class Copula(ABC):
         @property
         def dim(self) -> int: ...
 
+        @property
+        def tau(self) -> Any: ...
+
     def logpdf(self, u: ArrayLike) -> Any:
         """Return the logarithm of the density, which is ``-inf`` where the density is 0.
 
