@@ -1,0 +1,151 @@
+"""The copulas, kernel margins and copula classifier beside statsmodels, SciPy and R."""
+
+import tempfile
+import tracemalloc
+from collections.abc import Callable, Iterator
+from functools import partial
+from itertools import combinations
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import stats
+from statsmodels.nonparametric.kernel_density import KDEMultivariate
+
+from pycredal import CopulaBayesClassifier, copulas
+from tests.twins import copulas as twin
+from validation.benchmarks._harness import Row, best_time, mean_row, speed_row
+from validation.mpmath_grid import statsmodels_copula
+from validation.reference.environment import ensure
+
+Floats = NDArray[np.float64]
+
+# Prints the least time and the log-likelihood. Fits that take seconds are timed once.
+_R_FIT = """
+suppressMessages(library(copula))
+arguments <- commandArgs(TRUE)
+u <- as.matrix(read.table(arguments[1]))
+family <- switch(arguments[2],
+  gaussian = normalCopula(dim = ncol(u), dispstr = "un"),
+  t = tCopula(dim = ncol(u), dispstr = "un"),
+  archmCopula(arguments[2], dim = ncol(u)))
+times <- c()
+while (sum(times) < 2) times <- c(times, system.time(
+  fit <- fitCopula(family, u, method = "mpl", estimate.variance = FALSE))[["elapsed"]])
+cat("\\n", min(times), format(fit@loglik, digits = 17))
+"""
+
+
+def rows() -> Iterator[Row]:
+    yield from log_densities()
+    yield from kernel_margins()
+    yield from kendall_matrix()
+    yield from fits()
+    yield from classifier_scaling()
+
+
+def _families(d: int) -> dict[str, Any]:
+    corr = 0.6 ** np.abs(np.subtract.outer(np.arange(d), np.arange(d)))
+    return {
+        "gaussian": copulas.Gaussian(corr),
+        "t": copulas.StudentT(corr, 4.5),
+        "clayton": copulas.Clayton(1.7, d),
+        "frank": copulas.Frank(5.0, d),
+        "gumbel": copulas.Gumbel(1.8, d),
+    }
+
+
+def log_densities() -> Iterator[Row]:
+    measured = []
+    for d in (2, 10):
+        for name, ours in _families(d).items():
+            if d > 4 and name in ("frank", "gumbel"):
+                continue  # statsmodels has these densities in up to four dimensions
+            u, theirs = ours.sample(100_000, random_state=0), statsmodels_copula(ours)
+            times = (best_time(partial(copula.logpdf, u)) for copula in (ours, theirs))
+            work = f"log-density, {name}, 100,000 × {d}"
+            measured.append(speed_row(work, "statsmodels", *times, at_least=1))
+            yield measured[-1]
+    yield mean_row("log-densities", measured, at_least=5)
+
+
+def kernel_margins() -> Iterator[Row]:
+    rng = np.random.default_rng(0)
+    shape = (2, 10_000)
+    samples = {
+        "normal": rng.normal(size=shape),
+        "heavy-tailed": rng.standard_cauchy(shape),
+        "clustered": rng.choice([0, 5, 1000], shape, p=[0.6, 0.3, 0.1]) + rng.normal(size=shape),
+    }
+    for name, (train, test) in samples.items():
+        yield from _kernel_margin(f"kernel margin, {name}, 10,000 × 10,000", train, test)
+
+
+def _kernel_margin(work: str, train: Floats, test: Floats) -> Iterator[Row]:
+    bandwidth = copulas.KernelMargin(train).bandwidth
+
+    def ours() -> tuple[Floats, Floats]:
+        margin = copulas.KernelMargin(train)
+        return margin.logpdf(test), margin.cdf(test)
+
+    def theirs() -> tuple[Floats, Floats]:
+        margin = KDEMultivariate(train, "c", bw=[bandwidth])
+        with np.errstate(divide="ignore"):
+            return np.log(margin.pdf(test)), margin.cdf(test)
+
+    yield speed_row(work, "KDEMultivariate", best_time(ours), best_time(theirs), at_least=100)
+    error = twin.difference(ours(), twin.kernel_sums(train, bandwidth, test))
+    yield Row(f"{work}: error / 1e-9", "exact sums", None, None, error / 1e-9, at_most=1)
+
+
+def kendall_matrix() -> Iterator[Row]:
+    X = _families(20)["gaussian"].sample(10_000, random_state=0)
+    columns = np.ascontiguousarray(X.T)
+    ours = best_time(lambda: copulas.kendall_tau(X))
+    theirs = best_time(lambda: [stats.kendalltau(a, b) for a, b in combinations(columns, 2)])
+    yield speed_row("Kendall matrix, 10,000 × 20", "SciPy", ours, theirs, at_least=5)
+
+
+def fits() -> Iterator[Row]:
+    environment = ensure()
+    with tempfile.TemporaryDirectory() as folder:
+        script, data = Path(folder, "fit.R"), Path(folder, "u.txt")
+        script.write_text(_R_FIT, encoding="utf-8")
+        for name, copula in _families(10).items():
+            u = copulas.pseudo_observations(copula.sample(1000, random_state=0))
+            np.savetxt(data, u)
+            printed = environment.run(
+                "Rscript", script, data, name, OPENBLAS_NUM_THREADS="1", OMP_NUM_THREADS="1"
+            )
+            theirs, their_loglik = map(float, printed.split()[-2:])
+            if copulas.fit(name, u).loglik < their_loglik - 1e-8:
+                raise AssertionError(f"R found a higher likelihood for the {name} copula")
+            ours = best_time(partial(copulas.fit, name, u))
+            target = 100 if name in ("gaussian", "t") else 10
+            yield speed_row(f"mpl fit, {name}, 1,000 × 10", "R's fitCopula", ours, theirs, target)
+
+
+def classifier_scaling() -> Iterator[Row]:
+    small, large = _fit_and_predict(20_000), _fit_and_predict(200_000)
+    work, peer = "copula classifier, fit and predict, 200,000 × 10", "20,000 rows"
+    times = best_time(large), best_time(small)
+    yield Row(f"{work}: time", peer, *times, times[0] / times[1], at_most=15)
+    peaks = _peak_megabytes(large), _peak_megabytes(small)
+    yield Row(f"{work}: memory", peer, *peaks, peaks[0] / peaks[1], at_most=11, unit="MB")
+
+
+def _fit_and_predict(n: int) -> Callable[[], object]:
+    y = np.arange(n) % 3
+    X = stats.gamma.ppf(_families(10)["gaussian"].sample(n, random_state=0), 2 + y[:, None])
+    return lambda: CopulaBayesClassifier().fit(X, y).predict_proba(X)
+
+
+def _peak_megabytes(call: Callable[[], object]) -> float:
+    """Count NumPy's arrays. The C code adds at most 48 bytes a row, for one margin at a time."""
+    tracemalloc.start()
+    try:
+        call()
+        return tracemalloc.get_traced_memory()[1] / 1e6
+    finally:
+        tracemalloc.stop()
