@@ -5,6 +5,7 @@ The user's own code counts by content: its module's file and the modules which t
 in a script or a notebook, its bytecode and whatever the bytecode refers to.
 """
 
+import copyreg
 import functools
 import hashlib
 import importlib.metadata
@@ -20,7 +21,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-_PLAIN = (type(None), type(...), bool, int, float, complex, str, bytes, range, re.Pattern, np.dtype)
+_PLAIN = (type(None), type(...), bool, int, float, complex, str, bytes, range)
 # Python or a library adds these to a class as it is used.
 _CLASS_BOOKKEEPING = re.compile(r"__\w+__|_abc_impl")
 
@@ -83,7 +84,8 @@ class _Describer:
 
     def _describe_instance(self, thing: Any) -> Any:
         """Describe an object by what pickle would keep of it."""
-        reduced = thing.__reduce__() if isinstance(thing, np.ufunc) else thing.__reduce_ex__(4)
+        reducer = copyreg.dispatch_table.get(type(thing))
+        reduced = thing.__reduce_ex__(4) if reducer is None else reducer(thing)
         if isinstance(reduced, str):  # a compiled or a decorated function, which goes by its name
             module = sys.modules.get(getattr(thing, "__module__", None) or "")
             return [reduced, self.describe([module, getattr(thing, "__wrapped__", None)])]

@@ -82,7 +82,8 @@ class _Pool:
             width, prefer=self._prefer, return_as="generator_unordered", batch_size=1
         )
         try:
-            outcomes = parallel(delayed(job)(task) for task in tasks)
+            # Given the object itself, `delayed` would copy its locks into what gets pickled.
+            outcomes = parallel(delayed(job.__call__)(task) for task in tasks)
             try:
                 for index, outcome in outcomes:
                     self._consume(pending.pop(index), outcome)

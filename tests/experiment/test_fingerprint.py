@@ -1,0 +1,100 @@
+import importlib
+import sys
+import threading
+from functools import partial
+
+import numpy as np
+import pandas as pd
+import pytest
+import sklearn
+from scipy import sparse
+from sklearn.frozen import FrozenEstimator
+from sklearn.naive_bayes import GaussianNB
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer
+
+from pycredal.experiment import _fingerprint
+from pycredal.experiment._fingerprint import fingerprint
+
+
+def scaler(factor):
+    return lambda X: X * factor
+
+
+def distinct_things():
+    return [
+        *(1, 1.0, True, "1", [1], (1,), {1}, {1: 1}, None),
+        *(np.ones(2), np.ones(2, int), np.ones((1, 2)), np.array([1, "1"], object)),
+        *(np.array(["1", "1"], object), np.r_[np.zeros(5000), 1], np.r_[np.zeros(5000), 2]),
+        *(sparse.eye(2, format="csr"), sparse.eye(2, k=1), sparse.eye(2, 3)),
+        *(pd.DataFrame({"a": [1, 2]}), pd.DataFrame({"b": [1, 2]}), pd.DataFrame({"a": [2, 1]})),
+        *(pd.Series(pd.Categorical(["x"], list(declared))) for declared in ("xy", "yx", "xz")),
+        *(np.random.RandomState(0), np.random.RandomState(1), np.random.default_rng(0)),
+        *(scaler(1), scaler(2), lambda X: X + 1, lambda X: X + 2, np.log, np.exp, np.mean, len),
+        *(partial(np.round, decimals=1), partial(np.round, decimals=2)),
+        *(make_pipeline(FunctionTransformer(scaler(k)), GaussianNB()) for k in (1, 2)),
+        *(FrozenEstimator(GaussianNB().fit([[0], [x]], [0, 1])) for x in (1, 2)),
+    ]
+
+
+def test_equal_things_agree_and_different_things_differ():
+    digests = [fingerprint(thing) for thing in distinct_things()]
+    assert len(set(digests)) == len(digests)
+    assert [fingerprint(thing) for thing in distinct_things()] == digests
+
+
+def test_what_cannot_be_looked_into_never_matches():
+    lock = threading.Lock()
+    assert fingerprint(lock) != fingerprint(lock)
+
+
+def test_installed_code_goes_by_its_version(monkeypatch):
+    before = fingerprint(GaussianNB)
+    monkeypatch.setattr(sklearn, "__version__", "99")
+    monkeypatch.setattr(_fingerprint, "_version", _fingerprint._version.__wrapped__)
+    assert fingerprint(GaussianNB) != before
+
+
+def test_own_module_goes_by_its_source_and_that_of_its_imports(tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setattr(sys, "dont_write_bytecode", True)
+
+    def digest(depth, helper_body):
+        (tmp_path / "own_helper.py").write_text(f"def assist(): {helper_body}")
+        (tmp_path / "own_learner.py").write_text(
+            f"from own_helper import assist\nDEPTH = {depth}\n"
+            "class Mine:\n    def fit(self): return assist() + DEPTH"
+        )
+        importlib.invalidate_caches()
+        try:
+            return fingerprint(importlib.import_module("own_learner").Mine())
+        finally:
+            del sys.modules["own_learner"], sys.modules["own_helper"]
+
+    first = digest(1, "return 1")
+    assert digest(1, "return 1") == first
+    assert len({first, digest(2, "return 1"), digest(1, "return 2")}) == 3
+
+
+SCRIPT = """
+from sklearn.base import BaseEstimator
+DEPTH = 1
+unrelated = 1
+def assist(): return [x + 1 for x in range(DEPTH)]
+class Mine(BaseEstimator):
+    width = 1
+    def fit(self, X, y, tolerance=1): return assist()
+"""
+
+
+@pytest.mark.parametrize(
+    ("old", "is_reused"),
+    [("unrelated = 1", 1), ("DEPTH = 1", 0), ("x + 1", 0), ("width = 1", 0), ("tolerance=1", 0)],
+)
+def test_a_scripts_class_goes_by_all_that_it_uses_and_nothing_else(old, is_reused):
+    def digest(source):
+        namespace = {"__name__": "__main__"}
+        exec(source, namespace)
+        return fingerprint(namespace["Mine"]())
+
+    assert (digest(SCRIPT) == digest("\n" + SCRIPT.replace(old, old + "0"))) == is_reused
