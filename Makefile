@@ -5,7 +5,7 @@ BIN := $(abspath $(VENV))/bin
 NATIVE := pyproject.toml CMakeLists.txt csrc/emit_cffi.py \
 	$(filter-out csrc/tests/%,$(wildcard csrc/*.h csrc/*/*.[ch]))
 
-.PHONY: demo test test-python test-c sanitize lint docs validate bench clean
+.PHONY: demo test test-python test-c sanitize lint docs validate validate-quick bench clean
 
 demo: $(VENV)/.has-package
 	$(BIN)/pycredal compare
@@ -29,6 +29,15 @@ lint: $(VENV)/.has-lint
 
 docs: $(VENV)/.has-docs
 	$(BIN)/mkdocs build --strict
+
+validate: $(VENV)/.has-test
+	$(BIN)/python -m validation.reference
+
+validate-quick: $(VENV)/.has-test
+	$(BIN)/python -m validation.reference --quick
+
+bench: $(VENV)/.has-test
+	$(BIN)/python -m validation.benchmarks
 
 clean:
 	rm -rf $(VENV) build site

@@ -102,7 +102,7 @@ def for_each_block(
                 results = (interruptible(partial(job, block)) for block in blocks)
             else:
                 parallel = Parallel(n_jobs=n_jobs, prefer="threads", return_as="generator")
-                results = parallel(delayed(job)(block) for block in blocks)
+                results = parallel(delayed(job.__call__)(block) for block in blocks)
             for block, result in zip(blocks, results, strict=True):
                 consume(block, result)
                 bar.advance()
