@@ -1,0 +1,156 @@
+/* Choosing a node's split: the best gain ratio among the candidates of at least average gain. */
+#include "tree/grower.h"
+
+#define AVERAGE_SLACK 0.001
+#define FLAG (-2) /* in g->sources, where a list has its index */
+
+/* Describes the node in g->node, with only the classes that it has. */
+static void focus_on(grower *g, int32_t index)
+{
+    const tree *t = g->tree;
+    const node *v = &t->nodes.items[index];
+    const double *counts = counts_of(t, index);
+    size_t n = 0;
+    for (size_t k = 0; k < t->n_classes; k++) {
+        g->class_places[k] = n;
+        g->by_class[n] = counts[k];
+        n += counts[k] > 0;
+    }
+    const size_t n_zeros = g->n_classes - n;
+    const double entropy = credal_node_entropy(&g->rule, v->whole, n, g->by_class, n_zeros, v->weight);
+    g->node = (focus){index, v->n_pieces, v->whole, n, n_zeros, v->weight, entropy, g->by_class};
+
+    if (g->lists.size == top_frame(g)->first_list) return;
+    const piece *pieces = t->pieces.items + v->first_piece;
+    for (int32_t i = 0; i < v->n_pieces; i++) {
+        const int32_t row = pieces[i].row;
+        g->members[row] = (member){pieces[i].weight, g->class_places[t->classes[row]]};
+    }
+}
+
+static void add_gains(const grower *g, double *sum, size_t *n_averaged)
+{
+    for (size_t i = 0; i < g->candidates.size; i++) {
+        if (!is_averaged(g, g->candidates.items[i].column)) continue;
+        *sum += g->candidates.items[i].gain;
+        ++*n_averaged;
+    }
+}
+
+static double least_eligible_gain(double sum, size_t n_averaged)
+{
+    return n_averaged > 0 ? sum / (double)n_averaged - AVERAGE_SLACK : INFINITY;
+}
+
+/* In column order, an eligible candidate wins if its ratio is more than EPS above the best so far. */
+static const candidate *winner(grower *g, double least_gain)
+{
+    candidate *candidates = g->candidates.items;
+    for (size_t i = 1; i < g->candidates.size; i++) {
+        for (size_t j = i; j > 0 && candidates[j - 1].column > candidates[j].column; j--) {
+            const candidate swapped = candidates[j];
+            candidates[j] = candidates[j - 1];
+            candidates[j - 1] = swapped;
+        }
+    }
+    const candidate *best = NULL;
+    for (size_t i = 0; i < g->candidates.size; i++) {
+        const bool is_better = candidates[i].ratio > (best != NULL ? best->ratio : 0) + EPS;
+        if (is_better && candidates[i].gain >= least_gain) best = &candidates[i];
+    }
+    return best;
+}
+
+/* Appends the candidate of a column, which is a FLAG or has a list, if it has one. */
+static credal_status try_column(grower *g, int32_t column, int32_t source)
+{
+    if (!RESERVE_MORE(g->candidates, 1)) return CREDAL_ERR_NO_MEMORY;
+    candidate *found = &g->candidates.items[g->candidates.size];
+    bool is_found = source == FLAG && credal_flag_candidate(g, column, found);
+    if (source >= 0) {
+        list *keys = &g->lists.items[top_frame(g)->first_list + (size_t)source];
+        TRY(credal_scan_list(g, keys, &is_found, found));
+    }
+    g->candidates.size += is_found;
+    return CREDAL_OK;
+}
+
+static credal_status best_of_all(grower *g, const candidate **best)
+{
+    const size_t first = top_frame(g)->first_list;
+    for (size_t i = first; i < g->lists.size; i++) {
+        TRY(try_column(g, g->lists.items[i].column, (int32_t)(i - first)));
+    }
+    double sum = 0;
+    size_t n_averaged = 0;
+    add_gains(g, &sum, &n_averaged);
+    if (g->counts_flags) TRY(credal_flag_gains(g, &sum, &n_averaged));
+    const double least_gain = least_eligible_gain(sum, n_averaged);
+    if (g->counts_flags) TRY(credal_flag_contenders(g, least_gain));
+    *best = winner(g, least_gain);
+    return CREDAL_OK;
+}
+
+static void mark_sources(grower *g, bool is_on)
+{
+    const frame *top = top_frame(g);
+    for (size_t i = top->first_list; i < g->lists.size; i++) {
+        g->sources[g->lists.items[i].column] = is_on ? (int32_t)(i - top->first_list) : NONE;
+    }
+    for (size_t i = top->first_flag; i < g->flags.size; i++) {
+        g->sources[g->flags.items[i]] = is_on ? FLAG : NONE;
+    }
+}
+
+/* Step i of a Fisher-Yates shuffle of the columns. Taking a step again undoes it. */
+static int32_t shuffle_step(grower *g, uint64_t seed, int32_t i)
+{
+    const uint64_t n_left = (uint64_t)(g->tree->data->n_columns - i);
+    const int32_t j = i + (int32_t)((scramble(seed + (uint64_t)i) >> 32) * n_left >> 32);
+    const int32_t drawn = g->order[j];
+    g->order[j] = g->order[i];
+    return g->order[i] = drawn;
+}
+
+/* Draws max_features columns, and then more for as long as none wins. The draws follow from the
+ * node's seed alone, so they do not depend on how the data are held. */
+static credal_status best_of_drawn(grower *g, uint64_t seed, const candidate **best)
+{
+    int32_t n_steps = 0, n_drawn = 0;
+    bool has_news = false; /* a candidate that could win has come since the last look */
+    mark_sources(g, true);
+    while (*best == NULL && n_steps < g->tree->data->n_columns) {
+        const int32_t column = shuffle_step(g, seed, n_steps++);
+        const size_t n_before = g->candidates.size;
+        n_drawn += g->allowed == NULL || g->allowed[column];
+        if (g->sources[column] != NONE) TRY(try_column(g, column, g->sources[column]));
+        has_news |= g->candidates.size > n_before && g->candidates.items[n_before].ratio > EPS;
+        const bool is_last = n_steps == g->tree->data->n_columns;
+        if (is_last || (has_news && n_drawn >= g->tree->options->max_features)) {
+            double sum = 0;
+            size_t n_averaged = 0;
+            add_gains(g, &sum, &n_averaged);
+            *best = winner(g, least_eligible_gain(sum, n_averaged));
+            has_news = false;
+        }
+    }
+    while (n_steps > 0) shuffle_step(g, seed, --n_steps);
+    mark_sources(g, false);
+    return CREDAL_OK;
+}
+
+credal_status credal_choose_split(grower *g, int32_t index)
+{
+    node *v = &g->tree->nodes.items[index];
+    const candidate *best = NULL;
+    focus_on(g, index);
+    g->candidates.size = 0;
+    TRY(g->tree->options->max_features > 0 ? best_of_drawn(g, v->seed, &best)
+                                           : best_of_all(g, &best));
+    if (best == NULL) return CREDAL_OK;
+    const int32_t n_categories = (int32_t)g->tree->data->columns[best->column].n_categories;
+    v->column = best->column;
+    v->cut = n_categories > 0 ? NONE : credal_cut_rank(g, best);
+    v->n_children = n_categories > 0 ? n_categories : 2;
+    return CREDAL_OK;
+}

@@ -1,0 +1,237 @@
+/* Sorting and ranking every column once.
+ *
+ * A column keeps a key for each row except those of one omitted rank. A flag, or a column in which
+ * one value fills 7/8 of the rows, omits that value; any other omits its missing values. */
+#include <math.h>
+#include <string.h>
+
+#include "support/buffer.h"
+#include "tree/columns.h"
+#include "tree/data.h"
+
+#define SPARSE_SHARE 8
+
+typedef struct {
+    credal_data *data;
+    column_reader reader;
+    cell *cells, *sorted;
+    uint32_t *counters;
+    BUFFER(double) values;
+    BUFFER(uint32_t) keys;
+    BUFFER(int32_t) ranks;
+    BUFFER(int32_t) sparse_ranks; /* of the keys of the columns that have no table of ranks */
+} preparation;
+
+static bool is_allowed(double value, int64_t n_categories)
+{
+    if (n_categories == 0 || isnan(value)) return !isinf(value);
+    return value >= 0 && value < (double)n_categories && value == (double)(int32_t)value;
+}
+
+/* Whether a column with these cells beside its usual value has two possible ranks. */
+static bool is_flag(const credal_column *column, double usual, size_t n, const cell *cells)
+{
+    if (n == 0 || isnan(usual) || (column->n_categories != 0 && column->n_categories != 2)) {
+        return false;
+    }
+    for (size_t i = 0; i < n; i++) {
+        if (cells[i].value != cells[0].value) return false;
+    }
+    return true;
+}
+
+/* Reads a column's cells into p->sorted, missing ones last, and settles what it omits. */
+static credal_status sort_column(preparation *p, int32_t index, double *omitted, size_t *n_known)
+{
+    credal_column *column = &p->data->columns[index];
+    const size_t n_rows = (size_t)p->data->n_rows;
+    *omitted = credal_usual_value(&p->reader, index);
+    size_t n = credal_read_column(&p->reader, index, *omitted, p->cells);
+    column->is_flag = is_flag(column, *omitted, n, p->cells);
+    if (!column->is_flag && !isnan(*omitted) && n * SPARSE_SHARE > n_rows) {
+        *omitted = NAN;
+        n = credal_read_column(&p->reader, index, NAN, p->cells);
+    }
+    if (!is_allowed(*omitted, column->n_categories)) return CREDAL_ERR_ARGUMENT;
+
+    size_t n_missing = 0;
+    for (size_t i = 0; i < n; i++) {
+        if (!is_allowed(p->cells[i].value, column->n_categories)) return CREDAL_ERR_ARGUMENT;
+        if (isnan(p->cells[i].value)) p->sorted[n - ++n_missing] = p->cells[i];
+        else if (n_missing > 0) p->cells[i - n_missing] = p->cells[i];
+    }
+    *n_known = n - n_missing;
+    if (column->is_flag) memcpy(p->sorted, p->cells, n * sizeof *p->cells);
+    else credal_sort_cells(*n_known, p->cells, p->counters, p->sorted);
+    column->n_keys = (int64_t)n;
+    column->has_missing = isnan(*omitted) ? n < n_rows : n_missing > 0;
+    return CREDAL_OK;
+}
+
+/* Appends the distinct values of a numeric column, and gives each sorted cell its rank. */
+static void rank_numbers(preparation *p, credal_column *column, double omitted, size_t n_known)
+{
+    double *values = p->values.items + p->values.size;
+    uint32_t n_values = 0;
+    double previous = -INFINITY;
+    for (size_t i = 0; i <= n_known; i++) {
+        const double value = i < n_known ? p->sorted[i].value : INFINITY;
+        if (previous < omitted && omitted < value) {
+            column->omitted = n_values;
+            values[n_values++] = omitted + 0.0; /* adding 0 turns -0 into 0 */
+        }
+        if (i == n_known) break;
+        values[n_values] = value + 0.0;
+        n_values += value != previous;
+        p->sorted[i].bucket = n_values - 1;
+        previous = value;
+    }
+    column->first_value = (int64_t)p->values.size;
+    column->n_values = n_values;
+    p->values.size += n_values;
+}
+
+static credal_status add_column(preparation *p, int32_t index)
+{
+    credal_column *column = &p->data->columns[index];
+    const size_t n_rows = (size_t)p->data->n_rows;
+    double omitted;
+    size_t n_known;
+    TRY(sort_column(p, index, &omitted, &n_known));
+    const size_t n = (size_t)column->n_keys;
+    const bool has_table = !column->is_flag && n * SPARSE_SHARE > n_rows;
+    if (!RESERVE_MORE(p->values, n + 2) || !RESERVE_MORE(p->keys, n + KEY_SLACK) ||
+        !(has_table ? RESERVE_MORE(p->ranks, n_rows) : RESERVE_MORE(p->sparse_ranks, n))) {
+        return CREDAL_ERR_NO_MEMORY;
+    }
+
+    column->omitted = MISSING;
+    if (column->n_categories == 0) {
+        rank_numbers(p, column, omitted, n_known);
+    } else {
+        if (!isnan(omitted)) column->omitted = (int64_t)omitted;
+        for (size_t i = 0; i < n_known; i++) p->sorted[i].bucket = (uint32_t)p->sorted[i].value;
+    }
+
+    column->first_key = (int64_t)p->keys.size;
+    column->first_rank = has_table ? (int64_t)p->ranks.size : -1;
+    uint32_t *keys = p->keys.items + p->keys.size;
+    int32_t *ranks = has_table ? p->ranks.items + p->ranks.size
+                               : p->sparse_ranks.items + p->sparse_ranks.size;
+    if (has_table && n < n_rows) {
+        for (size_t row = 0; row < n_rows; row++) ranks[row] = MISSING;
+    }
+    int32_t previous = MISSING - 1;
+    for (size_t i = 0; i < n; i++) {
+        const int32_t rank = i < n_known ? (int32_t)p->sorted[i].bucket : MISSING;
+        keys[i] = (uint32_t)p->sorted[i].row | (rank != previous ? KEY_STARTS_RUN : 0);
+        ranks[has_table ? (size_t)p->sorted[i].row : i] = previous = rank;
+    }
+    p->keys.size += n;
+    if (has_table) p->ranks.size += n_rows;
+    else p->sparse_ranks.size += n;
+    return CREDAL_OK;
+}
+
+/* Lists the keys of the columns without a table of ranks again, by row. */
+static credal_status index_by_row(const preparation *p)
+{
+    credal_data *data = p->data;
+    const size_t n_rows = (size_t)data->n_rows, n_entries = p->sparse_ranks.size;
+    /* Bits are quicker to look up, and worth their room unless the data are large and very thin. */
+    const size_t n_words = n_rows * flag_words_per_row(data);
+    const bool has_words = n_entries > 0 && n_words <= 2 * n_entries + (1u << 20);
+    data->n_entries = (int64_t)n_entries;
+    data->n_flag_words = has_words ? (int64_t)n_words : 0;
+    int64_t *starts = data->row_starts = credal_allocate(n_rows + 2, sizeof *starts);
+    data->entry_columns = credal_resize(NULL, n_entries, sizeof *data->entry_columns);
+    data->entry_ranks = credal_resize(NULL, n_entries, sizeof *data->entry_ranks);
+    data->flag_words = credal_allocate((size_t)data->n_flag_words, sizeof *data->flag_words);
+    if (!starts || !data->entry_columns || !data->entry_ranks || !data->flag_words) {
+        return CREDAL_ERR_NO_MEMORY;
+    }
+
+    for (int32_t c = 0; c < data->n_columns; c++) {
+        const credal_column *column = &data->columns[c];
+        for (int64_t i = 0; column->first_rank < 0 && i < column->n_keys; i++) {
+            starts[(p->keys.items[column->first_key + i] & ~KEY_STARTS_RUN) + 2]++;
+        }
+    }
+    for (size_t row = 2; row <= n_rows; row++) starts[row] += starts[row - 1];
+    size_t n_placed = 0;
+    for (int32_t c = 0; c < data->n_columns; c++) {
+        const credal_column *column = &data->columns[c];
+        for (int64_t i = 0; column->first_rank < 0 && i < column->n_keys; i++) {
+            const size_t row = p->keys.items[column->first_key + i] & ~KEY_STARTS_RUN;
+            const int64_t place = starts[row + 1]++;
+            data->entry_columns[place] = c;
+            data->entry_ranks[place] = p->sparse_ranks.items[n_placed++];
+            if (has_words && column->is_flag) {
+                data->flag_words[row * flag_words_per_row(data) + (size_t)(c >> 6)] |=
+                    UINT64_C(1) << (c & 63);
+            }
+        }
+    }
+    return CREDAL_OK;
+}
+
+static credal_status prepare_columns(const credal_context *context, const credal_matrix *x,
+                                     const int32_t *n_categories, preparation *p)
+{
+    const size_t n_rows = (size_t)x->n_rows, n_columns = (size_t)x->n_columns;
+    TRY(credal_reader_init(x, &p->reader));
+    p->data->columns = credal_allocate(n_columns, sizeof *p->data->columns);
+    p->cells = credal_resize(NULL, n_rows + 1, sizeof *p->cells);
+    p->sorted = credal_resize(NULL, n_rows, sizeof *p->sorted);
+    p->counters = credal_resize(NULL, MAX_SORT_BUCKETS + 2, sizeof *p->counters);
+    if (!p->data->columns || !p->cells || !p->sorted || !p->counters || !RESERVE(p->values, 0) ||
+        !RESERVE(p->keys, KEY_SLACK) || !RESERVE(p->ranks, 0)) {
+        return CREDAL_ERR_NO_MEMORY;
+    }
+    for (int32_t column = 0; column < x->n_columns; column++) {
+        if (credal_cancelled(context)) return CREDAL_ERR_CANCELLED;
+        if (n_categories[column] < 0) return CREDAL_ERR_ARGUMENT;
+        p->data->columns[column].n_categories = n_categories[column];
+        TRY(add_column(p, column));
+    }
+    memset(p->keys.items + p->keys.size, 0, KEY_SLACK * sizeof *p->keys.items);
+    return index_by_row(p);
+}
+
+credal_status credal_prepare(const credal_context *context, const credal_matrix *x,
+                             const int32_t *n_categories, credal_data *data)
+{
+    *data = (credal_data){.n_rows = x->n_rows, .n_columns = x->n_columns};
+    if (x->n_rows < 1 || x->n_columns < 0) return CREDAL_ERR_ARGUMENT;
+    preparation p = {.data = data};
+    const credal_status status = prepare_columns(context, x, n_categories, &p);
+    data->values = p.values.items;
+    data->n_values = (int64_t)p.values.size;
+    data->keys = p.keys.items;
+    data->n_keys = (int64_t)p.keys.size + KEY_SLACK;
+    data->ranks = p.ranks.items;
+    data->n_ranks = (int64_t)p.ranks.size;
+
+    credal_reader_free(&p.reader);
+    credal_release(p.cells);
+    credal_release(p.sorted);
+    credal_release(p.counters);
+    credal_release(p.sparse_ranks.items);
+    if (status != CREDAL_OK) credal_data_free(data);
+    return status;
+}
+
+void credal_data_free(credal_data *data)
+{
+    credal_release(data->columns);
+    credal_release(data->values);
+    credal_release(data->keys);
+    credal_release(data->ranks);
+    credal_release(data->row_starts);
+    credal_release(data->entry_columns);
+    credal_release(data->entry_ranks);
+    credal_release(data->flag_words);
+    *data = (credal_data){0};
+}
+
+void credal_free(void *array) { credal_release(array); }

@@ -1,0 +1,170 @@
+/* Collapsing, and error-based pruning from the leaves up. */
+#include "tree/pruner.h"
+
+#define COLLAPSE_SLACK 0.001 /* training errors that a subtree must save */
+#define PRUNE_SLACK 0.1      /* estimated errors that the simpler tree may add */
+
+pruner *credal_pruner_new(tree *t)
+{
+    pruner *p = credal_allocate(1, sizeof *p);
+    if (p == NULL) return NULL;
+    p->tree = t;
+    credal_estimator_init(t->options->confidence, &p->estimator);
+    p->landings = credal_resize(NULL, (size_t)t->data->n_rows, sizeof *p->landings);
+    p->slots = credal_resize(NULL, (size_t)t->data->n_rows, sizeof *p->slots);
+    if (p->landings == NULL || p->slots == NULL) {
+        credal_pruner_free(p);
+        return NULL;
+    }
+    for (int32_t row = 0; row < t->data->n_rows; row++) p->slots[row] = NONE;
+    return p;
+}
+
+void credal_pruner_free(pruner *p)
+{
+    if (p == NULL) return;
+    credal_release(p->pending.items);
+    credal_release(p->below.items);
+    credal_release(p->reached.items);
+    credal_release(p->tried.items);
+    credal_release(p->landings);
+    credal_release(p->slots);
+    credal_release(p);
+}
+
+credal_status credal_list_below(pruner *p, int32_t index, int32_t except)
+{
+    const node *nodes = p->tree->nodes.items;
+    if (!RESERVE(p->below, p->tree->nodes.size)) return CREDAL_ERR_NO_MEMORY;
+    int32_t *below = p->below.items;
+    size_t size = 0;
+    for (size_t next = 0;; index = below[next++]) {
+        for (int32_t b = 0; b < nodes[index].n_children; b++) {
+            below[size] = nodes[index].first_child + b;
+            size += below[size] != except;
+        }
+        if (next == size) break;
+    }
+    p->below.size = size;
+    return CREDAL_OK;
+}
+
+void credal_link_pieces(tree *t, node *leaf)
+{
+    if (leaf->n_pieces == 0) {
+        leaf->first_piece = leaf->last_piece = NONE;
+        return;
+    }
+    leaf->last_piece = leaf->first_piece + leaf->n_pieces - 1;
+    for (int32_t i = leaf->first_piece; i < leaf->last_piece; i++) t->pieces.items[i].next = i + 1;
+    t->pieces.items[leaf->last_piece].next = NONE;
+}
+
+static credal_status make_leaf(pruner *p, int32_t index)
+{
+    tree *t = p->tree;
+    node *v = &t->nodes.items[index];
+    TRY(credal_list_below(p, index, NONE));
+    v->first_piece = v->last_piece = NONE;
+    for (size_t i = 0; i < p->below.size; i++) {
+        node *gone = &t->nodes.items[p->below.items[i]];
+        gone->removed = true;
+        if (gone->column != NONE || gone->first_piece == NONE) continue;
+        t->pieces.items[gone->last_piece].next = v->first_piece;
+        if (v->first_piece == NONE) v->last_piece = gone->last_piece;
+        v->first_piece = gone->first_piece;
+    }
+    v->column = NONE;
+    v->n_children = 0;
+    v->forks = false;
+    return CREDAL_OK;
+}
+
+/* From the root down, drops every subtree that makes no fewer training errors than a leaf. */
+static credal_status collapse(pruner *p)
+{
+    tree *t = p->tree;
+    node *nodes = t->nodes.items;
+    const int32_t n_nodes = (int32_t)t->nodes.size;
+    for (int32_t i = n_nodes - 1; i >= 0; i--) {
+        node *v = &nodes[i];
+        v->errors = v->column == NONE ? errors_of(t->n_classes, counts_of(t, i), v->weight) : 0;
+        for (int32_t b = 0; b < v->n_children; b++) v->errors += nodes[v->first_child + b].errors;
+        if (v->column == NONE) credal_link_pieces(t, v);
+    }
+    for (int32_t i = 0; i < n_nodes; i++) {
+        if (nodes[i].removed || nodes[i].column == NONE) continue;
+        const double as_leaf = errors_of(t->n_classes, counts_of(t, i), nodes[i].weight);
+        if (nodes[i].errors >= as_leaf - COLLAPSE_SLACK) TRY(make_leaf(p, i));
+    }
+    return CREDAL_OK;
+}
+
+static int32_t heaviest_child(const node *nodes, const node *v)
+{
+    int32_t heaviest = v->first_child;
+    for (int32_t child = heaviest + 1; child < v->first_child + v->n_children; child++) {
+        if (nodes[child].weight > nodes[heaviest].weight - EPS) heaviest = child;
+    }
+    return heaviest;
+}
+
+/* Decides on a node whose children are settled. It is settled too, unless it changes. */
+static credal_status decide(pruner *p, int32_t index)
+{
+    tree *t = p->tree;
+    node *v = &t->nodes.items[index];
+    const double as_leaf = leaf_estimate(p, counts_of(t, index), v->weight);
+    if (v->column == NONE) {
+        v->errors = as_leaf;
+        v->settled = true;
+        return CREDAL_OK;
+    }
+    v->errors = 0;
+    for (int32_t child = v->first_child; child < v->first_child + v->n_children; child++) {
+        v->errors += t->nodes.items[child].errors;
+        v->forks |= t->nodes.items[child].forks;
+    }
+    const double as_is = v->errors;
+    const int32_t heavy = heaviest_child(t->nodes.items, v);
+    /* Raising a leaf gives the same as becoming one, so it need not be tried. */
+    const bool can_raise = t->options->subtree_raising && t->nodes.items[heavy].column != NONE;
+    double raised = INFINITY;
+    if (can_raise) TRY(credal_try_raising(p, index, heavy, &raised));
+
+    const bool prefers_leaf = as_leaf < lesser(as_is, raised) + PRUNE_SLACK + EPS;
+    if (!prefers_leaf && raised < as_is + PRUNE_SLACK + EPS) {
+        return credal_keep_raising(p, index, heavy);
+    }
+    if (can_raise) credal_drop_raising(p);
+    if (prefers_leaf) return make_leaf(p, index);
+    t->nodes.items[index].settled = true;
+    return CREDAL_OK;
+}
+
+credal_status credal_prune(pruner *p)
+{
+    tree *t = p->tree;
+    if (t->nodes.size == 1) return CREDAL_OK;
+    TRY(collapse(p));
+    if (!t->options->prune) return CREDAL_OK;
+
+    for (size_t i = 0; i < t->pieces.size; i++) p->landings[t->pieces.items[i].row].from = NONE;
+    if (!RESERVE(p->pending, 1)) return CREDAL_ERR_NO_MEMORY;
+    p->pending.items[0] = 0;
+    p->pending.size = 1;
+    while (p->pending.size > 0) {
+        if (credal_cancelled(t->context)) return CREDAL_ERR_CANCELLED;
+        const size_t size = p->pending.size;
+        const int32_t index = p->pending.items[size - 1];
+        const node *v = &t->nodes.items[index];
+        if (!RESERVE_MORE(p->pending, v->n_children)) return CREDAL_ERR_NO_MEMORY;
+        for (int32_t child = v->first_child; child < v->first_child + v->n_children; child++) {
+            if (!t->nodes.items[child].settled) p->pending.items[p->pending.size++] = child;
+        }
+        if (p->pending.size > size) continue;
+        TRY(decide(p, index));
+        p->pending.size -= t->nodes.items[index].settled;
+    }
+    return CREDAL_OK;
+}

@@ -1,0 +1,238 @@
+/* The candidate split of one column, from its sorted list: any classes, weights and model. */
+#include <string.h>
+
+#include "tree/grower.h"
+
+/* The vectors in g->by_class, after the node's own counts. */
+enum { KNOWN = 1, USUAL, LEFT, RIGHT };
+
+static double *class_vector(const grower *g, size_t which)
+{
+    return g->by_class + which * g->tree->n_classes;
+}
+
+static double entropy_of(const grower *g, const double *counts, double weight)
+{
+    return credal_node_entropy(&g->rule, g->node.whole, g->node.n, counts, g->node.n_zeros, weight);
+}
+
+/* Adds the run of keys that starts at *at to counts, steps past it, and returns its weight. */
+CREDAL_INLINE double add_run(const grower *g, const uint32_t *keys, int32_t end, int32_t *at,
+                             double *counts)
+{
+    const member *members = g->members;
+    const uint32_t row_mask = g->row_mask;
+    double weight = 0;
+    int32_t i = *at;
+    do {
+        const member *m = &members[keys[i] & row_mask];
+        counts[m->class] += m->weight;
+        weight += m->weight;
+    } while (++i < end && !(keys[i] & KEY_STARTS_RUN));
+    *at = i;
+    return weight;
+}
+
+static double count_keys(const grower *g, const uint32_t *keys, int32_t n, double *counts)
+{
+    double weight = 0;
+    memset(counts, 0, g->node.n * sizeof *counts);
+    for (int32_t i = 0; i < n; i++) {
+        const member *m = &g->members[row_of(g, keys[i])];
+        counts[m->class] += m->weight;
+        weight += m->weight;
+    }
+    return weight;
+}
+
+/* Writes whole - part, which rounding must not take below 0, and returns its sum. */
+static double subtract(size_t n, const double *whole, const double *part, double *rest)
+{
+    double weight = 0;
+    for (size_t k = 0; k < n; k++) weight += rest[k] = greater(whole[k] - part[k], 0);
+    return weight;
+}
+
+static int32_t keys_below_usual(const grower *g, const known_values *known)
+{
+    const credal_data *data = g->tree->data;
+    const int64_t usual = data->columns[known->column].omitted;
+    int32_t low = 0, high = usual == 0 ? 0 : known->n_keys;
+    while (low < high) {
+        const int32_t middle = low + (high - low) / 2;
+        if (rank_at(data, row_of(g, known->keys[middle]), known->column) < usual) low = middle + 1;
+        else high = middle;
+    }
+    return low;
+}
+
+/* Sorts out which of the node's rows are known, missing or usual in a list's column. Returns false
+ * if too little weight has keys for the column ever to be a candidate in this subtree. */
+static bool find_known(const grower *g, const list *keys, known_values *known, bool *any_missing)
+{
+    const credal_data *data = g->tree->data;
+    const credal_column *column = &data->columns[keys->column];
+    const focus *v = &g->node;
+    const uint32_t *all = g->keys.items + keys->first_key;
+    double *counts = class_vector(g, KNOWN), *usual = class_vector(g, USUAL);
+    *known = (known_values){keys->column, keys->n_keys, all,        NONE, v->counts,
+                            usual,        v->weight,    v->entropy, 0};
+    if (column->omitted == MISSING) {
+        *any_missing = keys->n_keys < v->n_rows;
+        if (*any_missing) known->weight = count_keys(g, all, keys->n_keys, counts);
+    } else {
+        if (!at_least(count_keys(g, all, keys->n_keys, usual), g->tree->options->min_leaf)) {
+            return false;
+        }
+        subtract(v->n, v->counts, usual, usual);
+        *any_missing = column->has_missing &&
+                       rank_at(data, row_of(g, all[keys->n_keys - 1]), keys->column) == MISSING;
+        if (*any_missing) {
+            while (--known->n_keys > 0 && !(all[known->n_keys] & KEY_STARTS_RUN)) {}
+            count_keys(g, all + known->n_keys, keys->n_keys - known->n_keys, counts);
+            known->weight = subtract(v->n, v->counts, counts, counts);
+        }
+        if (keys->n_keys < v->n_rows) {
+            known->usual_at = column->n_categories > 0 ? 0 : keys_below_usual(g, known);
+        }
+    }
+    if (known->n_keys == 0) return false;
+    if (*any_missing) {
+        known->counts = counts;
+        known->entropy = entropy_of(g, counts, known->weight);
+    }
+    known->least = least_side(g, known->weight);
+    return true;
+}
+
+/* Adds the next group of equal values to counts, and returns its weight. *usual_at turns NONE once
+ * the usual value has had its turn. */
+CREDAL_INLINE double add_group(const grower *g, const known_values *known, int32_t *at,
+                               int32_t *usual_at, double *counts)
+{
+    if (*at != *usual_at) return add_run(g, known->keys, known->n_keys, at, counts);
+    double weight = 0;
+    for (size_t k = 0; k < g->node.n; k++) {
+        counts[k] += known->usual[k];
+        weight += known->usual[k];
+    }
+    *usual_at = NONE;
+    return weight;
+}
+
+static double cut_gain(const grower *g, const known_values *known, const double *left,
+                       double left_weight)
+{
+    double *right = class_vector(g, RIGHT);
+    const double sizes[] = {left_weight, subtract(g->node.n, known->counts, left, right)};
+    const double entropies[] = {entropy_of(g, left, sizes[0]), entropy_of(g, right, sizes[1])};
+    const credal_model model = g->rule.model;
+    const double impurity =
+        model.kind == CREDAL_MODEL_IDM
+            ? two_way_impurity(model.s, sizes[0], entropies[0], sizes[1], entropies[1])
+            : credal_impurity(model, 2, sizes, entropies, 0, g->n_classes);
+    return (known->entropy - impurity) * (known->weight / g->node.weight);
+}
+
+/* Goes through the cuts upwards; one wins if it gains more than EPS over the best so far. */
+static credal_status try_every_cut(const grower *g, const known_values *known, cut *best)
+{
+    const bool checks_gap = g->tree->options->min_gap > 0;
+    double *left = class_vector(g, LEFT), left_weight = 0;
+    memset(left, 0, g->node.n * sizeof *left);
+    *best = (cut){0};
+    for (int32_t at = 0, usual_at = known->usual_at;;) {
+        const bool is_usual = at == usual_at;
+        left_weight += add_group(g, known, &at, &usual_at, left);
+        if (at == known->n_keys && usual_at == NONE) break;
+        if (!at_least(known->weight - left_weight, known->least)) break;
+        if (!at_least(left_weight, known->least)) continue;
+        const int32_t below = is_usual ? NONE : row_of(g, known->keys[at - 1]);
+        const int32_t above = at == usual_at ? NONE : row_of(g, known->keys[at]);
+        if (checks_gap && !credal_far_enough(g, known->column, below, above)) continue;
+        if (++best->n_cuts % 4096 == 0 && credal_cancelled(g->tree->context)) {
+            return CREDAL_ERR_CANCELLED;
+        }
+        const double gain = cut_gain(g, known, left, left_weight);
+        if (gain > best->gain + EPS) *best = (cut){best->n_cuts, below, above, gain, left_weight};
+    }
+    return CREDAL_OK;
+}
+
+/* sizes needs room for one more: the weight of the missing rows counts as a branch. */
+static double gain_ratio(const grower *g, const known_values *known, bool any_missing, size_t n,
+                         double *sizes, size_t n_empty, double gain)
+{
+    const double weight = g->node.weight;
+    if (any_missing) sizes[n++] = greater(weight - known->weight, 0);
+    /* The table is too short for the logarithm of very many empty branches. */
+    const bool whole = g->node.whole && n_empty < g->rule.table.size;
+    return ratio_of(gain, credal_node_entropy(&g->rule, whole, n, sizes, n_empty, weight), weight);
+}
+
+static credal_status scan_numbers(grower *g, const known_values *known, bool any_missing,
+                                  bool *is_found, candidate *found)
+{
+    cut best;
+    bool is_settled = false;
+    if (g->is_tagged && g->node.whole && known->usual_at == NONE) {
+        TRY(credal_screen_cuts(g, known, &is_settled, &best));
+    }
+    if (!is_settled) TRY(try_every_cut(g, known, &best));
+    if (best.gain == 0) return CREDAL_OK;
+
+    /* Quinlan's correction: naming one of n cuts costs log n bits. */
+    const double bits = g->node.whole ? g->rule.table.items[best.n_cuts].log : log2(best.n_cuts);
+    const double gain = best.gain - bits / g->node.weight;
+    *is_found = gain >= EPS;
+    if (*is_found) {
+        double sizes[3] = {best.left, greater(known->weight - best.left, 0)};
+        const double ratio = gain_ratio(g, known, any_missing, 2, sizes, 0, gain);
+        *found = (candidate){known->column, best.below, best.above, gain, ratio};
+    }
+    return CREDAL_OK;
+}
+
+static credal_status scan_categories(grower *g, const known_values *known, bool any_missing,
+                                     bool *is_found, candidate *found)
+{
+    const size_t n_categories = (size_t)g->tree->data->columns[known->column].n_categories;
+    const size_t room = (size_t)known->n_keys + 2;
+    if (!RESERVE(g->doubles, 2 * room)) return CREDAL_ERR_NO_MEMORY;
+    double *sizes = g->doubles.items, *entropies = sizes + room, *counts = class_vector(g, LEFT);
+    size_t n = 0, n_large = 0;
+    for (int32_t at = 0, usual_at = known->usual_at; at < known->n_keys; n++) {
+        memset(counts, 0, g->node.n * sizeof *counts);
+        sizes[n] = add_group(g, known, &at, &usual_at, counts);
+        entropies[n] = entropy_of(g, counts, sizes[n]);
+        n_large += at_least(sizes[n], g->tree->options->min_leaf);
+    }
+    *is_found = n_large >= 2;
+    if (*is_found) {
+        const size_t n_empty = n_categories - n;
+        const double impurity =
+            credal_impurity(g->rule.model, n, sizes, entropies, n_empty, g->n_classes);
+        const double gain = (known->entropy - impurity) * (known->weight / g->node.weight);
+        const double ratio = gain_ratio(g, known, any_missing, n, sizes, n_empty, gain);
+        *found = (candidate){known->column, NONE, NONE, gain, ratio};
+    }
+    return CREDAL_OK;
+}
+
+credal_status credal_scan_list(grower *g, list *keys, bool *is_found, candidate *found)
+{
+    known_values known;
+    bool any_missing;
+    *is_found = false;
+    if (keys->n_keys == 0) return CREDAL_OK;
+    if (credal_cancelled(g->tree->context)) return CREDAL_ERR_CANCELLED;
+    if (find_known(g, keys, &known, &any_missing)) {
+        if (g->tree->data->columns[keys->column].n_categories == 0) {
+            return scan_numbers(g, &known, any_missing, is_found, found);
+        }
+        TRY(scan_categories(g, &known, any_missing, is_found, found));
+    }
+    /* Branches only get lighter further down. */
+    if (!*is_found) keys->n_keys = 0;
+    return CREDAL_OK;
+}

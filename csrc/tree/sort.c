@@ -1,0 +1,85 @@
+/* One pass spreads the cells over evenly spaced buckets, which for most columns hold a cell or two,
+ * or one repeated value. Merging finishes whatever is left. */
+#include "tree/sort.h"
+
+#include <string.h>
+
+#include "tree/entropy.h"
+
+#define SHORT_RUN 12
+
+static void insertion_sort(size_t n, cell *cells)
+{
+    for (size_t i = 1; i < n; i++) {
+        if (cells[i - 1].value <= cells[i].value) continue;
+        const cell moving = cells[i];
+        size_t place = i;
+        for (; place > 0 && cells[place - 1].value > moving.value; place--) {
+            cells[place] = cells[place - 1];
+        }
+        cells[place] = moving;
+    }
+}
+
+/* Merges cells[0, middle) and cells[middle, n). */
+static void merge(size_t middle, size_t n, cell *cells, cell *scratch)
+{
+    if (cells[middle - 1].value <= cells[middle].value) return;
+    memcpy(scratch, cells, middle * sizeof *cells);
+    const cell *left = scratch, *right = cells + middle;
+    cell *out = cells;
+    while (left < scratch + middle && right < cells + n) {
+        const bool right_first = right->value < left->value;
+        *out++ = *(right_first ? right : left);
+        right += right_first;
+        left += !right_first;
+    }
+    memcpy(out, left, (size_t)(scratch + middle - left) * sizeof *cells);
+}
+
+static void merge_sort(size_t n, cell *cells, cell *scratch)
+{
+    for (size_t i = 0; i < n; i += SHORT_RUN) {
+        insertion_sort(n - i < SHORT_RUN ? n - i : SHORT_RUN, cells + i);
+    }
+    for (size_t width = SHORT_RUN; width < n; width *= 2) {
+        for (size_t i = 0; i + width < n; i += 2 * width) {
+            merge(width, n - i < 2 * width ? n - i : 2 * width, cells + i, scratch);
+        }
+    }
+}
+
+void credal_sort_cells(size_t n, cell *cells, uint32_t *counters, cell *sorted)
+{
+    double lowest = INFINITY, highest = -INFINITY;
+    for (size_t i = 0; i < n; i++) {
+        lowest = lesser(lowest, cells[i].value);
+        highest = greater(highest, cells[i].value);
+    }
+    const size_t n_buckets = 2 * n < MAX_SORT_BUCKETS ? 2 * n : MAX_SORT_BUCKETS;
+    /* Halves, so that the range cannot overflow. Every step is monotone in the value. */
+    double scale = ((double)n_buckets - 1) / (highest / 2 - lowest / 2);
+    if (!isfinite(scale)) scale = 0;
+
+    memset(counters, 0, (n_buckets + 1) * sizeof *counters);
+    for (size_t i = 0; i < n; i++) {
+        cells[i].bucket = (uint32_t)((cells[i].value / 2 - lowest / 2) * scale);
+        counters[cells[i].bucket]++;
+    }
+    uint32_t start = 0;
+    for (size_t bucket = 0; bucket <= n_buckets; bucket++) {
+        const uint32_t size = counters[bucket];
+        counters[bucket] = start;
+        start += size;
+    }
+    for (size_t i = 0; i < n; i++) sorted[counters[cells[i].bucket]++] = cells[i];
+
+    /* Long buckets are sorted one by one; one sweep then finishes all the short ones. */
+    for (size_t i = 0; i + SHORT_RUN < n; i++) {
+        if (sorted[i].bucket != sorted[i + SHORT_RUN].bucket) continue;
+        const size_t end = counters[sorted[i].bucket];
+        merge_sort(end - i, sorted + i, cells);
+        i = end - 1;
+    }
+    insertion_sort(n, sorted);
+}

@@ -1,0 +1,46 @@
+/* Checking that a table of trees is safe to walk. */
+#include "tree/table.h"
+
+#include <math.h>
+#include <stdbool.h>
+
+/* Breadth first, each split's children are the next unclaimed nodes. That rules out cycles, shared
+ * subtrees and stray nodes all at once. */
+static bool is_valid_tree(const credal_trees *trees, int64_t root, int64_t n_nodes,
+                          int32_t n_columns, const int32_t *n_categories)
+{
+    int64_t n_claimed = 1;
+    for (int64_t i = 0; i < n_nodes; i++) {
+        const int32_t feature = trees->feature[root + i], child = trees->child[root + i];
+        if (i >= n_claimed || feature < -1 || feature >= n_columns) return false;
+        if (child != (feature < 0 ? -1 : n_claimed)) return false;
+        for (int32_t k = 0; k < trees->n_classes; k++) {
+            if (count_at(trees, root + i, k) < 0) return false;
+        }
+        if (!isfinite(weight_at(trees, root + i))) return false;
+        if (feature < 0) continue;
+        if (n_categories[feature] == 0 && !isfinite(trees->threshold[root + i])) return false;
+        n_claimed += n_children_for(n_categories[feature]);
+    }
+    return n_claimed == n_nodes;
+}
+
+credal_status credal_check_trees(const credal_trees *trees, int32_t n_columns,
+                                 const int32_t *n_categories)
+{
+    if (trees->n_trees < 0 || trees->n_classes < 1 || trees->offsets[0] != 0 ||
+        trees->offsets[trees->n_trees] != trees->n_nodes) {
+        return CREDAL_ERR_BAD_MODEL;
+    }
+    for (int32_t column = 0; column < n_columns; column++) {
+        if (n_categories[column] < 0) return CREDAL_ERR_BAD_MODEL;
+    }
+    for (int32_t i = 0; i < trees->n_trees; i++) {
+        const int64_t root = trees->offsets[i], end = trees->offsets[i + 1];
+        if (end <= root || end > trees->n_nodes || end - root > INT32_MAX ||
+            !is_valid_tree(trees, root, end - root, n_columns, n_categories)) {
+            return CREDAL_ERR_BAD_MODEL;
+        }
+    }
+    return CREDAL_OK;
+}

@@ -1,0 +1,189 @@
+#include "tree/walk.h"
+
+#include <math.h>
+
+#include "support/bits.h"
+#include "tree/data.h"
+#include "tree/table.h"
+
+/* With this many trees it pays to sort a dense block's values into sets first. */
+#define MANY_TREES 16
+
+credal_status credal_walker_init(const credal_query *query, walker *w)
+{
+    *w = (walker){.query = query};
+    if (query->n_rows < 0) return CREDAL_ERR_ARGUMENT;
+    if (query->trees->n_trees >= MANY_TREES) {
+        w->sets = credal_allocate((size_t)query->x->n_columns, sizeof *w->sets);
+        if (w->sets == NULL) return CREDAL_ERR_NO_MEMORY;
+    }
+    return RESERVE(w->pending, 1) ? CREDAL_OK : CREDAL_ERR_NO_MEMORY;
+}
+
+void credal_walker_free(walker *w)
+{
+    credal_release(w->sets);
+    credal_release(w->pending.items);
+    credal_release(w->arrivals.items);
+}
+
+static void add_to_sets(double value, double absent, int32_t i, column_sets *sets)
+{
+    sets->ones |= (uint64_t)(value == 1) << i;
+    sets->others |= (uint64_t)((value != 1) & (value != absent)) << i;
+}
+
+static void fill_sets(walker *w)
+{
+    const credal_matrix *x = w->query->x;
+    if (is_sparse(x)) {
+        for (int32_t i = 0; i < w->n_rows; i++) {
+            for (int64_t j = x->row_starts[w->rows[i]]; j < x->row_starts[w->rows[i] + 1]; j++) {
+                const int32_t column = x->columns[j];
+                add_to_sets(x->values[j], absent_value(x, column), i, &w->sets[column]);
+            }
+        }
+        return;
+    }
+    for (int32_t column = 0; column < x->n_columns; column++) {
+        column_sets sets = {0, 0};
+        const double absent = absent_value(x, column);
+        for (int32_t i = 0; i < w->n_rows; i++) {
+            add_to_sets(value_at(x, w->rows[i], column), absent, i, &sets);
+        }
+        w->sets[column] = sets;
+    }
+}
+
+credal_status credal_load_block(walker *w, int32_t start)
+{
+    const credal_query *query = w->query;
+    const credal_matrix *x = query->x;
+    for (int32_t i = 0; w->sets != NULL && is_sparse(x) && i < w->n_rows; i++) {
+        for (int64_t j = x->row_starts[w->rows[i]]; j < x->row_starts[w->rows[i] + 1]; j++) {
+            w->sets[x->columns[j]] = (column_sets){0, 0};
+        }
+    }
+    w->n_rows = query->n_rows - start < BLOCK_ROWS ? query->n_rows - start : BLOCK_ROWS;
+    for (int32_t i = 0; i < w->n_rows; i++) {
+        const int32_t row = w->rows[i] = query->rows != NULL ? query->rows[start + i] : start + i;
+        if (row < 0 || row >= x->n_rows || (is_sparse(x) && !is_valid_row(x, row))) {
+            return CREDAL_ERR_ARGUMENT;
+        }
+    }
+    if (w->sets != NULL) fill_sets(w);
+    return CREDAL_OK;
+}
+
+typedef struct {
+    int32_t column, n_categories;
+    double threshold;
+} test;
+
+CREDAL_INLINE int32_t branch_for(test split, double value)
+{
+    if (split.n_categories == 0) return isnan(value) ? MISSING : value > split.threshold;
+    const bool is_code = value >= 0 && value < split.n_categories && value == (int32_t)value;
+    return is_code ? (int32_t)value : MISSING;
+}
+
+/* The rows by branch: index 0 is for those with a missing value. */
+CREDAL_INLINE void part_in_two(const walker *w, test split, uint64_t rows, uint64_t parts[3])
+{
+    const credal_matrix *x = w->query->x;
+    uint64_t second = 0, missing = 0, others = rows;
+    if (w->sets != NULL) {
+        const uint64_t ones = rows & w->sets[split.column].ones;
+        others &= w->sets[split.column].others;
+        const uint64_t absent = rows & ~(ones | others);
+        const int32_t for_one = branch_for(split, 1);
+        const int32_t for_absent = branch_for(split, absent_value(x, split.column));
+        second = (for_one == 1 ? ones : 0) | (for_absent == 1 ? absent : 0);
+        missing = for_absent == MISSING ? absent : 0;
+    }
+    for (; others != 0; others &= others - 1) {
+        const int i = lowest_bit(others);
+        const int32_t branch = branch_for(split, value_at(x, w->rows[i], split.column));
+        second |= (uint64_t)(branch == 1) << i;
+        missing |= (uint64_t)(branch == MISSING) << i;
+    }
+    parts[0] = missing;
+    parts[1] = rows & ~(second | missing);
+    parts[2] = second;
+}
+
+/* Queues the rows by child, and returns those with a missing value. */
+static uint64_t part_in_many(walker *w, test split, visit at, int64_t first_child)
+{
+    const size_t first = w->pending.size;
+    uint64_t missing = 0;
+    for (uint64_t rows = at.rows; rows != 0; rows &= rows - 1) {
+        const int i = lowest_bit(rows);
+        const int32_t branch = branch_for(split, value_at(w->query->x, w->rows[i], split.column));
+        if (branch == MISSING) {
+            missing |= UINT64_C(1) << i;
+            continue;
+        }
+        size_t j = first;
+        while (j < w->pending.size && w->pending.items[j].node != first_child + branch) j++;
+        if (j == w->pending.size) {
+            w->pending.items[w->pending.size++] = (visit){first_child + branch, at.node, 0, at.share};
+        }
+        w->pending.items[j].rows |= UINT64_C(1) << i;
+    }
+    return missing;
+}
+
+static credal_status arrive(walker *w, visit at)
+{
+    if (!RESERVE_MORE(w->arrivals, 1)) return CREDAL_ERR_NO_MEMORY;
+    w->arrivals.items[w->arrivals.size++] = at;
+    return CREDAL_OK;
+}
+
+static credal_status fork_rows(walker *w, visit at, int64_t first_child, int32_t n_children)
+{
+    const credal_trees *trees = w->query->trees;
+    double total = 0;
+    for (int32_t b = 0; b < n_children; b++) total += weight_at(trees, first_child + b);
+    if (total == 0) return arrive(w, at);
+    if (!RESERVE_MORE(w->pending, n_children)) return CREDAL_ERR_NO_MEMORY;
+    for (int64_t child = first_child + n_children - 1; child >= first_child; child--) {
+        const double share = at.share * (weight_at(trees, child) / total);
+        if (share > 0) w->pending.items[w->pending.size++] = (visit){child, at.node, at.rows, share};
+    }
+    return CREDAL_OK;
+}
+
+credal_status credal_walk(walker *w, int32_t tree, bool forks)
+{
+    const credal_trees *trees = w->query->trees;
+    const int64_t root = trees->offsets[tree];
+    w->arrivals.size = w->pending.size = 0;
+    visit at = {root, root, UINT64_MAX >> (BLOCK_ROWS - w->n_rows), 1};
+    for (;;) {
+        const int32_t column = trees->feature[at.node];
+        visit next = {.rows = 0};
+        if (column < 0) {
+            TRY(arrive(w, at));
+        } else {
+            const test split = {column, w->query->n_categories[column], trees->threshold[at.node]};
+            const int32_t n_children = n_children_for(split.n_categories);
+            const int64_t first_child = root + trees->child[at.node];
+            uint64_t parts[3] = {0, 0, 0};
+            if (!RESERVE_MORE(w->pending, BLOCK_ROWS)) return CREDAL_ERR_NO_MEMORY;
+            if (n_children == 2) part_in_two(w, split, at.rows, parts);
+            else parts[0] = part_in_many(w, split, at, first_child);
+
+            /* Go on with one child, and queue the other only if both have rows. */
+            const bool has_first = parts[1] != 0;
+            next = (visit){first_child + !has_first, at.node, parts[2 - has_first], at.share};
+            w->pending.items[w->pending.size] = (visit){first_child + 1, at.node, parts[2], at.share};
+            w->pending.size += has_first & (parts[2] != 0);
+            at.rows = parts[0];
+            if (at.rows != 0) TRY(forks ? fork_rows(w, at, first_child, n_children) : arrive(w, at));
+        }
+        if (next.rows == 0 && w->pending.size == 0) return CREDAL_OK;
+        at = next.rows != 0 ? next : w->pending.items[--w->pending.size];
+    }
+}

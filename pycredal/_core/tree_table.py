@@ -1,0 +1,111 @@
+"""Fitted trees as flat arrays of nodes."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pycredal._core.binding import Struct, check, lib, pointer
+
+_NODE_DTYPES = {"feature": np.int32, "child": np.int32, "threshold": np.float64}
+_DTYPES = {"offsets": np.int64, **_NODE_DTYPES, "n_categories": np.int32}
+
+
+@dataclass(frozen=True, eq=False)
+class TreeTable:
+    """Any number of trees over the same features and classes; checked when made or unpickled.
+
+    Tree t is nodes ``offsets[t]:offsets[t + 1]``, breadth first. The children of a node are
+    neighbours: one per category of its feature, or two with ``x <= threshold`` first.
+    """
+
+    offsets: NDArray[np.int64]
+    feature: NDArray[np.int32]  # -1 at a leaf
+    child: NDArray[np.int32]  # the first child, counted from the tree's root; -1 at a leaf
+    threshold: NDArray[np.float64]  # NaN unless the split is numeric
+    # Training weight per node and class. It is float32 where that loses nothing, which keeps a
+    # two-class node to 24 bytes; convert it before doing arithmetic.
+    counts: NDArray[np.floating[Any]]
+    n_categories: NDArray[np.int32]  # per feature; 0 for a numeric one
+    struct: Struct = field(init=False, repr=False)
+
+    def __post_init__(self) -> None:
+        is_short = np.asarray(self.counts).dtype.itemsize == 4
+        for name, dtype in {**_DTYPES, "counts": np.float32 if is_short else np.float64}.items():
+            self._freeze(name, dtype)
+        if self.n_trees < 0 or self.n_classes < 1:
+            check(lib.CREDAL_ERR_BAD_MODEL)
+        n_nodes = len(self.counts)
+        struct = Struct(
+            "credal_trees", n_trees=self.n_trees, n_classes=self.n_classes, n_nodes=n_nodes
+        )
+        struct.point("offsets", "int64_t", self.offsets, self.n_trees + 1)
+        struct.point("feature", "int32_t", self.feature, n_nodes)
+        struct.point("child", "int32_t", self.child, n_nodes)
+        struct.point("threshold", "double", self.threshold, n_nodes)
+        if is_short:
+            struct.point("short_counts", "float", self.counts, self.counts.size)
+        else:
+            struct.point("counts", "double", self.counts, self.counts.size)
+        n_categories = pointer("int32_t", self.n_categories)
+        check(lib.credal_check_trees(struct.c, len(self.n_categories), n_categories))
+        object.__setattr__(self, "struct", struct)
+
+    def _freeze(self, name: str, dtype: type[np.generic]) -> None:
+        array = np.asarray(getattr(self, name))
+        # "equiv" lets only the byte order differ.
+        if array.ndim != 1 + (name == "counts") or not np.can_cast(array.dtype, dtype, "equiv"):
+            check(lib.CREDAL_ERR_BAD_MODEL)
+        array = np.require(array, dtype, ["C_CONTIGUOUS", "ALIGNED"]).view()
+        array.flags.writeable = False
+        object.__setattr__(self, name, array)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        nodes = self.feature, self.child, self.threshold, self.counts
+        return TreeTable, (self.offsets, *nodes, self.n_categories)
+
+    @property
+    def n_trees(self) -> int:
+        return len(self.offsets) - 1
+
+    @property
+    def n_nodes(self) -> int:
+        return len(self.feature)
+
+    @property
+    def n_classes(self) -> int:
+        return self.counts.shape[1]
+
+    def select(self, start: int, stop: int) -> "TreeTable":
+        """Return trees ``start:stop``, sharing this table's memory."""
+        offsets = self.offsets[start : stop + 1]
+        nodes = slice(offsets[0], offsets[-1])
+        columns = (getattr(self, name)[nodes] for name in (*_NODE_DTYPES, "counts"))
+        return TreeTable(offsets - offsets[0], *columns, self.n_categories)  # type: ignore[call-arg]
+
+
+class TableJoiner:
+    """Joins tables end to end in arrays that grow in place, so that no second copy is held."""
+
+    def __init__(self, n_classes: int, n_categories: NDArray[np.int32]) -> None:
+        self._n_categories = n_categories
+        self._offsets = [np.zeros(1, np.int64)]
+        self._nodes: dict[str, NDArray[Any]] = {
+            **{name: np.empty(0, dtype) for name, dtype in _NODE_DTYPES.items()},
+            "counts": np.empty((0, n_classes), np.float32),
+        }
+
+    def append(self, table: TreeTable) -> None:
+        start = len(self._nodes["feature"])
+        self._offsets.append(table.offsets[1:] + start)
+        if table.counts.dtype == np.float64:
+            self._nodes["counts"] = self._nodes["counts"].astype(np.float64, copy=False)
+        for name, array in self._nodes.items():
+            array.resize((start + table.n_nodes, *array.shape[1:]), refcheck=False)
+            array[start:] = getattr(table, name)
+
+    def finish(self) -> TreeTable:
+        """Return the joined table. Nothing can be appended afterwards."""
+        nodes, self._nodes = self._nodes, {}
+        return TreeTable(np.concatenate(self._offsets), **nodes, n_categories=self._n_categories)
