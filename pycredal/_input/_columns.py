@@ -32,6 +32,7 @@ class Column:
     describe: Callable[[], str]
     n_rows: int
     rows: NDArray[np.integer] | None = None
+    declared: tuple[Category, ...] = ()  # the categories of a pandas categorical
 
     def is_categorical(self) -> bool:
         """Tell from the type, or from the values of objects, whether these are categories."""
@@ -74,7 +75,7 @@ class Column:
         """Return each cell's position among the distinct values (-1 if missing), and those."""
         cells = self.cells
         if isinstance(cells, pd.Categorical):
-            return cells.codes, tuple(map(plain, cells.categories.tolist()))
+            return cells.codes, self.declared
         kinds = self._kinds()
         if cells.dtype == np.bool_:
             return np.asarray(cells).astype(np.int8), BOOL_CATEGORIES

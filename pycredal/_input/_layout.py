@@ -1,6 +1,6 @@
 """Taking a table apart into columns and putting it together as floats, dense or sparse."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
@@ -9,7 +9,8 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy import sparse
 
-from pycredal._input._columns import Column, infinity_error
+from pycredal._input._columns import Column, infinity_error, plain
+from pycredal._input._schema import Category
 from pycredal._input._table import Table, describe_column
 
 
@@ -56,8 +57,7 @@ def columns_of(table: Table) -> Iterator[Column]:
     """Yield the columns of a table; sparse ones stay sparse."""
     n_rows, n_columns = table.shape
     if isinstance(table, pd.DataFrame):
-        for j, (_, series) in enumerate(table.items()):
-            yield _frame_column(series, partial(describe_column, table, j), n_rows)
+        yield from _frame_columns(table)
     elif sparse.issparse(table):
         matrix = _canonical(sparse.csr_array(table)).tocsc()
         zero = np.zeros(1, dtype=matrix.dtype)
@@ -70,10 +70,23 @@ def columns_of(table: Table) -> Iterator[Column]:
             yield Column(table[:, j], partial(describe_column, table, j), n_rows)
 
 
-def _frame_column(series: pd.Series, describe: Any, n_rows: int) -> Column:
-    cells = series.values
-    if not isinstance(cells, pd.arrays.SparseArray):
-        return Column(cells, describe, n_rows)
+def _frame_columns(frame: pd.DataFrame) -> Iterator[Column]:
+    # Listing categories is slow, and the columns of a wide frame often share theirs.
+    listed: dict[int, tuple[pd.Index, tuple[Category, ...]]] = {}
+    for j, (_, series) in enumerate(frame.items()):
+        cells, describe = series.values, partial(describe_column, frame, j)
+        if isinstance(cells, pd.Categorical):
+            index = cells.categories
+            if id(index) not in listed:  # holding the index keeps its id from being reused
+                listed[id(index)] = index, tuple(map(plain, index.tolist()))
+            yield Column(cells, describe, len(cells), declared=listed[id(index)][1])
+        elif isinstance(cells, pd.arrays.SparseArray):
+            yield _sparse_column(cells, describe)
+        else:
+            yield Column(cells, describe, len(cells))
+
+
+def _sparse_column(cells: pd.arrays.SparseArray, describe: Callable[[], str]) -> Column:
     stored = cells.sp_values
     fill = np.array([cells.fill_value])
     if stored.dtype == np.bool_ and fill[0] is not pd.NA and fill[0] in (0, 1):
@@ -81,7 +94,7 @@ def _frame_column(series: pd.Series, describe: Any, n_rows: int) -> Column:
     if (stored.dtype.kind == "b") != (fill.dtype.kind == "b") or fill.dtype.kind == "U":
         fill = fill.astype(object)
     rows = cells.sp_index.to_int_index().indices
-    return Column(np.concatenate([stored, fill]), describe, n_rows, rows)
+    return Column(np.concatenate([stored, fill]), describe, len(cells), rows)
 
 
 def assemble(

@@ -51,8 +51,17 @@ def column_names(table: Table) -> tuple[str, ...] | None:
     """Return a frame's column names if they are all strings, as scikit-learn does."""
     if not isinstance(table, pd.DataFrame):
         return None
+    if table.columns.has_duplicates:
+        repeated = table.columns[table.columns.duplicated()].tolist()[0]
+        raise ValueError(f"X has more than one column named {repeated!r}; rename them.")
     names = table.columns.tolist()
-    return tuple(map(str, names)) if all(isinstance(name, str) for name in names) else None
+    n_strings = sum(isinstance(name, str) for name in names)
+    if 0 < n_strings < len(names):
+        raise TypeError(
+            "Only some of X's column names are strings, so they cannot be checked at prediction. "
+            "Convert them all with X.columns = X.columns.astype(str)."
+        )
+    return tuple(map(str, names)) if n_strings else None
 
 
 def describe_column(table: Table, column: int, name: str = "X") -> str:
@@ -63,19 +72,11 @@ def describe_column(table: Table, column: int, name: str = "X") -> str:
 
 def record_columns(estimator: Any, table: Table) -> None:
     """Set ``n_features_in_`` and, for a frame with named columns, ``feature_names_in_``."""
-    if isinstance(table, pd.DataFrame) and table.columns.has_duplicates:
-        repeated = table.columns[table.columns.duplicated()].tolist()[0]
-        raise ValueError(f"X has more than one column named {repeated!r}; rename them.")
     names = column_names(table)
-    if names is not None:
-        estimator.feature_names_in_ = np.array(names, dtype=object)
-    elif isinstance(table, pd.DataFrame) and any(isinstance(name, str) for name in table.columns):
-        raise TypeError(
-            "Only some of X's column names are strings, so they could not be checked at "
-            "prediction. Convert them all with X.columns = X.columns.astype(str)."
-        )
-    else:
+    if names is None:
         vars(estimator).pop("feature_names_in_", None)
+    else:
+        estimator.feature_names_in_ = np.array(names, dtype=object)
     estimator.n_features_in_ = table.shape[1]
 
 

@@ -99,9 +99,12 @@ def check_labels(
                 "MultiLabelBinarizer turns lists of labels into such a matrix."
             ) from error
     if len(Y.shape) != 2:
+        if len(Y.shape) == 1 and not sparse.issparse(Y):
+            column = np.asarray(Y)[:, None]
+            _bits(column, column, name)  # if its values are wrong too, reshaping is no help
         raise ValueError(
             f"{name} must be a 0/1 matrix of rows by labels, got shape {Y.shape}. Use "
-            "reshape(-1, 1) for a single label, and CredalC45Classifier for a column of classes."
+            "reshape(-1, 1) for a single label, or CredalC45Classifier for a class column."
         )
     table = as_table(Y, name)
     if n_rows is not None:
@@ -121,15 +124,21 @@ def _bits(cells: NDArray[Any], table: Any, name: str) -> NDArray[np.bool_]:
             f"The {describe_column(table, column, name)} is missing (NaN or None) in row {row}. "
             "Drop the rows whose labels are not all known."
         )
+    if cells.dtype.kind == "c":
+        raise ValueError(f"Complex data not supported: {name} must hold 0 and 1.")
     holds = cells == 1
     is_bit = holds | (cells == 0)
     if not is_bit.all():
         row, column = np.argwhere(~is_bit)[0].tolist()
-        kind = "continuous" if cells.dtype.kind == "f" and cells[row, column] % 1 else "not binary"
+        cell = cells[row].tolist()[column]
+        is_continuous = isinstance(cell, float) and not cell.is_integer()
+        cause = (
+            f"{name} is continuous" if is_continuous else "Only binary classification is supported"
+        )
         raise ValueError(
-            f"Unknown label type: {name} is {kind}. It must hold only 0 and 1, or bools, but the "
-            f"{describe_column(table, column, name)} has {cells[row].tolist()[column]!r} in row "
-            f"{row}."
+            f"{cause}. {name} must be a matrix of 0 and 1, or of bools, but the "
+            f"{describe_column(table, column, name)} has {cell!r} in row {row}. For one column of "
+            "classes, use CredalC45Classifier."
         )
     return np.ascontiguousarray(holds)
 
