@@ -1,0 +1,253 @@
+"""The estimators of one tree."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.exceptions import NotFittedError
+from sklearn.utils import Tags
+
+from pycredal._core.tree_data import prepare
+from pycredal._core.tree_growth import grow_trees
+from pycredal._core.tree_table import TreeTable
+from pycredal._input import (
+    Features,
+    as_counts,
+    as_table,
+    check_classes,
+    check_columns,
+    check_weights,
+    encode_features,
+    learn_features,
+    record_columns,
+)
+from pycredal._parallel import interruptible
+from pycredal.tree._fitted import TIE, FittedTree
+from pycredal.tree._settings import tree_options, warn_if_too_light, with_class_weight
+
+
+class CredalC45Classifier(ClassifierMixin, BaseEstimator):
+    """A C4.5 decision tree whose splits allow for how little data stands behind them.
+
+    Splits are scored by the largest entropy within intervals around the class frequencies, which
+    makes the tree slow to follow wrong labels. It takes numeric and categorical features, missing
+    values and sparse input as they are.
+
+    Parameters
+    ----------
+    s : float, default=1.0
+        How many unseen rows the intervals allow for. Larger is more cautious; 0 is plain C4.5.
+    model : {"idm", "npi"}, default="idm"
+        The imprecise Dirichlet model, or approximate non-parametric predictive inference, which
+        does not use `s`.
+    confidence : float, default=0.25
+        The confidence of pruning, above 0 and at most 0.5. Smaller values prune more.
+    min_samples_leaf : float, default=2
+        The weight that at least two branches of every split must have; 1 or more.
+    max_depth : int, optional
+        The most splits between the root and a leaf.
+    prune : bool, default=True
+        Whether to prune by estimated errors.
+    subtree_raising : bool, default=True
+        Whether pruning may replace a node by its heaviest child.
+    min_gap : float, default=0.0
+        A numeric feature is cut only between values further apart than this. Weka's J48 has 1e-5.
+    categorical_features : "from_dtype", None or array-like, default="from_dtype"
+        By default, columns of categories, strings or bools. Otherwise a mask, or the indices or
+        names of the categorical columns; None means that there are none.
+    class_weight : dict or "balanced", optional
+        Factors on the weights of each class. "balanced" gives every class the same total.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+        The sorted classes.
+    n_nodes_ : int
+        The number of nodes, leaves included.
+    feature_importances_ : ndarray of shape (n_features,)
+        Each feature's share of the tree's fall in Shannon entropy; all 0 for a single leaf.
+    n_features_in_ : int
+        The number of columns of `X`.
+    feature_names_in_ : ndarray of shape (n_features,)
+        Their names, if `X` was a data frame whose column names are strings.
+
+    References
+    ----------
+    Mantas and Abellán (2014), Credal-C4.5: decision tree based on imprecise probabilities to
+    classify noisy data, Expert Systems with Applications 41(10).
+
+    Examples
+    --------
+    >>> X = [["rain"]] * 4 + [["sun"]] * 9
+    >>> tree = CredalC45Classifier().fit(X, ["stay"] * 4 + ["walk"] * 9)
+    >>> tree.predict([["rain"]])
+    array(['stay'], dtype='<U4')
+    >>> tree.predict_interval([["rain"]])
+    (array([[0.8, 0. ]]), array([[1. , 0.2]]))
+    """
+
+    def __init__(
+        self,
+        s: float = 1.0,
+        *,
+        model: str = "idm",
+        confidence: float = 0.25,
+        min_samples_leaf: float = 2,
+        max_depth: int | None = None,
+        prune: bool = True,
+        subtree_raising: bool = True,
+        min_gap: float = 0.0,
+        categorical_features: Any = "from_dtype",
+        class_weight: Any = None,
+    ) -> None:
+        self.s = s
+        self.model = model
+        self.confidence = confidence
+        self.min_samples_leaf = min_samples_leaf
+        self.max_depth = max_depth
+        self.prune = prune
+        self.subtree_raising = subtree_raising
+        self.min_gap = min_gap
+        self.categorical_features = categorical_features
+        self.class_weight = class_weight
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> "CredalC45Classifier":
+        """Grow and prune the tree.
+
+        Parameters
+        ----------
+        X : array-like, data frame or sparse matrix of shape (n_rows, n_features)
+            NaN, None and ``pd.NA`` are missing values.
+        y : array-like of shape (n_rows,)
+            The classes.
+        sample_weight : array-like of shape (n_rows,), optional
+            Counts: 2 is the row written twice, and 0 the row left out. Weights that sum to 1 are
+            scaled to sum to the number of positive ones.
+
+        Returns
+        -------
+        self
+        """
+        options = tree_options(self)
+        table = as_table(X)
+        classes, codes = check_classes(y, table.shape[0])
+        weights = as_counts(check_weights(sample_weight, len(codes)))
+        weights = with_class_weight(weights, self.class_weight, classes, codes)
+        warn_if_too_light(weights, options)
+        schema, rows = learn_features(table, self.categorical_features, weights)
+
+        def grow() -> TreeTable:
+            data = prepare(rows.values, rows.n_categories, rows.absent)
+            return grow_trees(data, options, codes, len(classes), weights=weights)
+
+        nodes = interruptible(grow)
+        record_columns(self, table)
+        self.classes_ = classes
+        self.schema_ = schema
+        self.tree_ = FittedTree(nodes, options.s, options.model, nodes.counts[0] > 0)
+        return self
+
+    def predict(self, X: Any) -> NDArray[Any]:
+        """Return the most probable class of each row; on a tie, the first in `classes_`."""
+        best = self._fitted().predict_proba(self._encode(X)).argmax(axis=1)
+        return self.classes_[best]
+
+    def predict_proba(self, X: Any) -> NDArray[np.float64]:
+        """Return the class frequencies of each row's leaf, of shape (n_rows, n_classes).
+
+        Where a value is missing, the node's children are averaged by their training weight.
+        """
+        return self._fitted().predict_proba(self._encode(X))
+
+    def predict_interval(self, X: Any) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+        """Return the lower and the upper probabilities, each of shape (n_rows, n_classes)."""
+        tree, rows = self._fitted(), self._encode(X)
+        return tree.predict_bound(rows, "lower"), tree.predict_bound(rows, "upper")
+
+    def predict_set(self, X: Any) -> NDArray[np.bool_]:
+        """Return, for each row and class, whether the class may be the most probable one.
+
+        A class is kept if its upper probability reaches every other class's lower probability.
+        """
+        lower, upper = self.predict_interval(X)
+        return (upper >= lower.max(axis=1, keepdims=True) - TIE) & self.tree_.is_seen
+
+    def apply(self, X: Any) -> NDArray[np.intp]:
+        """Return each row's leaf, or the node at which a missing value makes it fork.
+
+        The numbers are those of `pycredal.tree.export_nodes`.
+        """
+        return self._fitted().apply(self._encode(X))
+
+    def get_depth(self) -> int:
+        """Return the most splits between the root and a leaf."""
+        return self._fitted().depth()
+
+    def get_n_leaves(self) -> int:
+        """Return the number of leaves, those of categories without rows included."""
+        return int(np.count_nonzero(self._fitted().table.feature < 0))
+
+    @property
+    def n_nodes_(self) -> int:
+        return self._fitted().table.n_nodes
+
+    @property
+    def feature_importances_(self) -> NDArray[np.float64]:
+        return self._fitted().feature_importances()
+
+    def _fitted(self) -> FittedTree:
+        # check_is_fitted builds the estimator's tags, which takes as long as predicting a row.
+        if not hasattr(self, "tree_"):
+            raise NotFittedError(f"This {type(self).__name__} is not fitted yet; call fit first.")
+        return self.tree_
+
+    def _encode(self, X: Any) -> Features:
+        table = as_table(X)
+        check_columns(self, table)
+        return encode_features(table, self.schema_)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        tags.input_tags.sparse = True
+        return tags
+
+
+class C45Classifier(CredalC45Classifier):
+    """Quinlan's C4.5 decision tree, release 8: `CredalC45Classifier` with ``s=0``.
+
+    With ``min_gap=1e-5`` it grows the trees of Weka's J48. It has the attributes and methods of
+    `CredalC45Classifier`, and its parameters but for `s` and `model`.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> tree = C45Classifier().fit(*load_iris(return_X_y=True))
+    >>> tree.n_nodes_, tree.get_n_leaves(), tree.get_depth()
+    (9, 5, 4)
+    """
+
+    s = 0.0
+    model = "idm"
+
+    def __init__(
+        self,
+        *,
+        confidence: float = 0.25,
+        min_samples_leaf: float = 2,
+        max_depth: int | None = None,
+        prune: bool = True,
+        subtree_raising: bool = True,
+        min_gap: float = 0.0,
+        categorical_features: Any = "from_dtype",
+        class_weight: Any = None,
+    ) -> None:
+        self.confidence = confidence
+        self.min_samples_leaf = min_samples_leaf
+        self.max_depth = max_depth
+        self.prune = prune
+        self.subtree_raising = subtree_raising
+        self.min_gap = min_gap
+        self.categorical_features = categorical_features
+        self.class_weight = class_weight

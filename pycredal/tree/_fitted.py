@@ -1,0 +1,108 @@
+"""One fitted tree: its node table, and what follows from it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import entr
+
+from pycredal._core.entropy import MODELS, intervals
+from pycredal._core.tree_prediction import apply_trees, sum_probabilities
+from pycredal._core.tree_table import TreeTable
+from pycredal._input import Features, check_choice, check_real
+from pycredal._parallel import interruptible
+
+# Probabilities this close differ by rounding alone, as averages over missing values do.
+TIE = 1e-12
+# Up to this many counts visited, a prediction ends too soon to be worth a thread.
+_SHORT_WORK = 20_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class FittedTree:
+    """A table of one tree, whose root is node 0, and the model behind its intervals."""
+
+    table: TreeTable
+    s: float
+    model: str
+    is_seen: NDArray[np.bool_]  # per class; one that had no weight is impossible, not just rare
+
+    def __post_init__(self) -> None:
+        check_real("s", self.s, at_least=0)
+        check_choice("model", self.model, MODELS)
+        if self.table.n_trees != 1 or self.is_seen.shape != (self.table.n_classes,):
+            raise ValueError("The node table is not that of one tree with these classes.")
+
+    def predict_proba(self, rows: Features) -> NDArray[np.float64]:
+        return level_ties(self._run(sum_probabilities, rows))
+
+    def predict_bound(self, rows: Features, bound: str) -> NDArray[np.float64]:
+        bounds = self._run(sum_probabilities, rows, bound=bound, s=self.s, model=self.model)
+        return np.minimum(bounds, self.is_seen, out=bounds)
+
+    def apply(self, rows: Features) -> NDArray[np.intp]:
+        return self._run(apply_trees, rows)[:, 0].astype(np.intp)
+
+    def _run(self, predict: Callable[..., Any], rows: Features, **options: Any) -> NDArray[Any]:
+        call = partial(predict, self.table, rows.values, rows.absent, **options)
+        # A row with missing values may visit every node.
+        return call() if rows.n_rows * self.table.counts.size < _SHORT_WORK else interruptible(call)
+
+    def children(self, node: int) -> range:
+        feature, first = self.table.feature[node], self.table.child[node]
+        return range(first, first + self._n_children(feature))
+
+    def _n_children(self, feature: Any) -> Any:
+        n_categories = self.table.n_categories[feature]
+        return np.where(feature < 0, 0, np.where(n_categories > 0, n_categories, 2))
+
+    def parents(self) -> NDArray[np.intp]:
+        """Return each node's parent; the root is its own."""
+        # Breadth first, the children of the nodes follow one another in the nodes' order.
+        nodes = np.arange(self.table.n_nodes)
+        return np.append(0, np.repeat(nodes, self._n_children(self.table.feature)))
+
+    def depth(self) -> int:
+        parents = self.parents()
+        node, depth = len(parents) - 1, 0
+        while node > 0:
+            node, depth = parents[node], depth + 1
+        return depth
+
+    def counts(self) -> NDArray[np.float64]:
+        return self.table.counts.astype(np.float64)
+
+    def frequencies(self) -> NDArray[np.float64]:
+        """Return each node's class frequencies, or its parent's if it has no rows."""
+        counts = self.counts()
+        counts = np.where(counts.any(axis=1, keepdims=True), counts, counts[self.parents()])
+        totals = counts.sum(axis=1, keepdims=True)
+        return level_ties(np.divide(counts, totals, out=counts, where=totals > 0))
+
+    def intervals(self) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+        bounds = np.array([intervals(counts, self.s, self.model) for counts in self.counts()])
+        return bounds[:, 0], bounds[:, 1] * self.is_seen
+
+    def feature_importances(self) -> NDArray[np.float64]:
+        """Share out the fall in weighted Shannon entropy among the features that cause it."""
+        counts, feature = self.counts(), self.table.feature
+        information = entr(counts).sum(axis=1) - entr(counts.sum(axis=1))  # weight times entropy
+        below = np.bincount(self.parents()[1:], information[1:], len(feature))
+        falls = np.maximum(information - below, 0)[feature >= 0]
+        totals = np.bincount(feature[feature >= 0], falls, len(self.table.n_categories))
+        return totals / (totals.sum() or 1.0)
+
+
+def level_ties(probabilities: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Make classes that share the lead up to rounding exactly equal, so that the first wins."""
+    rows = np.arange(len(probabilities))
+    best = probabilities[rows, probabilities.argmax(axis=1), None]
+    leads = probabilities >= best - TIE
+    if np.count_nonzero(leads) > len(rows):
+        tied = np.flatnonzero((leads.sum(axis=1) > 1) & (best[:, 0] > 0))
+        levelled = np.where(leads[tied], best[tied], probabilities[tied])
+        probabilities[tied] = levelled / levelled.sum(axis=1, keepdims=True)
+    return probabilities

@@ -1,0 +1,123 @@
+"""A fitted tree as people read it: its nodes from the top down, with names in place of codes."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from sklearn.utils.validation import check_is_fitted
+
+from pycredal._input import Category, check_integer
+from pycredal.tree._classifier import CredalC45Classifier
+
+
+@dataclass(frozen=True)
+class Branch:
+    """The condition under which rows go from a node to one of its children."""
+
+    column: int
+    feature: str
+    operator: str  # "<=", ">" or "="
+    value: Category
+
+    def outcome(self, digits: int | None = None) -> str:
+        """Return the operator and the value; a threshold is exact unless `digits` is given."""
+        if self.operator == "=":
+            return f"= {printable(self.value)}"
+        text = repr(self.value) if digits is None else f"{self.value:.{digits}g}"
+        return f"{self.operator} {text.removesuffix('.0')}"
+
+    def __str__(self) -> str:
+        return f"{printable(self.feature)} {self.outcome()}"
+
+
+@dataclass(frozen=True)
+class Step:
+    """One node of a walk."""
+
+    node: int
+    parent: int  # -1 at the root
+    depth: int
+    branch: Branch | None  # from the parent
+    is_leaf: bool
+    is_last: bool  # a leaf, or a node at the depth limit
+
+
+class Outline:
+    """The nodes of a fitted estimator down to `max_depth`, and the words for them."""
+
+    def __init__(
+        self, model: Any, feature_names: Sequence[str] | None, max_depth: int | None
+    ) -> None:
+        if not isinstance(model, CredalC45Classifier):
+            raise TypeError(
+                "Expected a fitted CredalC45Classifier or C45Classifier, got "
+                f"{type(model).__name__}. A label ranking gives its trees through pair_estimator "
+                "and label_estimator, and a pipeline its last step through pipeline[-1]."
+            )
+        check_is_fitted(model)
+        self.tree = model.tree_
+        self.classes = model.classes_
+        self.counts = self.tree.counts()
+        self.weights = self.counts.sum(axis=1)
+        self.best = self.tree.frequencies().argmax(axis=1)
+        self.lower, self.upper = self.tree.intervals()
+        self._categories = model.schema_.categories
+        self._max_depth = None if max_depth is None else check_integer("max_depth", max_depth)
+        self.names = [model.schema_.name(j) for j in range(model.schema_.n_features)]
+        if feature_names is not None:
+            if isinstance(feature_names, str) or len(feature_names) != len(self.names):
+                raise ValueError(f"feature_names must be a list of {len(self.names)} names.")
+            self.names = [str(name) for name in feature_names]
+
+    def __iter__(self) -> Iterator[Step]:
+        """Yield each node before its children, and those in the order of their branches."""
+        pending: list[tuple[int, int, int, Branch | None]] = [(0, -1, 0, None)]
+        while pending:
+            node, parent, depth, branch = pending.pop()
+            children = self.tree.children(node)
+            is_last = not children or depth == self._max_depth
+            yield Step(node, parent, depth, branch, not children, is_last)
+            if not is_last:
+                for child, branch in reversed(
+                    list(zip(children, self._branches(node), strict=True))
+                ):
+                    pending.append((child, node, depth + 1, branch))
+
+    def _branches(self, node: int) -> list[Branch]:
+        column = int(self.tree.table.feature[node])
+        name, categories = self.names[column], self._categories[column]
+        if categories is not None:
+            return [Branch(column, name, "=", category) for category in categories]
+        threshold = float(self.tree.table.threshold[node])
+        return [Branch(column, name, "<=", threshold), Branch(column, name, ">", threshold)]
+
+    def question(self, step: Step) -> str:
+        """Return the name of the feature that a node splits on."""
+        return printable(self.names[self.tree.table.feature[step.node]])
+
+    def answer(self, step: Step) -> str:
+        """Return the class that a node would predict as a leaf."""
+        return printable(self.classes[self.best[step.node]])
+
+    def evidence(self, step: Step) -> str:
+        """Return the weight and the probability interval behind `answer`."""
+        cell = step.node, self.best[step.node]
+        if self.weights[step.node] == 0:
+            return "no rows"
+        lower, upper = f"{self.lower[cell]:.2f}", f"{self.upper[cell]:.2f}"
+        probability = lower if lower == upper else f"{lower} to {upper}"
+        return (
+            f"{_weight(self.counts[cell])} of {_weight(self.weights[step.node])}, p {probability}"
+        )
+
+
+def printable(value: Any) -> str:
+    """Return a user's name or value on one line, with control characters spelt out."""
+    text = str(value)
+    if text.isprintable():
+        return text
+    return "".join(letter if letter.isprintable() else repr(letter)[1:-1] for letter in text)
+
+
+def _weight(weight: float) -> str:
+    return f"{weight:.2f}".rstrip("0").rstrip(".")

@@ -1,0 +1,58 @@
+"""From an estimator's parameters to what the tree builder takes."""
+
+import warnings
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pycredal._core.entropy import MODELS
+from pycredal._core.tree_growth import TreeOptions
+from pycredal._input import check_choice, check_flag, check_integer, check_real, class_factors
+
+
+def tree_options(estimator: Any) -> TreeOptions:
+    """Check the parameters of an estimator that has those of `CredalC45Classifier`."""
+    max_depth = estimator.max_depth
+    return TreeOptions(
+        s=check_real("s", estimator.s, at_least=0),
+        model=check_choice("model", estimator.model, MODELS),
+        confidence=check_real("confidence", estimator.confidence, above=0, at_most=0.5),
+        min_samples_leaf=check_real("min_samples_leaf", estimator.min_samples_leaf, at_least=1),
+        max_depth=None if max_depth is None else check_integer("max_depth", max_depth, at_least=1),
+        prune=check_flag("prune", estimator.prune),
+        subtree_raising=check_flag("subtree_raising", estimator.subtree_raising),
+        min_gap=check_real("min_gap", estimator.min_gap, at_least=0),
+    )
+
+
+def with_class_weight(
+    weights: NDArray[np.float64] | None,
+    class_weight: Any,
+    classes: NDArray[Any],
+    codes: NDArray[np.int32],
+) -> NDArray[np.float64] | None:
+    """Return the rows' weights multiplied by those of their classes."""
+    if class_weight is None:
+        return weights
+    factors = class_factors(class_weight, classes, np.bincount(codes, weights, len(classes)))[codes]
+    weights = factors if weights is None else weights * factors
+    if not weights.any():
+        raise ValueError("class_weight makes the weight of every row zero.")
+    return weights
+
+
+def warn_if_too_light(weights: NDArray[np.float64] | None, options: TreeOptions) -> None:
+    """Warn if there are rows enough for a split, but not weight enough."""
+    needed = 2 * options.min_samples_leaf
+    if (
+        weights is not None
+        and weights.sum() <= needed - 1e-6
+        and np.count_nonzero(weights) > needed
+    ):
+        warnings.warn(
+            f"The total weight is {weights.sum():g}, and a split needs {needed:g}, so the tree is "
+            "a single leaf. Weights are counts of rows: scale sample_weight or class_weight up.",
+            UserWarning,
+            stacklevel=3,
+        )
