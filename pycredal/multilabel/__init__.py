@@ -1,0 +1,7 @@
+"""Classifiers that give each row a set of labels, and rank all labels."""
+
+from pycredal.multilabel._chains import EnsembleOfChains
+from pycredal.multilabel._ranking import CalibratedLabelRanking
+from pycredal.multilabel._relevance import BinaryRelevance
+
+__all__ = ["BinaryRelevance", "CalibratedLabelRanking", "EnsembleOfChains"]

@@ -1,0 +1,140 @@
+"""What all multi-label estimators share."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted
+
+from pycredal._input import (
+    Features,
+    Schema,
+    Table,
+    as_table,
+    check_columns,
+    check_integer,
+    check_n_jobs,
+    check_progress,
+    encode_features,
+    record_columns,
+)
+from pycredal._parallel import map_blocks
+from pycredal.multilabel._blocks import split_work
+
+
+class MultiLabelClassifier(ClassifierMixin, BaseEstimator):
+    """Sets, rankings and names of labels, from a subclass's `predict_proba`.
+
+    A subclass has the parameters `n_jobs` and `progress`, and ends `fit` with `_record`. If its
+    scores are not its probabilities, it overrides `_scores_and_sets`.
+    """
+
+    n_jobs: int | None
+    progress: bool | str
+
+    def predict_proba(self, X: Any) -> NDArray[np.float64]:
+        raise NotImplementedError
+
+    def predict(self, X: Any) -> NDArray[np.int64]:
+        """Return 1 for each label that holds and 0 for the others, of shape (n_rows, n_labels)."""
+        return self._scores_and_sets(X)[1].astype(np.int64)
+
+    def predict_scores(self, X: Any) -> NDArray[np.float64]:
+        """Return the scores that rank the labels, highest first, of shape (n_rows, n_labels)."""
+        return self._scores_and_sets(X)[0]
+
+    def predict_ranking(self, X: Any) -> NDArray[np.intp]:
+        """Return each label's rank, 1 for the best. Of tied labels the earlier column is first."""
+        return _best_first(self.predict_scores(X)).argsort(axis=1) + 1
+
+    def predict_labels(self, X: Any, top_k: int | None = None) -> list[list[Any]]:
+        """Return a list of label names for each row, best first.
+
+        These are the labels that hold, or with `top_k` that many, whether or not they hold.
+        """
+        if top_k is not None:
+            check_integer("top_k", top_k, at_least=1)
+        scores, holds = self._scores_and_sets(X)
+        orders = _best_first(scores)
+        if top_k is not None:
+            return self.label_names_[orders[:, :top_k]].tolist()
+        return [
+            self.label_names_[order[row[order]]].tolist()
+            for order, row in zip(orders, holds, strict=True)
+        ]
+
+    def _scores_and_sets(self, X: Any) -> tuple[NDArray[np.float64], NDArray[np.bool_]]:
+        probabilities = self.predict_proba(X)
+        return probabilities, probabilities > 0.5
+
+    def _scheduling(self, activity: str) -> dict[str, Any]:
+        """Return the keywords of `map_blocks` and `for_each_block`."""
+        return {
+            "n_jobs": check_n_jobs(self.n_jobs),
+            "progress": check_progress(self.progress),
+            "description": f"{activity} {type(self).__name__}",
+        }
+
+    def _record(self, table: Table, schema: Schema | None, label_names: NDArray[Any]) -> None:
+        """Keep the columns and labels of a finished fit; foreign estimators need no `schema`."""
+        record_columns(self, table)
+        self.schema_ = schema
+        self.classes_ = np.arange(len(label_names))
+        self.label_names_ = label_names
+
+    def _rows(self, X: Any) -> Any:
+        """Return `X` as `Features` for our trees, and as it came for foreign estimators."""
+        check_is_fitted(self)
+        table = as_table(X)
+        check_columns(self, table)
+        return table if self.schema_ is None else encode_features(table, self.schema_)
+
+    def _in_blocks(
+        self, predict: Callable[[Features], NDArray[Any]], rows: Features, n_trees: int
+    ) -> NDArray[Any]:
+        """Return ``predict(rows)``, computed on the workers in blocks of rows."""
+        scheduling = self._scheduling("Predicting with")
+        blocks = split_work(rows.n_rows, n_trees, scheduling["n_jobs"])
+        results = map_blocks(lambda block: predict(rows.rows(block)), blocks, **scheduling)
+        return results[0] if len(results) == 1 else np.concatenate(results)
+
+    def _label_position(self, label: Any) -> int:
+        """Return the column of a label that is given by position or by name."""
+        check_is_fitted(self)
+        return label_position(label, self.label_names_)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        tags.input_tags.sparse = True
+        tags.target_tags.single_output = False
+        tags.target_tags.multi_output = True
+        tags.target_tags.two_d_labels = True
+        tags.classifier_tags.multi_class = False
+        tags.classifier_tags.multi_label = True
+        return tags
+
+
+def label_position(label: Any, names: NDArray[Any]) -> int:
+    """Return the column of a label. A whole number is a position, and anything else a name."""
+    if isinstance(label, int | np.integer):
+        if 0 <= label < len(names):
+            return int(label)
+    elif label in (known := names.tolist()):
+        return known.index(label)
+    raise ValueError(
+        f"There is no label {label!r}. Give a position from 0 to {len(names) - 1}, or the name of "
+        "one of Y's columns."
+    )
+
+
+def decided(surely: NDArray[np.bool_], possibly: NDArray[np.bool_]) -> NDArray[np.float64]:
+    """Return 1 where a label surely holds, 0 where it cannot, and NaN elsewhere."""
+    return np.where(surely == possibly, surely, np.nan)
+
+
+def _best_first(scores: NDArray[np.float64]) -> NDArray[np.intp]:
+    return np.argsort(-scores, axis=1, kind="stable")

@@ -1,0 +1,90 @@
+"""Multi-label estimators that hand two-class problems to a base estimator."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.base import clone, is_regressor
+from sklearn.utils import Tags, get_tags
+
+from pycredal._input import Features, Schema, Table, learn_features
+from pycredal.multilabel._base import MultiLabelClassifier
+from pycredal.multilabel._foreign_voters import ForeignVoters, fit_voters
+from pycredal.multilabel._problems import Problems, Targets
+from pycredal.multilabel._tree_voters import TreeVoters, grow_voters
+from pycredal.tree import C45Classifier, CredalC45Classifier
+from pycredal.tree._settings import tree_options, warn_if_too_light
+
+Voters = TreeVoters | ForeignVoters
+
+
+class Reduction(MultiLabelClassifier):
+    """Chooses between the batched trees and clones of a foreign `estimator`."""
+
+    estimator: Any
+    estimator_: Any  # an unfitted copy of the base estimator as it was in `fit`
+
+    def _base(self) -> Any:
+        base = self.estimator
+        if base is None:
+            return CredalC45Classifier()
+        if (
+            isinstance(base, type)
+            or not all(hasattr(base, method) for method in ("get_params", "fit", "predict"))
+            or (hasattr(base, "__sklearn_tags__") and is_regressor(base))
+        ):
+            raise TypeError(
+                "estimator must be None or an instance of a scikit-learn classifier, such as "
+                f"C45Classifier(); got {base!r}."
+            )
+        return clone(base)
+
+    def _fit_voters(
+        self, base: Any, table: Table, targets: Targets, groups: list[Problems]
+    ) -> list[Voters]:
+        """Solve each group of problems, and record the fit."""
+        scheduling = self._scheduling("Fitting")
+        voters: list[Voters]
+        if is_batched(base):
+            schema, rows = learn_for_trees(base, table, targets)
+            voters = [*grow_voters(base, rows, targets, groups, scheduling)]
+        else:
+            schema = None
+            voters = [fit_voters(base, table, targets, group, scheduling) for group in groups]
+        self._record(table, schema, targets.names)
+        self.estimator_ = base
+        return voters
+
+    def _votes(
+        self, voters: Voters, rows: Any, *, soft: bool, bound: str = "point"
+    ) -> NDArray[np.float64]:
+        if isinstance(voters, ForeignVoters):
+            return voters.votes(rows, self._scheduling("Predicting with"), soft=soft, bound=bound)
+        return self._in_blocks(
+            lambda block: voters.votes(block, soft=soft, bound=bound), rows, len(voters.problems)
+        )
+
+    def _classifier(self, voters: Voters, problem: int) -> Any:
+        if isinstance(voters, ForeignVoters):
+            return voters.estimator(problem)
+        assert self.schema_ is not None
+        return voters.estimator(problem, self.estimator_, self.schema_)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        if hasattr(self.estimator, "__sklearn_tags__") and not isinstance(self.estimator, type):
+            tags.input_tags = get_tags(self.estimator).input_tags
+        return tags
+
+
+def is_batched(base: Any) -> bool:
+    """Tell whether `base` is exactly one of our trees. A subclass may fit or predict otherwise."""
+    return type(base) in (CredalC45Classifier, C45Classifier)
+
+
+def learn_for_trees(
+    base: CredalC45Classifier, table: Table, targets: Targets
+) -> tuple[Schema, Features]:
+    """Encode the training table as `base` would."""
+    warn_if_too_light(targets.weights, tree_options(base))
+    return learn_features(table, base.categorical_features, targets.weights)

@@ -1,0 +1,72 @@
+"""Binary relevance: one classifier for each label."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pycredal.multilabel._base import decided
+from pycredal.multilabel._problems import Problems, check_training_data
+from pycredal.multilabel._reduction import Reduction
+
+
+class BinaryRelevance(Reduction):
+    """Predict each label on its own; it holds where its probability is above 1/2.
+
+    Parameters
+    ----------
+    estimator : classifier, optional
+        Any scikit-learn classifier; by default ``CredalC45Classifier()``.
+    n_jobs : int, optional
+        The number of threads; -1 uses all cores. It changes no result.
+    progress : bool or "auto", default="auto"
+        "auto" shows a bar on a terminal or in a notebook, once work has taken two seconds.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_labels,)
+        The numbers 0 to ``n_labels - 1``.
+    label_names_ : ndarray of shape (n_labels,)
+        The column names of `Y` if it was a data frame, and otherwise `classes_`.
+
+    Examples
+    --------
+    >>> X = [[x] for x in range(12)]
+    >>> Y = [[x < 4, x < 8] for x in range(12)]
+    >>> BinaryRelevance().fit(X, Y).predict([[1], [6], [11]]).tolist()
+    [[1, 1], [0, 1], [0, 0]]
+    """
+
+    def __init__(
+        self, estimator: Any = None, *, n_jobs: int | None = None, progress: bool | str = "auto"
+    ) -> None:
+        self.estimator = estimator
+        self.n_jobs = n_jobs
+        self.progress = progress
+
+    def fit(self, X: Any, Y: Any, sample_weight: Any = None) -> "BinaryRelevance":
+        """Fit a classifier to each column of the 0/1 matrix `Y`. Weights are counts of rows."""
+        base = self._base()
+        table, targets = check_training_data(X, Y, sample_weight)
+        problems = Problems.of_labels(targets.n_labels)
+        (self.label_voters_,) = self._fit_voters(base, table, targets, [problems])
+        return self
+
+    def predict_proba(self, X: Any) -> NDArray[np.float64]:
+        """Return the probability of each label, of shape (n_rows, n_labels)."""
+        rows = self._rows(X)
+        return self._votes(self.label_voters_, rows, soft=True)
+
+    def predict_partial(self, X: Any) -> NDArray[np.float64]:
+        """Return `predict`, with NaN where a label's probability interval allows either answer."""
+        rows = self._rows(X)
+        surely, possibly = (
+            self._votes(self.label_voters_, rows, soft=True, bound=bound) > 0.5
+            for bound in ("lower", "upper")
+        )
+        return decided(surely, possibly)
+
+    def label_estimator(self, j: Any) -> Any:
+        """Return the classifier of a label, given by position or name. Class 1 means it holds."""
+        label = self._label_position(j)
+        return self._classifier(self.label_voters_, label)

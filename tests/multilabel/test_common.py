@@ -1,0 +1,174 @@
+"""What holds for every multi-label estimator."""
+
+import signal
+import sys
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_array_equal
+from sklearn.base import clone
+from sklearn.datasets import make_multilabel_classification
+from sklearn.linear_model import LinearRegression, LogisticRegression
+from sklearn.utils import estimator_checks
+from sklearn.utils.estimator_checks import parametrize_with_checks
+
+from pycredal import BinaryRelevance, C45Classifier, CalibratedLabelRanking, EnsembleOfChains
+
+MODELS = [CalibratedLabelRanking(), BinaryRelevance(), EnsembleOfChains(n_chains=2, random_state=0)]
+X, Y = make_multilabel_classification(80, 6, n_classes=4, random_state=0)
+each_model = pytest.mark.parametrize("model", MODELS, ids=lambda model: type(model).__name__)
+
+
+# These checks pass classes such as 1 and 2. They are run below with 0 and 1 in their place.
+OTHER_VALUES = [
+    "check_classifier_data_not_an_array",
+    "check_estimators_dtypes",
+    "check_fit2d_1feature",
+    "check_sample_weight_equivalence_on_dense_data",
+    "check_sample_weight_equivalence_on_sparse_data",
+    "check_sample_weights_not_an_array",
+    "check_sample_weights_not_overwritten",
+    "check_sample_weights_pandas_series",
+    "check_sample_weights_shape",
+]
+# These pass one column of classes, and demand the shapes of a single-label classifier.
+ONE_COLUMN = [
+    "check_classifiers_classes",
+    "check_classifiers_train",
+    "check_estimator_sparse_array",
+    "check_estimator_sparse_matrix",
+]
+
+
+def expected_failures(model):
+    ranks = ["check_decision_proba_consistency"] if hasattr(model, "decision_function") else []
+    return dict.fromkeys([*OTHER_VALUES, *ONE_COLUMN, *ranks], "the target is not a label matrix")
+
+
+@parametrize_with_checks(MODELS, expected_failed_checks=expected_failures)
+def test_scikit_learn_checks(estimator, check):
+    check(estimator)
+
+
+@each_model
+@pytest.mark.parametrize("check", OTHER_VALUES)
+def test_scikit_learn_checks_on_zeros_and_ones(model, check):
+    class Binarized(type(model)):
+        def fit(self, X, y, sample_weight=None):
+            return super().fit(X, np.asarray(y).reshape(-1, 1) % 2, sample_weight)
+
+    getattr(estimator_checks, check)("Binarized", Binarized(**model.get_params()))
+
+
+@each_model
+def test_rankings_and_names_follow_the_scores(model):
+    names = ["d", "c", "b", "a"]
+    model = clone(model).fit(X, pd.DataFrame(Y, columns=names))
+    assert model.classes_.tolist() == [0, 1, 2, 3]
+    assert model.label_names_.tolist() == names
+    scores, holds = model.predict_scores(X), model.predict(X)
+    orders = [sorted(range(4), key=lambda j: (-row[j], j)) for row in scores]
+    assert model.predict_ranking(X).tolist() == [[o.index(j) + 1 for j in range(4)] for o in orders]
+    assert model.predict_labels(X, top_k=2) == [[names[j] for j in o[:2]] for o in orders]
+    assert model.predict_labels(X) == [
+        [names[j] for j in order if row[j]] for order, row in zip(orders, holds, strict=True)
+    ]
+    with pytest.raises(ValueError, match="top_k"):
+        model.predict_labels(X, top_k=0)
+
+
+@each_model
+@pytest.mark.parametrize("base", [None, LogisticRegression()], ids=repr)
+def test_one_column_or_one_row_stays_multi_label(model, base):
+    model = clone(model).set_params(estimator=base)
+    assert model.fit(X, Y[:, :1]).predict(X).shape == (80, 1)
+    assert model.fit(X[:1], [[1, 0, 1]]).predict_labels(X[:1]) == [[0, 2]]
+
+
+@each_model
+@pytest.mark.parametrize(
+    "parameters",
+    [
+        {"estimator": C45Classifier},
+        {"estimator": "c45"},
+        {"estimator": LinearRegression()},
+        {"n_jobs": 0},
+        {"progress": "yes"},
+    ],
+    ids=str,
+)
+def test_bad_parameters(model, parameters):
+    with pytest.raises((TypeError, ValueError), match=next(iter(parameters))):
+        type(model)(**parameters).fit(X, Y)
+
+
+@pytest.mark.parametrize(
+    ("model", "name"),
+    [
+        (CalibratedLabelRanking(convention="weka"), "convention"),
+        (CalibratedLabelRanking(voting=True), "voting"),
+        (CalibratedLabelRanking(C45Classifier(confidence=1)), "confidence"),
+        (BinaryRelevance(C45Classifier(class_weight={"yes": 2})), "class_weight"),
+        (EnsembleOfChains(n_chains=0), "n_chains"),
+    ],
+)
+def test_bad_parameters_of_one_model(model, name):
+    with pytest.raises(ValueError, match=name):
+        model.fit(X, Y)
+
+
+@each_model
+def test_an_unknown_category_warns_once(model):
+    model = clone(model).fit(pd.DataFrame({"c": X[:, 0].astype(str)}), Y)
+    with pytest.warns(UserWarning, match="2 in column 'c'") as warnings:
+        model.predict_labels(pd.DataFrame({"c": ["new", "new"]}))
+    assert len(warnings) == 1
+
+
+@each_model
+def test_one_model_serves_many_threads(model):
+    model = clone(model).fit(X, Y)
+    with ThreadPoolExecutor(8) as pool:
+        results = list(pool.map(lambda i: model.predict_proba(X[i:]), range(40)))
+    for i, result in enumerate(results):
+        assert_array_equal(result, model.predict_proba(X)[i:])
+
+
+def test_progress_goes_to_standard_error(capsys):
+    CalibratedLabelRanking(progress=True).fit(X, Y)
+    output = capsys.readouterr()
+    assert "Fitting CalibratedLabelRanking" in output.err
+    assert not output.out
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="sends a POSIX signal")
+@pytest.mark.parametrize(
+    "model",
+    [
+        C45Classifier(),
+        CalibratedLabelRanking(C45Classifier()),
+        CalibratedLabelRanking(C45Classifier(), n_jobs=2),
+        EnsembleOfChains(C45Classifier()),
+    ],
+    ids=repr,
+)
+def test_ctrl_c_stops_a_fit_and_its_workers(model):
+    n = 200_000  # each split peels off one row, which would take minutes
+    y = np.arange(n) % 2
+    targets = y if isinstance(model, C45Classifier) else np.column_stack([y, 1 - y])
+    main = threading.main_thread().ident
+    timer = threading.Timer(0.3, signal.pthread_kill, (main, signal.SIGINT))
+    timer.start()
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            model.fit(np.arange(n)[:, None], targets, np.full(n, 30))
+    finally:
+        timer.cancel()
+    assert not hasattr(model, "classes_")
+    before = time.process_time()
+    time.sleep(0.2)
+    assert time.process_time() - before < 0.05
