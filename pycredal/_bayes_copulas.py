@@ -14,7 +14,8 @@ from pycredal.copulas._correlation import (
 )
 from pycredal.copulas._elliptical import Gaussian, StudentT
 from pycredal.copulas._fit import count_parameters
-from pycredal.copulas._likelihood import MOST_DF, fit_df, fit_student
+from pycredal.copulas._likelihood import MOST_DF, fit_df
+from pycredal.copulas._matrix_likelihood import fit_student
 from pycredal.copulas._ranks import mean_tau
 
 _LEAST_DF = 1.0  # as in MATLAB's copulafit

@@ -14,7 +14,8 @@ _FAMILIES = {"clayton": lib.CREDAL_CLAYTON, "frank": lib.CREDAL_FRANK, "gumbel":
 
 
 def _input(array: Floats) -> Any:
-    return pointer("double", np.require(array, np.float64, ["C", "A"]))
+    usable = array.flags.c_contiguous and array.flags.aligned
+    return pointer("double", array if usable else array.copy())
 
 
 def archimedean_log_density(family: str, theta: float, u: Floats) -> Floats:

@@ -13,7 +13,8 @@ from pycredal.copulas._arguments import as_matrix, check_probabilities, describe
 from pycredal.copulas._base import Copula, Independence
 from pycredal.copulas._correlation import is_singular, nearest_correlation
 from pycredal.copulas._elliptical import Gaussian, StudentT
-from pycredal.copulas._likelihood import fit_df, fit_gaussian, fit_student, fit_theta
+from pycredal.copulas._likelihood import fit_df, fit_theta
+from pycredal.copulas._matrix_likelihood import fit_gaussian, fit_student
 from pycredal.copulas._ranks import kendall_tau, mean_tau
 
 _METHODS = {

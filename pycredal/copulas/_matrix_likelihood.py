@@ -1,0 +1,136 @@
+"""Maximum likelihood over a correlation matrix, by L-BFGS with its analytic gradient.
+
+With R = CC', z = C⁻¹x and a radial density g(|z|²), a row's loss is Σ log C_jj - log g. Its
+derivative in C is C'⁻¹(I - w zz'), where w = -2g'/g.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+from scipy import optimize
+from scipy.linalg import lapack
+
+from pycredal._core.context import raise_if_cancelled
+from pycredal._core.copula import Floats, elliptical_log_density, elliptical_scores
+from pycredal.copulas._elliptical import Gaussian, StudentT
+from pycredal.copulas._likelihood import LEAST_DF, DfAxis, t_log_likelihood
+
+# A matrix whose inverse has a larger trace than this counts as singular.
+_MOST_PRECISION = 1e12
+_MAX_ROUNDS = 8
+_DF_STEP = 1e-4
+
+# Of C, its inverse and the other parameters: the mean loss, the mean of w zz', and the derivatives
+# in the other parameters.
+Loss = Callable[[Floats, Floats, Floats], tuple[float, Floats, list[float]]]
+
+
+def fit_gaussian(u: Floats, start: Floats) -> tuple[Gaussian, bool]:
+    """Fit complete rows from a positive definite `start`, and tell whether that converged."""
+    # These d columns have the same mean square as the n rows of scores.
+    root = np.transpose(np.linalg.qr(elliptical_scores(u), mode="r")) / np.sqrt(len(u))
+
+    def loss(cholesky: Floats, inverse: Floats, _: Floats) -> tuple[float, Floats, list[float]]:
+        z = inverse @ root
+        return np.log(cholesky.diagonal()).sum() + np.vdot(z, z) / 2, z @ z.T, []
+
+    corr, _, converged = _minimise(loss, start, [], [])
+    return Gaussian(corr), converged
+
+
+def fit_student(
+    u: Floats, start: Floats, *, df: float | None = None, least_df: float = LEAST_DF
+) -> tuple[StudentT, bool]:
+    """Like `fit_gaussian`, and over the degrees of freedom too unless they are given."""
+    (n, d), axis = u.shape, DfAxis(least_df)
+
+    def loss(cholesky: Floats, inverse: Floats, x: Floats) -> tuple[float, Floats, list[float]]:
+        nu = df or axis.df(x[0])
+        scores = elliptical_scores(u, nu)
+        z = inverse @ _scaled_quantiles(scores, nu).T
+        weighted = z * ((nu + d) / n / (1 + (z * z).sum(axis=0)))
+        slopes = []
+        if df is None:
+            # A t quantile's derivative in df has no closed form, so this one is a difference.
+            below, above = (
+                t_log_likelihood(u, cholesky, axis.df(x[0] + step))
+                for step in (-_DF_STEP, _DF_STEP)
+            )
+            slopes = [(below - above) / (2 * _DF_STEP * n)]
+        return -elliptical_log_density(cholesky, scores, nu).sum() / n, weighted @ z.T, slopes
+
+    others, bounds = ([axis.start], [axis.ends]) if df is None else ([], [])
+    corr, x, converged = _minimise(loss, start, others, bounds)
+    return StudentT(corr, df or axis.df(x[0])), converged
+
+
+def _scaled_quantiles(scores: Floats, df: float) -> Floats:
+    """Return the quantiles over sqrt(df). A huge row is scaled down, as w zz' does not notice."""
+    sizes = scores * scores / df
+    if sizes.max() > 200:
+        top = sizes.max(axis=1, keepdims=True)
+        sizes = np.where(top > 200, np.maximum(sizes - top + 200, 0), sizes)
+    return np.copysign(np.sqrt(np.expm1(sizes)), scores)
+
+
+class _Chart:
+    """Unconstrained coordinates for the Cholesky factors near `centre`.
+
+    C is ``centre @ M`` with its rows scaled to unit length, for a lower triangular M whose diagonal
+    is held in logs. Near M = I the loss is about equally curved in all directions, however strong
+    the correlations are, so few steps are needed.
+    """
+
+    def __init__(self, centre: Floats, loss: Loss) -> None:
+        self._centre, self._loss = centre, loss
+        self._lower, self._identity = np.tri(len(centre), dtype=bool), np.eye(len(centre))
+        self.size = np.count_nonzero(self._lower)
+
+    def unpack(self, parameters: Floats) -> tuple[Floats, Floats, Floats]:
+        """Return C, the lengths that its rows had, and the diagonal of M."""
+        m = np.zeros_like(self._identity)
+        m[self._lower] = parameters[: self.size]
+        m.flat[:: len(m) + 1] = diagonal = np.exp(m.diagonal().clip(-50, 50))
+        rows = self._centre @ m
+        lengths = np.sqrt((rows * rows).sum(axis=1, keepdims=True))
+        return rows / lengths, lengths, diagonal
+
+    def loss_and_gradient(self, parameters: Floats) -> tuple[float, Floats]:
+        raise_if_cancelled()
+        cholesky, lengths, diagonal = self.unpack(parameters)
+        inverse = lapack.dtrtri(cholesky, lower=True)[0]
+        if not np.vdot(inverse, inverse) < _MOST_PRECISION:
+            return 1e300, np.ones_like(parameters)
+        value, scatter, slopes = self._loss(cholesky, inverse, parameters[self.size :])
+        gradient = inverse.T @ (self._identity - scatter)
+        gradient -= cholesky * (gradient * cholesky).sum(axis=1, keepdims=True)
+        gradient = self._centre.T @ (gradient / lengths)
+        gradient.flat[:: len(gradient) + 1] *= diagonal
+        return value, np.concatenate([gradient[self._lower], slopes])
+
+
+def _minimise(
+    loss: Loss, start: Floats, others: list[float], bounds: list[tuple[float, float]]
+) -> tuple[Floats, Floats, bool]:
+    """Return the best matrix and other parameters, and whether the gradient vanishes there.
+
+    A search that strays far from its chart's centre slows down, so it starts afresh from there.
+    """
+    cholesky, x = np.linalg.cholesky(start), np.array(others)
+    for _ in range(_MAX_ROUNDS):
+        chart = _Chart(cholesky, loss)
+        limits = np.full((chart.size + len(x), 2), [-np.inf, np.inf])
+        limits[chart.size :] = np.reshape(bounds, (-1, 2))
+        found = optimize.minimize(
+            chart.loss_and_gradient,
+            np.concatenate([np.zeros(chart.size), x]),
+            jac=True,
+            method="L-BFGS-B",
+            bounds=optimize.Bounds(*limits.T) if bounds else None,
+            options={"gtol": 1e-8, "ftol": 1e-15, "maxiter": 60, "maxcor": 20},
+        )
+        cholesky, x = chart.unpack(found.x)[0], found.x[chart.size :]
+        steepness = np.abs(np.clip(found.x - found.jac, *limits.T) - found.x).max()
+        if steepness < 1e-6 or found.nit < 2:
+            break
+    return cholesky @ cholesky.T, x, bool(steepness < 1e-5)
