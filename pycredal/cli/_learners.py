@@ -29,9 +29,9 @@ def _network() -> Any:
     from sklearn.pipeline import make_pipeline
     from sklearn.preprocessing import StandardScaler
 
-    layer = MLPClassifier(activation="tanh", solver="lbfgs", alpha=0.1, max_iter=1000)
-    sizes = {"mlpclassifier__hidden_layer_sizes": [(5,), (10,), (15,)]}
-    return GridSearchCV(make_pipeline(StandardScaler(), layer), sizes, cv=10)
+    layer = MLPClassifier(activation="tanh", solver="lbfgs", alpha=0.1, tol=1e-3, max_iter=1000)
+    search = GridSearchCV(layer, {"hidden_layer_sizes": [(5,), (10,), (15,)]}, cv=10)
+    return make_pipeline(StandardScaler(), search)
 
 
 _copula = partial(_ours, "CopulaBayesClassifier")
@@ -85,7 +85,7 @@ def _build(text: str, multilabel: bool) -> Any:
     wrapper_text, learner_text = _split_wrapper(text)
     name, parameters = _split_parameters(learner_text)
     estimator = learner = _make(_find(name), parameters)
-    if not (hasattr(learner, "fit") and hasattr(learner, "__sklearn_tags__")):
+    if not all(hasattr(learner, method) for method in ("fit", "predict", "__sklearn_tags__")):
         raise TypeError(
             f"{name} is not a scikit-learn classifier; "
             "derive it from sklearn.base.ClassifierMixin and sklearn.base.BaseEstimator."
@@ -143,8 +143,8 @@ def _find(name: str) -> Any:
     """Return the class, function or estimator that a name or an import path refers to."""
     if name.lower() in LEARNERS:
         return LEARNERS[name.lower()]
-    if "." not in name:
-        close = difflib.get_close_matches(name.lower(), LEARNERS, n=1)
+    close = difflib.get_close_matches(name.lower(), LEARNERS, n=1)
+    if "." not in name or not all(map(str.isidentifier, name.split("."))):
         choice = f"try {close[0]}," if close else f"choose from {', '.join(LEARNERS)},"
         raise ValueError(f"unknown name; {choice} or give an import path such as sklearn.svm.SVC.")
     if os.getcwd() not in sys.path:
@@ -163,7 +163,7 @@ def _make(source: Any, parameters: dict[str, Any]) -> Any:
     else:
         # Declared arguments go to the call. `set_params` takes the rest: it reaches nested ones,
         # and lists the valid names after a typing mistake.
-        declared = inspect.signature(source).parameters
+        declared = inspect.signature(source).parameters if parameters else {}
         arguments = {key: value for key, value in parameters.items() if key in declared}
         parameters = {key: value for key, value in parameters.items() if key not in declared}
         estimator = source(**arguments)

@@ -8,7 +8,6 @@ from pycredal.experiment._tables import Entry, Table
 
 _MOST_CHARACTERS = 76  # across 345 pt, at \footnotesize
 _MOST_LINES = 48
-_COLUMN_GAP = 2
 
 _SPECIAL = {
     **{character: "\\" + character for character in "&%$#_{}"},
@@ -71,12 +70,7 @@ def _escape_character(character: str) -> str:
 
 
 def _fits(table: Table) -> bool:
-    widths = [
-        max(len(heading.name), *(len(e.text) + len(e.spread) + 2 * bool(e.spread) for e in column))
-        for heading, column in zip(table.columns, zip(*table.entries, strict=True), strict=True)
-    ]
-    names = max(len(row.name) for row in table.rows)
-    return names + sum(widths) + _COLUMN_GAP * len(widths) <= _MOST_CHARACTERS
+    return table.n_characters() <= _MOST_CHARACTERS
 
 
 def _pages(table: Table) -> list[Table]:

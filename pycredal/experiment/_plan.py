@@ -14,6 +14,7 @@ from sklearn.base import clone
 from sklearn.model_selection import RepeatedKFold, RepeatedStratifiedKFold, check_cv
 from sklearn.pipeline import Pipeline
 
+import pycredal
 from pycredal._input import check_classes, check_integer, check_labels, check_weights
 from pycredal._seeds import seeded
 from pycredal.datasets import Dataset, load, read
@@ -50,7 +51,8 @@ class Plan:
         return self._setup(contents), list(self._units(contents))
 
     def _units(self, contents: dict[str, str]) -> Iterator[Unit]:
-        common = fingerprint(self.scheme, self.seed, self.ties, Plan)  # Plan brings our version
+        # The two modules stand for their versions, which decide the noise and the metrics.
+        common = fingerprint(self.scheme, self.seed, self.ties, pycredal, np)
         learners = {name: fingerprint(learner) for name, learner in self.learners.items()}
         scorers = {name: fingerprint(metric) for name, metric in self.metrics.items()}
         parcels = {name: Parcel(learner) for name, learner in self.learners.items()}

@@ -11,6 +11,8 @@ from pycredal.stats import friedman, wilcoxon
 from pycredal.stats._friedman import FriedmanResult
 
 ALPHA = 0.05
+# Below this, the F distribution is a poor stand-in for that of Friedman's statistic.
+FEWEST_FOR_FRIEDMAN = 5
 
 
 @dataclass(frozen=True)

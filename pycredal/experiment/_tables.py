@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from pycredal.experiment._significance import ALPHA, Comparison, Pair
+from pycredal.experiment._significance import ALPHA, FEWEST_FOR_FRIEDMAN, Comparison, Pair
 
 _TITLES = {
     "hamming_loss": "Hamming loss",
@@ -43,6 +43,14 @@ class Table:
     rows: list[Heading]
     columns: list[Heading]
     entries: list[list[Entry]]
+
+    def n_characters(self) -> int:
+        """Return the width of a row with its spreads, allowing two characters between columns."""
+        widths = [
+            max(len(name), *(len(e.text) + (len(e.spread) + 2 if e.spread else 0) for e in column))
+            for (_, name), *column in zip(self.columns, *self.entries, strict=True)
+        ]
+        return max(len(row.name) for row in self.rows) + sum(widths) + 2 * len(widths)
 
     def split(self, fits: Callable[["Table"], bool]) -> Iterator["Table"]:
         """Yield the table in parts that are narrow enough, cut between groups where possible."""
@@ -151,8 +159,11 @@ class Findings:
         ]
         if not ranked or len(self.learners) < 3:
             return None
+        is_rough = min(len(c.means) for c in self.comparisons.values()) < FEWEST_FOR_FRIEDMAN
+        caution = "; with so few data sets, p is only a rough guide" if is_rough else ""
         return Table(
-            title="Mean ranks (1 is best), Friedman's test and Nemenyi's critical difference",
+            title="Mean ranks (1 is best), Friedman's test and Nemenyi's critical difference"
+            + caution,
             mark=f"significant at {ALPHA}",
             rows=[heading for heading, _ in ranked],
             columns=[Heading("", name) for name in (*self.learners, "p", "CD")],

@@ -29,28 +29,26 @@ def can_draw() -> bool:
     return True
 
 
-def figures_of(results: Results, metric: str) -> list[Image]:
-    """Return the noise curves, box plots and critical-difference diagrams that there are."""
+def figures_of(results: Results, metric: str) -> list[list[Image]]:
+    """Return the noise curves with the box plots, and the critical-difference diagrams."""
     setup, title = results.setup, title_of(metric)
     n_learners = len(setup.learners)
-    names_width = 0.07 * max(map(len, setup.learners))
-    width, height = max(4.6, 3.6 + names_width), max(3.0, 0.6 + 0.2 * n_learners)
-    images = []
+    names_width = 0.07 * max(map(len, setup.learners))  # sizes are in inches
+    width, height = max(5.5, 4 + names_width), max(3.0, 0.6 + 0.2 * n_learners)
+    boxes_width = max(width, 1 + names_width + 0.08 * (n_learners + 1) * len(setup.datasets))
+    diagram_size = (max(3.6, 2.8 + 2 * names_width), 1.4 + 0.16 * n_learners)
+    scores, diagrams = [], []
     if len(setup.noise) > 1:
         draw = partial(plots.noise_curves, results, metric)
-        images.append(Image(f"{title} against noise", _svg(draw, width, height)))
-    boxes_width = max(width, 1.5 + names_width + 0.1 * (n_learners + 1) * len(setup.datasets))
+        scores.append(Image(f"{title} against noise", _svg(draw, width, height)))
     for noise in setup.noise:
+        subject = f"{title}, {noise_title(noise)}"
         draw = partial(plots.boxplot, results, metric, noise)
-        description = f"Box plots of {title}, {noise_title(noise)}"
-        images.append(Image(description, _svg(draw, boxes_width, height)))
-    for noise in setup.noise:
+        scores.append(Image(f"Box plots of {subject}", _svg(draw, boxes_width, height)))
         if results._comparison(metric, noise).friedman is not None:
             draw = partial(plots.critical_difference, results, metric, noise)
-            description = f"Critical-difference diagram of {title}, {noise_title(noise)}"
-            size = (max(4.6, 3 + 2 * names_width), 1.4 + 0.16 * n_learners)
-            images.append(Image(description, _svg(draw, *size)))
-    return images
+            diagrams.append(Image(f"Mean ranks by {subject}", _svg(draw, *diagram_size)))
+    return [scores, diagrams]
 
 
 def _svg(draw: Callable[..., Any], width: float, height: float) -> str:

@@ -6,9 +6,11 @@ import jinja2
 
 from pycredal.experiment import Results
 from pycredal.experiment._results import describe_failures
-from pycredal.experiment._tables import Heading, percent, title_of
+from pycredal.experiment._tables import Heading, Table, percent, title_of
 from pycredal.report._figures import can_draw, figures_of
 from pycredal.report._verdict import describe_protocol, verdict
+
+_MOST_CHARACTERS = 120  # across the page
 
 
 def to_html(results: Results, command: str | None) -> str:
@@ -20,7 +22,7 @@ def to_html(results: Results, command: str | None) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters.update(spans=_spans, percent=percent)
+    environment.filters.update(spans=_spans, parts=_parts, percent=percent)
     has_figures = can_draw()
     return environment.get_template("report.html.jinja").render(
         setup=results.setup,
@@ -40,3 +42,7 @@ def to_html(results: Results, command: str | None) -> str:
 def _spans(columns: list[Heading]) -> list[tuple[str, int]]:
     groups = itertools.groupby(column.group for column in columns)
     return [(group, len(list(members))) for group, members in groups]
+
+
+def _parts(table: Table) -> list[Table]:
+    return list(table.split(lambda part: part.n_characters() <= _MOST_CHARACTERS))

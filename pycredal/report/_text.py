@@ -8,6 +8,7 @@ from rich.cells import cell_len
 
 from pycredal.experiment import Results
 from pycredal.experiment._results import describe_failures
+from pycredal.experiment._significance import FEWEST_FOR_FRIEDMAN
 from pycredal.experiment._tables import Findings, Heading, Table, noise_title, title_of
 from pycredal.report._verdict import describe_protocol, verdict
 
@@ -44,9 +45,7 @@ def to_text(results: Results) -> str:
     blocks = [paragraph(describe_protocol(results)) + "\n" + paragraph(legend)]
     for name, facts in results.setup.datasets.items():
         blocks.append(format_table(_of_dataset(findings, name, facts)))
-    # With many learners there are too many pairs for a screen; the verdict names those that differ.
-    across = findings.of_ranks() or findings.of_tests()
-    if across is not None:
+    if across := _across_datasets(findings):
         blocks.append(f"{format_table(across)}\n* {across.mark}")
     blocks.append("\n".join(map(paragraph, verdict(results) + describe_failures(results))))
     return "\n\n".join(blocks)
@@ -61,6 +60,15 @@ def format_table(table: Table) -> str:
     parts = table.split(lambda part: max(map(cell_len, _grid(part))) <= WIDTH)
     lines = [_lines(part) for part in parts]
     return paragraph(table.title) + "\n" + "\n\n".join(map("\n".join, lines))
+
+
+def _across_datasets(findings: Findings) -> Table | None:
+    """Many learners have too many pairs for a screen; the verdict names those that differ."""
+    if len(findings.learners) <= 3 and len(findings.datasets) < FEWEST_FOR_FRIEDMAN:
+        return findings.of_tests()
+    if len(findings.datasets) < 3:
+        return None  # two data sets are taken in at a glance
+    return findings.of_ranks() or findings.of_tests()
 
 
 def _of_dataset(findings: Findings, name: str, facts: dict[str, Any]) -> Table:

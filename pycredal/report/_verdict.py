@@ -4,7 +4,13 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from pycredal.experiment import Results
-from pycredal.experiment._significance import ALPHA, Comparison, fewest_datasets
+from pycredal.experiment._significance import (
+    ALPHA,
+    FEWEST_FOR_FRIEDMAN,
+    Comparison,
+    fewest_datasets,
+    indistinct_groups,
+)
 from pycredal.experiment._tables import Findings, noise_title, title_of
 
 
@@ -29,7 +35,7 @@ def verdict(results: Results) -> list[str]:
     comparisons = [c for c in findings.comparisons.values() if c.pairs]
     for noise in findings.noise:
         if at_level := [c for c in comparisons if c.noise == noise]:
-            sentences = [_lead(findings, at_level), *_significant(at_level)]
+            sentences = [_lead(findings, at_level), *_significant(at_level), *_outranked(at_level)]
             paragraphs.append(f"With {noise_title(noise)}, {' '.join(sentences)}")
     if not comparisons:
         paragraphs.append("Tests need at least two learners with results on the same data sets.")
@@ -74,7 +80,22 @@ def _significant(comparisons: list[Comparison]) -> list[str]:
     return [
         f"{winner} is significantly better than {loser} on {_listed(metrics)}."
         for (winner, loser), metrics in wins.items()
-    ] or ["No difference between two learners is significant."]
+    ] or ["Wilcoxon's test finds no significant difference."]
+
+
+def _outranked(comparisons: list[Comparison]) -> list[str]:
+    """Name the learners that the critical-difference diagram does not join to the best one."""
+    sentences = []
+    for c in comparisons:
+        if c.friedman is None or c.means.shape[1] < 3 or len(c.means) < FEWEST_FOR_FRIEDMAN:
+            continue
+        best, *others = c.friedman.ranks.sort_values(kind="stable").index
+        joined = next((group for group in indistinct_groups(c.friedman) if best in group), [])
+        if beaten := [name for name in others if name not in joined]:
+            sentences.append(
+                f"By Nemenyi's test, {best} ranks above {_listed(beaten)} on {title_of(c.metric)}."
+            )
+    return sentences
 
 
 def _too_few(comparison: Comparison) -> str:
@@ -82,7 +103,7 @@ def _too_few(comparison: Comparison) -> str:
     have = "one data set" if n_datasets == 1 else f"{n_datasets} data sets"
     corrected = f" once corrected for {n_pairs} pairs" if n_pairs > 1 else ""
     return (
-        f"Too few data sets for significance: with {have}, no Wilcoxon test can reach "
+        f"Too few data sets for Wilcoxon's test: with {have}, it cannot reach "
         f"{ALPHA}{corrected}. That takes at least {fewest_datasets(n_pairs)}."
     )
 

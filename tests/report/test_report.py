@@ -34,7 +34,9 @@ def test_the_verdict_says_what_the_tests_say():
         "With no noise, b is ahead on accuracy and log-loss. "
         "b is significantly better than a on accuracy and log-loss."
     ]
-    assert "no learner is ahead. No difference" in verdict(made_up(np.ones((6, 2))))[0]
+    assert "no learner is ahead. Wilcoxon's test finds no" in verdict(made_up(np.ones((6, 2))))[0]
+    # Ranks 1, 2 and 3, and a critical difference of 1.25.
+    assert "By Nemenyi's test, b ranks above c on accuracy." in verdict(made_up(SWEEP))[0]
 
 
 @pytest.mark.parametrize(("shape", "needed"), [((1, 2), 6), ((5, 2), 6), ((6, 3), 7)])
