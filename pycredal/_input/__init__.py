@@ -10,7 +10,14 @@ from pycredal._input._parameters import (
     check_real,
 )
 from pycredal._input._schema import Category, Features, Schema
-from pycredal._input._table import Table, as_table, check_columns, record_columns, take_rows
+from pycredal._input._table import (
+    Table,
+    as_foreign_table,
+    as_table,
+    check_columns,
+    record_columns,
+    take_rows,
+)
 from pycredal._input._targets import check_classes, check_labels
 from pycredal._input._weights import as_counts, check_weights, class_factors
 
@@ -20,6 +27,7 @@ __all__ = [
     "Schema",
     "Table",
     "as_counts",
+    "as_foreign_table",
     "as_table",
     "check_choice",
     "check_classes",

@@ -47,6 +47,10 @@ class Column:
             )
         return "number" not in kinds
 
+    def is_blank(self) -> bool:
+        """Tell whether these are objects that are all missing, so that they could be anything."""
+        return self.cells.dtype == object and bool(pd.isna(self.cells).all())
+
     def numbers(self) -> NDArray[np.float64]:
         """Return the cells as floats, NaN where missing."""
         cells = self.cells

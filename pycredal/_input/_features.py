@@ -38,7 +38,7 @@ def learn_features(
     encoded: list[NDArray[Any]] = []
     categories: list[tuple[Category, ...] | None] = []
     for j, column in enumerate(columns):
-        is_categorical = column.is_categorical() if mask is None else mask[j]
+        is_categorical = (column.is_categorical() or column.is_blank()) if mask is None else mask[j]
         cells, values = column.learn(is_counted) if is_categorical else (column.numbers(), None)
         encoded.append(cells)
         categories.append(values)

@@ -25,6 +25,14 @@ def as_table(X: Any, name: str = "X") -> Table:
     return X
 
 
+def as_foreign_table(X: Any) -> Table:
+    """Return `X` as `as_table` does, but let one text a row through: a pipeline may take that."""
+    is_sequence = isinstance(X, list | tuple) or getattr(X, "ndim", None) == 1
+    if is_sequence and isinstance(next(iter(X), None), str):
+        return np.array(X, dtype=object)
+    return as_table(X)
+
+
 def _convert(X: Any, name: str) -> Table:
     if X is None or isinstance(X, str | bytes | dict):
         raise TypeError(
@@ -77,7 +85,10 @@ def record_columns(estimator: Any, table: Table) -> None:
         vars(estimator).pop("feature_names_in_", None)
     else:
         estimator.feature_names_in_ = np.array(names, dtype=object)
-    estimator.n_features_in_ = table.shape[1]
+    if table.ndim == 1:
+        vars(estimator).pop("n_features_in_", None)
+    else:
+        estimator.n_features_in_ = table.shape[1]
 
 
 def check_columns(estimator: Any, table: Table) -> None:
@@ -87,7 +98,7 @@ def check_columns(estimator: Any, table: Table) -> None:
         same_names = column_names(table) is None
     else:
         same_names = isinstance(table, pd.DataFrame) and table.columns.tolist() == list(expected)
-    if not same_names or table.shape[1] != estimator.n_features_in_:
+    if not same_names or table.shape[1:] != (getattr(estimator, "n_features_in_", None),):
         # Slower than a prediction, so only asked for its errors and warnings.
         validate_data(estimator, table, reset=False, skip_check_array=True)
 

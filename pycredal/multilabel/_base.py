@@ -13,6 +13,7 @@ from pycredal._input import (
     Features,
     Schema,
     Table,
+    as_foreign_table,
     as_table,
     check_columns,
     check_integer,
@@ -88,7 +89,7 @@ class MultiLabelClassifier(ClassifierMixin, BaseEstimator):
     def _rows(self, X: Any) -> Any:
         """Return `X` as `Features` for our trees, and as it came for foreign estimators."""
         check_is_fitted(self)
-        table = as_table(X)
+        table = as_table(X) if hasattr(self, "n_features_in_") else as_foreign_table(X)
         check_columns(self, table)
         return table if self.schema_ is None else encode_features(table, self.schema_)
 

@@ -34,10 +34,11 @@ class ForeignVoters:
         def predict(block: tuple[Problems, list[Any]]) -> NDArray[np.float64]:
             return _count_votes(*block, table, soft, bound)
 
+        def add(_: Any, part: NDArray[np.float64]) -> None:
+            np.add(votes, part, out=votes)
+
         blocks = [(self.problems[b], self.classifiers[b]) for b in _blocks(len(self.problems))]
-        for_each_block(
-            predict, blocks, lambda _, part: np.add(votes, part, out=votes), **scheduling
-        )
+        for_each_block(predict, blocks, add, **scheduling)
         return votes
 
     def estimator(self, problem: int) -> Any:

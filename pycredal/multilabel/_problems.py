@@ -6,7 +6,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from pycredal._input import Table, as_counts, as_table, check_labels, check_weights
+from pycredal._input import (
+    Table,
+    as_counts,
+    as_foreign_table,
+    as_table,
+    check_labels,
+    check_weights,
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,9 +71,11 @@ class Targets:
         return np.flatnonzero(chosen)
 
 
-def check_training_data(X: Any, Y: Any, sample_weight: Any) -> tuple[Table, Targets]:
+def check_training_data(
+    X: Any, Y: Any, sample_weight: Any, *, allow_texts: bool = False
+) -> tuple[Table, Targets]:
     """Check the arguments of `fit`. Weights are scaled here, before any rows are picked."""
-    table = as_table(X)
+    table = as_foreign_table(X) if allow_texts else as_table(X)
     labels, names = check_labels(Y, table.shape[0])
     weights = as_counts(check_weights(sample_weight, table.shape[0]))
     return table, Targets(np.ascontiguousarray(labels.T).view(np.uint8), names, weights)

@@ -98,7 +98,7 @@ class CalibratedLabelRanking(Reduction):
         self._check_rules(base)
         if len(getattr(Y, "shape", ())) == 2:  # before a huge sparse Y is unpacked
             check_pairs_fit(Y.shape[1], is_batched(base))
-        table, targets = check_training_data(X, Y, sample_weight)
+        table, targets = check_training_data(X, Y, sample_weight, allow_texts=not is_batched(base))
         check_pairs_fit(targets.n_labels, is_batched(base))
         groups = [Problems.of_labels(targets.n_labels), Problems.of_pairs(targets.n_labels)]
         self.label_voters_, self.pair_voters_ = self._fit_voters(base, table, targets, groups)

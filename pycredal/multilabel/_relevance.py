@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from pycredal.multilabel._base import decided
 from pycredal.multilabel._problems import Problems, check_training_data
-from pycredal.multilabel._reduction import Reduction
+from pycredal.multilabel._reduction import Reduction, is_batched
 
 
 class BinaryRelevance(Reduction):
@@ -47,7 +47,7 @@ class BinaryRelevance(Reduction):
     def fit(self, X: Any, Y: Any, sample_weight: Any = None) -> "BinaryRelevance":
         """Fit a classifier to each column of the 0/1 matrix `Y`. Weights are counts of rows."""
         base = self._base()
-        table, targets = check_training_data(X, Y, sample_weight)
+        table, targets = check_training_data(X, Y, sample_weight, allow_texts=not is_batched(base))
         problems = Problems.of_labels(targets.n_labels)
         (self.label_voters_,) = self._fit_voters(base, table, targets, [problems])
         return self

@@ -41,6 +41,7 @@ class FittedTree:
 
     def predict_bound(self, rows: Features, bound: str) -> NDArray[np.float64]:
         bounds = self._run(sum_probabilities, rows, bound=bound, s=self.s, model=self.model)
+        bounds[np.abs(bounds - 0.5) <= TIE / 2] = 0.5  # votes turn on this value
         return np.minimum(bounds, self.is_seen, out=bounds)
 
     def apply(self, rows: Features) -> NDArray[np.intp]:

@@ -166,6 +166,12 @@ def test_bad_features(X, message):
         learn(X)
 
 
+def test_a_column_of_nothing_but_none_may_later_hold_anything():
+    schema, _ = learn([[None], [None]])
+    with pytest.warns(UserWarning, match="Unknown categories"):
+        assert np.isnan(encode_features(as_table([["a"]]), schema).values).all()
+
+
 def test_text_in_a_numeric_column_is_refused():
     schema, _ = learn([[1.0]])
     with pytest.raises(ValueError, match="must be numeric, but holds the text '2'"):

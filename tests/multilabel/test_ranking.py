@@ -8,7 +8,9 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 from sklearn.base import clone
+from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
 from sklearn.svm import LinearSVC
 from twins import ranking as twin
 from twins.tables import KINDS, as_frame, random_labels, random_table, random_weights
@@ -198,6 +200,15 @@ def test_a_subclass_is_really_called_and_gets_x_as_it_came():
     X, Y = problem(7, n_labels=3)
     CalibratedLabelRanking(Spy()).fit(X, Y)
     assert seen == [X.dtypes.tolist()] * 6
+
+
+@pytest.mark.parametrize("container", [list, pd.Series])
+def test_a_pipeline_may_take_texts(container):
+    texts = container(["my invoice", "bad password", "invoice and password"] * 3)
+    Y = [[1, 0], [0, 1], [1, 1]] * 3
+    base = make_pipeline(CountVectorizer(), C45Classifier())
+    for model in (CalibratedLabelRanking(base), BinaryRelevance(base)):
+        assert model.fit(texts, Y).predict(texts).tolist() == Y
 
 
 def test_a_pair_goes_by_name_and_in_either_order():
