@@ -60,8 +60,8 @@ class ArffTable(Table):
         super().__init__(path, list(header.attributes), rows.lines)
         self.weights = rows.weights
         self._attributes = header.attributes
-        self._sparse = sparse.issparse(rows.values)
-        self._values: Any = sparse.csc_array(rows.values) if self._sparse else rows.values
+        self.is_sparse = sparse.issparse(rows.values)
+        self._values: Any = sparse.csc_array(rows.values) if self.is_sparse else rows.values
         self._dtypes: dict[tuple[str, ...], pd.CategoricalDtype] = {}
         self._header = header
         self.inputs = [self.find(name, "named by @inputs") for name in header.inputs] or self.names
@@ -80,7 +80,7 @@ class ArffTable(Table):
 
     def column(self, name: str, kind: Kind | None = None) -> Column:
         attribute, j = self._attributes[name], self.positions[name]
-        values = self._dense(j) if self._sparse else self._values[:, j]
+        values = self._dense(j) if self.is_sparse else self._values[:, j]
         if attribute.type in ("numeric", "date"):
             return as_categories(values) if kind == "categorical" else values
         categories = tuple(attribute.codes) or ("",)
@@ -94,7 +94,7 @@ class ArffTable(Table):
         return self.as_numbers(name, column) if kind == "numeric" else column
 
     def features(self, kinds: Mapping[str, Kind | None]) -> Any:
-        if not self._sparse:
+        if not self.is_sparse:
             return super().features(kinds)
         attributes = [self._attributes[name] for name in kinds]
         numeric = {

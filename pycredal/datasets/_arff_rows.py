@@ -33,8 +33,7 @@ class _Block:
     """Consecutive rows whose values are still text."""
 
     tokens: list[str] = field(default_factory=list)
-    columns: list[int] = field(default_factory=list)
-    sizes: list[int] = field(default_factory=list)
+    columns: list[np.ndarray] = field(default_factory=list)
     lines: list[int] = field(default_factory=list)
     weights: list[float] = field(default_factory=list)
     sparse: bool = False
@@ -55,22 +54,22 @@ def read_rows(
     if any(sparse.issparse(part) for part in parts):
         matrix = sparse.csr_array(sparse.vstack([sparse.csr_array(part) for part in parts]))
     else:
-        matrix = np.concatenate(parts, out=np.empty((len(numbers), len(attributes)), order="F"))
+        matrix = np.empty((len(numbers), len(attributes)), converter.dtype, order="F")
+        np.concatenate(parts, out=matrix)
     weighted = any(weight != 1 for weight in weights)
     return Rows(matrix, np.array(numbers), np.array(weights) if weighted else None)
 
 
 def _blocks(path: Path, lines: Iterable[tuple[int, str]], width: int) -> Iterator[_Block]:
-    block, every_column = _Block(), list(range(width))
+    block, every_column = _Block(), np.arange(width, dtype=np.int32)
     for number, line in lines:
         try:
             columns, tokens, weight = _split(line, width)
         except LineError as error:
             raise file_error(path, str(error), number) from None
         block.sparse |= columns is not None
-        block.columns += every_column if columns is None else columns
+        block.columns.append(every_column if columns is None else np.array(columns, np.int32))
         block.tokens += tokens
-        block.sizes.append(len(tokens))
         block.lines.append(number)
         block.weights.append(weight)
         if len(block.tokens) >= _BLOCK:
@@ -130,6 +129,8 @@ class _Converter:
         self.attributes = attributes
         self.missing = missing
         self.numeric = np.array([attribute.type == "numeric" for attribute in attributes])
+        declared = (a.type == "nominal" and len(a.codes) < 2**24 for a in attributes)
+        self.dtype = np.float32 if all(declared) else np.float64  # exact, in half the memory
         # Thousands of {0,1} columns share one declaration, and so one look-up.
         first: dict[object, int] = {}
         self.alike = np.array(
@@ -141,18 +142,18 @@ class _Converter:
 
     def matrix(self, block: _Block) -> np.ndarray | sparse.csr_array:
         shape = len(block.lines), len(self.attributes)
-        columns = np.array(block.columns, dtype=np.int32)
-        rows = np.repeat(np.arange(shape[0], dtype=np.int32), block.sizes)
+        columns = np.concatenate(block.columns)
+        rows = np.repeat(np.arange(shape[0], dtype=np.int32), list(map(len, block.columns)))
         lines = np.array(block.lines)[rows]
         if block.sparse:
             self._check_indices(lines, columns)
-        tokens = np.array(block.tokens, dtype=object)
+        tokens = np.fromiter(block.tokens, object, len(block.tokens))
         numbers = np.empty(len(tokens))
         numeric = self.numeric[columns]
         for part, convert in ((numeric, self._numbers), (~numeric, self._codes)):
             numbers[part] = convert(tokens[part], columns[part], lines[part])
         if not block.sparse:
-            return numbers.reshape(shape)
+            return numbers.reshape(shape).astype(self.dtype, order="F")
         stored = numbers != 0
         return sparse.csr_array((numbers[stored], (rows[stored], columns[stored])), shape=shape)
 
@@ -185,7 +186,8 @@ class _Converter:
         token_ids, _ = pd.factorize(tokens)
         pair_ids, _ = pd.factorize(token_ids * len(self.attributes) + self.alike[columns])
         codes = []
-        for i in np.unique(pair_ids, return_index=True)[1]:
+        # Ids are given in order of appearance, so each first appearance is a new maximum.
+        for i in np.flatnonzero(np.diff(np.maximum.accumulate(pair_ids), prepend=-1)):
             try:
                 codes.append(self._code(self.attributes[columns[i]], tokens[i].strip()))
             except LineError as error:

@@ -11,10 +11,9 @@ import pandas as pd
 from pycredal.datasets._dates import date_readings
 from pycredal.datasets._layout import Layout
 from pycredal.datasets._numbers import might_group_thousands, plain_numbers, spelled_numbers
-from pycredal.datasets._source import Format, file_warning, option, quoted
+from pycredal.datasets._source import MISSING, Format, file_warning, option, quoted
 from pycredal.datasets._table import Column, Kind, Table
 
-MISSING = ("?", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "<NA>")
 _PADDED = re.compile(r"0[0-9]+")
 _DIGIT = re.compile(r"[0-9]")
 _FEW = 10  # distinct whole numbers that may as well be codes
@@ -206,6 +205,6 @@ def _are_categories(cells: _Cells, values: np.ndarray) -> bool:
     word_cells = cells.counts[words].sum()
     if 20 * word_cells <= cells.counts.sum():
         return False
-    if words.sum() >= len(numbers):
+    if words.sum() > len(numbers) or (whole and words.sum() == len(numbers)):
         return True
     return bool(whole and len(numbers) <= _FEW and word_cells > words.sum())  # 2, 3, 4, 5more

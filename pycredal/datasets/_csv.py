@@ -12,7 +12,8 @@ import clevercsv
 import pandas as pd
 
 from pycredal.datasets._cells import CellTable
-from pycredal.datasets._layout import Layout, Row
+from pycredal.datasets._header import Row
+from pycredal.datasets._layout import Layout
 from pycredal.datasets._source import Format, file_error, option
 from pycredal.datasets._table import Table
 
@@ -26,7 +27,9 @@ def read_csv(path: Path, text: str, form: Format) -> Table:
     if hint := _EXCEL_HINT.match(text):
         separator, text = separator or hint[1], text[hint.end() :]
     lines = text.split("\n")
-    dialect = _dialect(lines[max((form.header or 1) - 1, 0) :], separator)
+    above_header = min((form.header or 1) - 1, len(lines))
+    lines[:above_header] = [""] * above_header
+    dialect = _dialect(lines, separator)
     layout = Layout(path, _rows(path, lines, dialect), form.header, delimited=True)
     spans = [(row.line, row.last_line) for row in layout.body()]
     body = "\n".join(line for first, last in spans for line in lines[first - 1 : last])

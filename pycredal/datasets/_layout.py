@@ -2,28 +2,14 @@
 
 import itertools
 import re
-import statistics
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from pathlib import Path
 
-import numpy as np
-
-from pycredal.datasets._numbers import spelled_numbers
+from pycredal.datasets._header import Row, find_header, looks_like_data
 from pycredal.datasets._source import check_shape, file_error, file_warning, option, quoted
 
 _SAMPLE = 200  # rows in which the header is sought
 _TOTAL = re.compile(r"(grand )?(totals?|sum|summe|gesamt|totale|totaal):?", re.IGNORECASE)
-
-
-@dataclass
-class Row:
-    line: int
-    cells: list[str]
-    last_line: int  # a quoted cell can span lines
-
-    def filled(self) -> list[int]:
-        return [j for j, cell in enumerate(self.cells) if cell.strip()]
 
 
 class Layout:
@@ -53,8 +39,6 @@ class Layout:
             self._header, sample = sample[start], sample[start + 1 :]
         if not sample:
             raise file_error(path, "there are no rows below the header", self._header.line)
-        if header is None:
-            self._check_is_header(sample)
         self.row_names: str | None = None
         self.columns = self._name_columns(sample)
         self._rows = itertools.chain(sample, rows)
@@ -70,11 +54,11 @@ class Layout:
             if self._delimited and len(cells) < width:
                 raise self._ragged(row)
             for j in itertools.chain(gaps, range(width, len(cells))):
-                if j < len(cells) and cells[j].strip():
+                if row.cell(j):
                     raise self._unnamed(row, j)
             if cells == self._header.cells:
                 raise file_error(self.path, "the header is repeated; remove this row", row.line)
-            if key < len(cells) and _TOTAL.fullmatch(cells[key].strip()):
+            if _TOTAL.fullmatch(row.cell(key)):
                 totals.append(row.line)
             yield row
         if totals == [row.line]:
@@ -82,49 +66,20 @@ class Layout:
             raise file_error(self.path, cause, row.line)
 
     def _skip_titles(self, sample: list[Row]) -> int:
-        """The position of the header: the first row that is not much narrower than the table."""
-        filled = [row.filled() for row in sample]
-        fields = statistics.median_high(len(row.cells) for row in sample)
-        used = {j for columns in filled for j in columns if j < fields}
-        width = len(used)
-        full = next((i for i, columns in enumerate(filled) if len(columns) >= width), 0)
-        set_apart = full > 0 and sample[full].line > sample[full - 1].last_line + 1
-        start = next((i for i, columns in enumerate(filled) if 2 * len(columns) > width), 0)
-        if set_apart and all(len(columns) <= 2 for columns in filled[:full]):
-            start = full
+        start = find_header(sample)
         if start:
-            note = f"the header is on line {sample[start].line}; the lines above it were skipped"
+            note = f"the header is on line {sample[start].line}, and the lines above it are skipped"
             self.notes.append(note)
-            if any(len(columns) > 1 for columns in filled[:start]):
-                file_warning(self.path, f"{note}. If that is wrong, use {option('header')}")
-        return start
-
-    def _check_is_header(self, below: list[Row]) -> None:
-        """A first row of data would lose a row and name the columns after its values."""
-        named = self._header.filled()
-        names = np.array([self._header.cells[j].strip() for j in named], dtype=object)
-        numbers = np.fmax(spelled_numbers(names, "."), spelled_numbers(names, ","))
-        numbers = numbers[~np.isnan(numbers)]
-        # Years, wavelengths and pandas' own 0, 1, 2 are names, and they come in order.
-        steps = np.diff(numbers)
-        if len(numbers) >= 10:
-            ordered = (steps > 0).all() or (steps < 0).all()
-        else:
-            ordered = (steps > 0).all() and not (numbers % 1).any()
-        others = [row.cells for row in below if row.cells != self._header.cells]
-        recurs = [
-            any(j < len(cells) and cells[j].strip() == name for cells in others)
-            for j, name in zip(named[-50:], names[-50:], strict=True)
-        ]
-        numeric = 2 * len(numbers) >= len(names)
-        words_recur = not len(numbers) and 2 * sum(recurs) > len(recurs)
-        if words_recur or (len(numbers) and recurs[-1]) or (numeric and not ordered):
+            if any(len(row.filled()) > 1 for row in sample[:start]):
+                file_warning(self.path, f"{note}; if that is wrong, use {option('header')}")
+        if looks_like_data(sample[start], sample[start + 1 :]):
             raise file_error(
                 self.path,
                 "this looks like a row of data, not like column names. Add a header, or give its "
                 f"line with {option('header')}, or 0 there if the file has none",
-                self._header.line,
+                sample[start].line,
             )
+        return start
 
     def _name_columns(self, below: list[Row]) -> dict[int, str]:
         header = self._header

@@ -43,16 +43,18 @@ _CURRENCY = re.compile("[$€£¥]")
 def spelled_numbers(texts: np.ndarray, decimal: str) -> np.ndarray:
     """Like `plain_numbers`, for cells as a spreadsheet shows them with this decimal mark.
 
-    Thousands may be grouped, ``12%`` is 0.12, and a currency sign is dropped if all are the same.
+    Thousands may be grouped, and one currency sign is dropped. Where most are percentages, ``12%``
+    is 0.12 and a bare ``12`` is not taken.
     """
     currency = _CURRENCY.search("".join(texts))
+    percent = 2 * sum(text.endswith("%") for text in texts) > len(texts)
     spelling, to_plain = _SPELLINGS[decimal], _TO_PLAIN[decimal]
 
     def plain(text: str) -> str:
         text = text if text.isascii() else text.translate(_TYPOGRAPHY)
         exponent = ""
-        if text.endswith("%"):
-            text, exponent = text[:-1].rstrip(), "e-2"
+        if percent:
+            text, exponent = text[:-1].rstrip() if text.endswith("%") else "", "e-2"
         elif currency:
             text = text.replace(currency[0], "", 1).strip()
         return text.translate(to_plain) + exponent if spelling.fullmatch(text) else "nan"

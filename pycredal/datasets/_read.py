@@ -12,8 +12,8 @@ from pycredal.datasets._dataset import Dataset
 from pycredal.datasets._frame import read_parquet
 from pycredal.datasets._mulan import xml_beside
 from pycredal.datasets._source import Format, file_error, option, quoted, read_text
-from pycredal.datasets._table import Kind, Table
-from pycredal.datasets._targets import Labels, choose_targets
+from pycredal.datasets._table import Table
+from pycredal.datasets._targets import Labels, Targets, choose_targets
 from pycredal.datasets._xlsx import read_xlsx
 
 _UNREAD = (".xls", ".xlsb", ".ods", ".numbers", ".json", ".xml", ".zip", ".bz2", ".xz")
@@ -126,7 +126,26 @@ def dataset_of(
     categorical: Sequence[str] = (),
     keep: Sequence[str] = (),
 ) -> Dataset:
-    """Give the columns of a table their roles."""
+    """The data set that a table holds; the options are those of `read`."""
+    aside = [*_columns(table, ignore, "to ignore"), *_columns(table, keep, "to keep")]
+    forced = set(_columns(table, categorical, "to read as categorical"))
+    features, targets = assign_roles(table, target, labels, aside)
+    y = targets.values(table, forced)
+    return Dataset(
+        table.features({name: "categorical" if name in forced else None for name in features}),
+        y,
+        stem(table.path),
+        feature_names=features,
+        sample_weight=table.weights,
+        lines=table.lines,
+        kept=kept_columns(table, keep),
+    )
+
+
+def assign_roles(
+    table: Table, target: str | None, labels: Labels | None, aside: Sequence[str]
+) -> tuple[list[str], Targets]:
+    """The features and the targets among the columns that are not set `aside`."""
     if target is not None and labels is not None:
         raise ValueError("give either target (one class column) or labels, not both")
     if len(table.names) == 1:
@@ -134,30 +153,13 @@ def dataset_of(
             f"it has only one column, {quoted(table.names[0])}; if it should have more, give the "
             f"character between them with {option('separator')}"
         )
-    name = stem(table.path)
     if target is None and labels is None and isinstance(table, ArffTable):
-        labels = xml_beside(table.path, name)
-    aside = {*_columns(table, ignore, "to ignore"), *_columns(table, keep, "to keep")}
-    forced = set(_columns(table, categorical, "to read as categorical"))
-    targets = choose_targets(table, aside, target, labels)
-    inputs = set(table.inputs) - aside - set(targets.columns)
-    kinds: dict[str, Kind | None] = {
-        column: "categorical" if column in forced else None
-        for column in table.names
-        if column in inputs
-    }
-    if not kinds:
+        labels = xml_beside(table.path, stem(table.path))
+    targets = choose_targets(table, set(aside), target, labels)
+    inputs = set(table.inputs).difference(aside, targets.columns)
+    if not inputs:
         raise table.error("no column is left to be a feature")
-    y = targets.values(table, forced)
-    return Dataset(
-        table.features(kinds),
-        y,
-        name,
-        feature_names=list(kinds),
-        sample_weight=table.weights,
-        lines=table.lines,
-        kept=kept_columns(table, keep),
-    )
+    return [name for name in table.names if name in inputs], targets
 
 
 def kept_columns(table: Table, keep: Sequence[str]) -> pd.DataFrame | None:

@@ -12,6 +12,8 @@ from types import ModuleType
 
 import charset_normalizer
 
+MISSING = ("?", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "<NA>")
+
 MAX_BYTES = 2**30  # of a compressed file, once decompressed
 MAX_COLUMNS = 500_000
 MAX_CELLS = 500_000_000  # of a table that is held dense

@@ -27,6 +27,7 @@ class Table(ABC):
         self.inputs = names  # the columns that the file allows as features
         self.positions = {name: j for j, name in enumerate(names)}
         self.row_names: str | None = None  # the column that only numbers or names the rows
+        self.is_sparse = False
         self.weights: np.ndarray | None = None
         self.notes: list[str] = []  # how the file was read, for those who ask
         self.dates: set[str] = set()  # the numeric columns that were written as dates

@@ -13,7 +13,8 @@ from typing import Any
 import numpy as np
 
 from pycredal.datasets._cells import CellTable
-from pycredal.datasets._layout import Layout, Row
+from pycredal.datasets._header import Row
+from pycredal.datasets._layout import Layout
 from pycredal.datasets._source import (
     Format,
     check_size,
@@ -27,7 +28,7 @@ from pycredal.datasets._source import (
 )
 from pycredal.datasets._table import Table, folded
 
-MAX_SHEET_CELLS = 50_000_000
+MAX_EMPTY_CELLS = 20_000_000  # they take memory here, but no room in the file
 _MAX_ROWS = 2**20  # Excel's own limit
 _ZEROS = re.compile(r"0{2,30}")
 
@@ -40,11 +41,8 @@ def read_xlsx(path: Path, form: Format) -> Table:
     layout = Layout(path, _read_sheet(path, name), form.header, delimited=False)
     layout.notes.append(f"the sheet {quoted(name)} was read")
     rows = list(layout.body())
-    _check_cells(path, len(rows) * len(layout.columns))
-    columns = (
-        np.array([row.cells[j] if j < len(row.cells) else "" for row in rows], dtype=object)
-        for j in layout.columns
-    )
+    _check_empty(path, sum(max(len(layout.columns) - len(row.cells), 0) for row in rows))
+    columns = (np.array([row.cell(j) for row in rows], dtype=object) for j in layout.columns)
     return CellTable(layout, [row.line for row in rows], columns, form, separator=None)
 
 
@@ -73,9 +71,9 @@ def _check_archive(path: Path, archive: zipfile.ZipFile) -> None:
                 raise file_error(path, "it declares XML entities, and the limit for them is none")
 
 
-def _check_cells(path: Path, count: int) -> None:
-    if count > MAX_SHEET_CELLS:
-        raise file_error(path, f"the sheet spans more than the limit of {MAX_SHEET_CELLS:,} cells")
+def _check_empty(path: Path, count: int) -> None:
+    if count > MAX_EMPTY_CELLS:
+        raise file_error(path, f"the sheet has over the limit of {MAX_EMPTY_CELLS:,} empty cells")
 
 
 def _holds_table(sheet: Any) -> bool:
@@ -131,8 +129,8 @@ def _numbered(path: Path, sheet: Any) -> Iterator[tuple[int, Any]]:
     sheet.reset_dimensions()
     count = 0
     for line, cells in enumerate(sheet.iter_rows(), 1):
-        count += len(cells)
-        _check_cells(path, count)
+        count += sum(cell.value is None for cell in cells)
+        _check_empty(path, count)
         if line > _MAX_ROWS:
             raise file_error(path, f"the sheet has more than the limit of {_MAX_ROWS:,} rows")
         yield line, cells

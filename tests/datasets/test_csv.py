@@ -79,6 +79,9 @@ def test_ordinary_variants_give_the_clean_table(csv, variant):
         ('x,y\n950,a\n"1,234",b\n', "line 3: '1,234' .* --decimal"),
         ("x,y\n01/02/2024,a\n03/04/2024,b\n", "line 2: .* the day or the month first"),
         ("x,y\n2024-01-02,a\nsoon,b\n2024-01-03,b\n", "line 3: 'soon' .* not a date"),
+        ("x,y\n1.5,a\noops,b\n", "line 3: 'oops'"),
+        ("x,y\n1%,a\n2%,b\n3,b\n", "line 4: '3'"),
+        ('"x","y"\n"1",5,"a"\n"2",6,"b"\n', "line 2: the header has 2 fields"),
         ("x y\n1 a\n", "only one column"),
     ],
 )
@@ -137,6 +140,24 @@ def test_headers(csv):
         assert csv(",x,y\n0,5,a\n1,6,b\n").feature_names == ["x"]
     with pytest.warns(UserWarning, match="first column has no name"):
         assert list(csv(",a,x\n0,1,5\n1,0,6\n", labels="first:1").y) == ["a"]
+
+
+@pytest.mark.parametrize(
+    "titles", ["Sales, north, 2024\n\n", "Sales, north\n", "# a tool, v2, today\n", "a,b,c,d\n"]
+)
+def test_a_title_with_commas_is_not_the_header(csv, titles):
+    with pytest.warns(UserWarning, match="the header is on line"):
+        assert csv(titles + "x,z,y\n1,2,a\n2,3,b\n").feature_names == ["x", "z"]
+
+
+def test_a_title_with_commas_above_a_table_of_words(csv):
+    with pytest.warns(UserWarning, match="the header is on line 3"):
+        assert csv("Sales, north, draft\n\nx,z,y\nu,v,a\nu,w,b\n").feature_names == ["x", "z"]
+
+
+@pytest.mark.parametrize("first", ["1,u,a", "NA,u,a", ",u,a"])
+def test_an_empty_row_below_the_header_does_not_move_it(csv, first):
+    assert csv(f"x,z,y\n\n{first}\n2,v,b\n").X["z"].tolist() == ["u", "v"]
 
 
 def test_lines_and_kept_columns(csv):

@@ -82,9 +82,9 @@ def test_limits_of_a_workbook(workbook, monkeypatch):
     path = workbook(data=[["x", "y"], [1, "a"]])
     with pytest.raises(ValueError, match="XML entities"):
         read(rewritten(path, b"<worksheet", b'<!DOCTYPE w [<!ENTITY a "b">]><worksheet'))
-    monkeypatch.setattr(_xlsx, "MAX_SHEET_CELLS", 3)
-    with pytest.raises(ValueError, match="limit of 3 cells"):
-        read(path)
+    monkeypatch.setattr(_xlsx, "MAX_EMPTY_CELLS", 3)
+    with pytest.raises(ValueError, match="limit of 3 empty cells"):
+        read(workbook(data=[["x", "y"], [1, "a"], [None] * 9 + [1]]))
 
 
 def test_parquet_keeps_its_types(tmp_path):
