@@ -1,0 +1,157 @@
+"""Saving and loading, to and from a path or a binary file object."""
+
+import io
+import os
+import zipfile
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO, Any
+
+from pycredal.storage._archive import NewerFileError, Reader, Writer
+from pycredal.storage._atomic import write_atomically
+from pycredal.storage._codecs import Each, Maybe, Record, Value
+from pycredal.storage._schema import ESTIMATORS
+
+File = str | os.PathLike[str] | IO[bytes]
+
+
+@dataclass(frozen=True)
+class Source:
+    """How the command line read a model's training data, so that it reads new rows alike."""
+
+    features: list[str]
+    target: str | None = None  # of one class column
+    dates: list[str] | None = None  # the features that were written as dates
+    missing: list[str] | None = None  # the markers, if they were not the usual ones
+
+
+_TEXTS = Each(Value(str))
+_SOURCE = Maybe(
+    Record(
+        "source",
+        Source,
+        {
+            "features": ("features", _TEXTS),
+            "target": ("target", Maybe(Value(str))),
+            "dates": ("dates", Maybe(_TEXTS)),
+            "missing": ("missing", Maybe(_TEXTS)),
+        },
+    )
+)
+
+
+def save(model: Any, path: File) -> None:
+    """Write a fitted estimator of pycredal to a file that every later release can load.
+
+    The file holds arrays and JSON, and no pickle. If writing fails, a file that was there before
+    stays whole.
+
+    Parameters
+    ----------
+    model : estimator
+        One of pycredal's estimators, fitted.
+    path : str, path or binary file object
+        Where to write. Any suffix will do; ``.pycredal`` is usual.
+
+    Raises
+    ------
+    TypeError
+        If the model is or holds a foreign estimator, such as a pipeline. Use joblib or skops.
+
+    Examples
+    --------
+    >>> import io
+    >>> from pycredal import C45Classifier
+    >>> model = C45Classifier().fit([[0], [1], [2], [3]], ["low", "low", "high", "high"])
+    >>> file = io.BytesIO()
+    >>> save(model, file)
+    >>> load(io.BytesIO(file.getvalue())).predict([[3]]).tolist()
+    ['high']
+    """
+    save_with_source(model, None, path)
+
+
+def load(path: File) -> Any:
+    """Read an estimator that `save` or ``pycredal fit`` wrote. This runs no code from the file.
+
+    Parameters
+    ----------
+    path : str, path or binary file object
+
+    Returns
+    -------
+    estimator
+        Fitted, and with the predictions of the one that was saved.
+
+    Raises
+    ------
+    ValueError
+        If the file is cut short, damaged, not a model, or from a newer release.
+
+    Examples
+    --------
+    >>> import io
+    >>> load(io.BytesIO(b"sepal,petal"))
+    Traceback (most recent call last):
+    ValueError: The file is not a pycredal model.
+    """
+    return load_with_source(path)[0]
+
+
+def save_with_source(model: Any, source: Source | None, path: File) -> None:
+    _check_file(path, "write")
+    with Writer() as writer:
+        content = {"model": ESTIMATORS.dump(model, writer), "source": _SOURCE.dump(source, writer)}
+        data = writer.finish(content)
+    if isinstance(path, str | os.PathLike):
+        write_atomically(Path(path).expanduser(), data)
+    else:
+        path.write(data)
+
+
+def load_with_source(path: File) -> tuple[Any, Source | None]:
+    _check_file(path, "read")
+    if isinstance(path, str | os.PathLike):
+        name, data = os.fspath(path), Path(path).expanduser().read_bytes()
+    else:
+        name, data = "The file", path.read()
+    if not data.startswith(b"PK"):
+        pickled = " It looks like a pickle, which is never loaded." * data.startswith(b"\x80")
+        raise ValueError(f"{name} is not a pycredal model.{pickled}")
+    try:
+        reader = Reader(data)
+        model = ESTIMATORS.load(reader.document["model"], reader)
+        source = _SOURCE.load(reader.document["source"], reader)
+        if source is not None and len(source.features) != model.n_features_in_:
+            raise ValueError("the names do not fit the features")
+    except NewerFileError as error:
+        raise ValueError(f"{name} is from a newer release: {error}. Upgrade pycredal.") from None
+    except MemoryError:
+        raise
+    except Exception as error:  # whatever a wrong shape trips over, the fault is the file's
+        cause = error if isinstance(error, ValueError | zipfile.BadZipFile) else repr(error)
+        raise ValueError(
+            f"{name} is cut short, damaged or not a pycredal model: {cause}"
+        ) from error
+    return model, source
+
+
+def is_model_file(path: Path) -> bool:
+    """Tell a model, even a cut one, from a data file by the name of its first member."""
+    if not path.is_file():
+        return False
+    with path.open("rb") as stream:
+        start = stream.read(64)
+    return start.startswith(b"PK") and start[30:].startswith((b"arrays/", b"model.json"))
+
+
+def check_savable(estimator: Any) -> None:
+    """Refuse a foreign estimator before time is spent on fitting it."""
+    with Writer() as writer:
+        ESTIMATORS.for_value(estimator).dump_unfitted(estimator, writer)
+
+
+def _check_file(path: Any, method: str) -> None:
+    binary = hasattr(path, method) and not isinstance(path, io.TextIOBase)
+    if not (binary or isinstance(path, str | os.PathLike)):
+        raise TypeError(f"path must be a path or a binary file object, got {type(path).__name__}.")
