@@ -1,0 +1,105 @@
+"""A data set in words: its size, and how each column was read."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from pycredal.datasets import Dataset
+from pycredal.datasets._source import quoted
+from pycredal.datasets._table import Table
+
+_MOST_CATEGORIES = 5
+_WIDEST = 40  # a longer cell pushes its row's other cells along
+
+
+def summary(data: Dataset) -> str:
+    facts = data.describe()
+    text = (
+        f"{visible(data.name)}: {counted(facts['rows'], 'row')}, "
+        f"{counted(facts['features'], 'feature')} ({facts['numeric']} numeric, "
+        f"{facts['categorical']} categorical), "
+    )
+    if "classes" in facts:
+        return text + f"target {quoted(data.y.name)} with {counted(facts['classes'], 'class')}"
+    return text + (
+        f"{counted(facts['labels'], 'label')} (cardinality {facts['cardinality']:.3f}, "
+        f"density {facts['density']:.3f})"
+    )
+
+
+def describe_data(data: Dataset, table: Table | None) -> Iterator[str]:
+    yield summary(data)
+    if table is not None and table.notes:
+        notes = "; ".join(table.notes)
+        yield f"{notes[0].upper()}{notes[1:]}."
+    if data.sample_weight is not None:
+        yield f"The rows have weights, which sum to {data.sample_weight.sum():g}."
+    dates = table.dates if table else set()
+    rows = {
+        name: ["feature", *_describe_column(column, name in dates)]
+        for name, column in _features(data)
+    }
+    order = list(table.names) if table else []
+    if data.y.ndim == 1:
+        rows[data.y.name] = ["target", *_describe_column(data.y, data.y.name in dates)]
+        labels = []
+    else:
+        labels = [
+            [name, "label", "0/1", column.isna().sum(), f"holds in {counted(column.sum(), 'row')}"]
+            for name, column in data.y.items()
+        ]
+    targets = set(pd.DataFrame(data.y).columns)
+    others = [name for name in order if name in rows or name not in targets]
+    unused = ["not a feature", "", "", ""]
+    listing = [[name, *rows.get(name, unused)] for name in others or rows] + labels
+    yield ""
+    yield from aligned([["column", "role", "read as", "missing", "values"], *listing])
+
+
+def _features(data: Dataset) -> Iterator[tuple[str, pd.Series]]:
+    if not sparse.issparse(data.X):
+        yield from data.X.items()
+        return
+    X = data.X.tocsc()
+    for j, name in enumerate(data.feature_names):
+        column = X[:, [j]].toarray().ravel()
+        yield name, pd.Series(pd.Categorical(column.astype(int)) if X.dtype == bool else column)
+
+
+def _describe_column(column: pd.Series, is_date: bool) -> list[Any]:
+    missing = int(column.isna().sum())
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        counts = column.value_counts(sort=False)
+        top = counts.sort_values(ascending=False, kind="stable")[:_MOST_CATEGORIES]
+        shown = [f"{visible(value)[:_WIDEST]} ({count})" for value, count in top.items()]
+        if len(counts) > len(top):
+            shown.append(f"and {len(counts) - len(top)} more")
+        return ["categorical", missing, ", ".join(shown)]
+    known = np.asarray(column.dropna(), dtype=float)
+    if not len(known):
+        return ["numeric", missing, "none"]
+    ends = known.min(), known.max()
+    if is_date:
+        days = (np.datetime64(int(end), "ms").astype("datetime64[D]") for end in ends)
+        return ["date", missing, " to ".join(map(str, days))]
+    return ["numeric", missing, " to ".join(f"{end:.10g}" for end in ends)]
+
+
+def aligned(rows: Sequence[Sequence[Any]]) -> Iterator[str]:
+    cells = [[visible(cell) for cell in row] for row in rows]
+    widths = [min(max(map(len, column)), _WIDEST) for column in zip(*cells, strict=True)]
+    for row in cells:
+        yield "  ".join(map(str.ljust, row, widths)).rstrip()
+
+
+def visible(value: Any) -> str:
+    """A user's text with its control characters spelt out, so that it cannot steer a terminal."""
+    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in str(value))
+
+
+def counted(count: float, noun: str) -> str:
+    plural = noun + ("es" if noun.endswith("s") else "s")
+    return f"{int(count)} {noun if count == 1 else plural}"

@@ -1,0 +1,85 @@
+"""``pycredal fit``: learn from a data file, and save the model."""
+
+import argparse
+from typing import Any
+
+from scipy import sparse
+from sklearn.utils import get_tags
+from sklearn.utils.validation import has_fit_parameter
+
+from pycredal.cli._data import add_data_options, read_with_table, without_missing_targets
+from pycredal.cli._learners import LEARNER_HELP, parse_learner
+from pycredal.cli._output import all_cores, check_output
+from pycredal.cli._show_data import summary
+from pycredal.datasets import Dataset
+from pycredal.datasets._dataset import categorical_mask
+from pycredal.datasets._source import listed, quoted
+
+_FOR_CLASSES = "credal-c45"
+_FOR_LABELS = "clr/credal-c45"
+
+
+def add_parser(subparsers: Any) -> None:
+    parser = subparsers.add_parser(
+        "fit",
+        help="learn from a data file and save the model",
+        description="Learn from all rows of DATA, and save the model for 'predict' and 'show'.",
+        epilog=f"{LEARNER_HELP} Only pycredal's own learners can be saved.",
+    )
+    parser.add_argument("data", metavar="DATA", help="a file, or the name of a data set")
+    parser.add_argument("-o", "--output", metavar="MODEL", required=True, help="the file to write")
+    parser.add_argument("--learner", help=f"default: {_FOR_CLASSES}, and for labels {_FOR_LABELS}")
+    parser.add_argument("--seed", type=int, default=0, help="for learners that draw (default: 0)")
+    add_data_options(parser)
+
+
+def run(args: argparse.Namespace) -> None:
+    from pycredal.storage._models import Source, check_savable, save_with_source
+
+    check_output(args.output, args.data)
+    data, table = read_with_table(args.data, args)
+    data = without_missing_targets(data, args.data)
+    multilabel = data.y.ndim == 2
+    learner = args.learner or (_FOR_LABELS if multilabel else _FOR_CLASSES)
+    model = parse_learner(learner, multilabel=multilabel, seed=args.seed)
+    try:
+        check_savable(model)
+    except TypeError:
+        raise ValueError(
+            f"the learner {learner!r} is not pycredal's own, so it cannot be saved as arrays and "
+            "JSON; fit it in Python, and save it with joblib or skops"
+        ) from None
+    _fit(model, learner, data)
+    source = Source(
+        features=data.feature_names,
+        target=None if multilabel else data.y.name,
+        dates=None if table is None else [n for n in data.feature_names if n in table.dates],
+        missing=args.missing,
+    )
+    save_with_source(model, source, args.output)
+    print(summary(data))
+    print(f"Saved {learner} to {args.output}")
+
+
+def _fit(model: Any, learner: str, data: Dataset) -> None:
+    """Fit, with the faults that a file can cause put in the command line's words."""
+    X, weights = data.X, {}
+    if data.y.ndim == 1 and data.y.dtype.kind == "f":
+        raise ValueError(
+            f"the target {quoted(data.y.name)} holds measurements, not classes; choose another "
+            "with --target, or name it with --categorical if each number is a class"
+        )
+    if not get_tags(model).input_tags.sparse:  # the learners of densities, which need numbers
+        kinds = zip(data.feature_names, categorical_mask(X), strict=True)
+        if names := [name for name, is_categorical in kinds if is_categorical]:
+            raise ValueError(
+                f"{learner} takes only numbers, and these columns are categorical: "
+                f"{listed(names)}; leave them out with --ignore, or use {_FOR_CLASSES}"
+            )
+        X = X.toarray() if sparse.issparse(X) else X
+    if data.sample_weight is not None:
+        if not has_fit_parameter(model, "sample_weight"):
+            raise ValueError(f"the rows have weights, which {learner} cannot use")
+        weights = {"sample_weight": data.sample_weight}
+    with all_cores(model):
+        model.fit(X, data.y, **weights)

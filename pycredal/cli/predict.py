@@ -1,0 +1,67 @@
+"""``pycredal predict``: apply a saved model to the rows of a file."""
+
+import argparse
+from typing import Any
+
+import pandas as pd
+
+from pycredal.cli._data import add_data_options, open_data
+from pycredal.cli._new_rows import features_for
+from pycredal.cli._output import all_cores, check_output, write_csv
+from pycredal.datasets._read import kept_columns
+
+
+def add_parser(subparsers: Any) -> None:
+    parser = subparsers.add_parser(
+        "predict",
+        help="apply a saved model to the rows of a file",
+        description="Write one row of CSV for each row of DATA, in its order. Columns are matched "
+        "by name and read as the model recorded them; others, such as the target, are passed over.",
+    )
+    parser.add_argument("model", metavar="MODEL", help="from 'pycredal fit' or pycredal.save")
+    parser.add_argument("data", metavar="DATA", help="a file, or the name of a data set")
+    parser.add_argument("-o", "--output", metavar="FILE.csv", help="default: standard output")
+    parser.add_argument(
+        "--proba", action="store_true", help="add a column p_NAME for each class or label"
+    )
+    parser.add_argument(
+        "--keep",
+        nargs="+",
+        action="extend",
+        default=[],
+        metavar="COLUMN",
+        help="columns of DATA to copy to the output as text, such as identifiers",
+    )
+    add_data_options(parser)
+
+
+def run(args: argparse.Namespace) -> None:
+    from pycredal.storage._models import load_with_source
+
+    check_output(args.output, args.model, args.data)
+    model, source = load_with_source(args.model)
+    if args.missing is None and source is not None:
+        args.missing = source.missing
+    table = open_data(args.data, args)
+    kept = kept_columns(table, args.keep)
+    X = features_for(model, source, table, args)
+    with all_cores(model):
+        columns = _predictions(model, X, args.proba)
+    output = {} if kept is None else dict(kept.items())
+    for name, values in columns:
+        while name in output:
+            name = f"predicted_{name}"
+        output[name] = values
+    write_csv(pd.DataFrame(output), args.output)
+
+
+def _predictions(model: Any, X: Any, proba: bool) -> list[tuple[str, Any]]:
+    predicted = model.predict(X)
+    if predicted.ndim == 1:
+        names, columns = model.classes_, [("prediction", predicted)]
+    else:
+        names = model.label_names_
+        columns = list(zip(map(str, names), predicted.T, strict=True))
+    if proba:
+        columns += zip((f"p_{name}" for name in names), model.predict_proba(X).T, strict=True)
+    return columns

@@ -1,0 +1,37 @@
+"""``pycredal show``: describe a data file or a saved model."""
+
+import argparse
+from pathlib import Path
+from typing import Any
+
+from pycredal.cli._data import add_data_options, read_with_table
+from pycredal.cli._show_data import describe_data
+
+
+def add_parser(subparsers: Any) -> None:
+    parser = subparsers.add_parser(
+        "show",
+        help="describe a data file or a saved model",
+        description="Show how each column of DATA is read, or what MODEL has learnt.",
+    )
+    parser.add_argument("source", metavar="MODEL|DATA", help="a file, or the name of a data set")
+    parser.add_argument(
+        "--depth",
+        type=int,
+        metavar="N",
+        help="the levels of a tree to show (default: all of a small tree, the top of a large one)",
+    )
+    add_data_options(parser)
+
+
+def run(args: argparse.Namespace) -> None:
+    from pycredal.cli._show_model import describe_model
+    from pycredal.storage._models import is_model_file, load_with_source
+
+    if args.depth is not None and args.depth < 0:
+        raise ValueError(f"--depth must be 0 or more, got {args.depth}")
+    if is_model_file(Path(args.source)):
+        lines = describe_model(*load_with_source(args.source), args.depth)
+    else:
+        lines = describe_data(*read_with_table(args.source, args))
+    print("\n".join(lines))
