@@ -1,0 +1,158 @@
+"""Bagged label ranking."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pycredal._core.entropy import MODELS
+from pycredal._core.tree_growth import TreeOptions
+from pycredal._input import Features, check_choice, check_integer, check_real, learn_features
+from pycredal._parallel import interruptible
+from pycredal.multilabel._base import MultiLabelClassifier
+from pycredal.multilabel._calibration import fit_calibration
+from pycredal.multilabel._members import Recipe, grow_members, mean_votes
+from pycredal.multilabel._problems import check_training_data
+from pycredal.tree._resampling import count_features
+from pycredal.tree._settings import warn_if_too_light
+
+
+class BaggedLabelRanking(MultiLabelClassifier):
+    """An ensemble of label rankings whose probabilities allow for wrong training labels.
+
+    Each member learns from a bootstrap sample. It grows a Credal C4.5 tree for each label, and one
+    for each pair within random groups of labels, so the cost is linear in the number of labels. A
+    second stage learns from the out-of-bag votes how they relate to the true labels, and how often
+    the given ones are flipped.
+
+    Parameters
+    ----------
+    n_estimators : int, default=20
+        The number of members.
+    s : float, default=1.0
+        How many unseen rows the trees' intervals allow for. Larger is more cautious.
+    model : {"idm", "npi"}, default="idm"
+        The imprecise Dirichlet model, or approximate non-parametric predictive inference, which
+        does not use `s`.
+    max_features : float, int, {"sqrt", "log2"} or None, default=0.5
+        How many features a tree may use: a share, a count, a function of their number, or all.
+    group_size : int, default=16
+        The most labels in a group; 1 leaves only the labels' own trees.
+    categorical_features : "from_dtype", None or array-like, default="from_dtype"
+        As in `CredalC45Classifier`.
+    n_jobs : int, optional
+        The number of threads; -1 for all cores. Results do not depend on it.
+    random_state : int, numpy.random.RandomState or numpy.random.Generator, optional
+        The source of the samples, the features and the groups.
+    progress : bool or "auto", default="auto"
+        Whether to show a progress bar; "auto" shows one on a terminal or in a notebook after two
+        seconds.
+
+    Attributes
+    ----------
+    noise_rate_ : float
+        The estimated share of flipped training labels. It is rough, and usually low.
+    oob_proba_ : ndarray of shape (n_rows, n_labels)
+        The probabilities of the training rows, from the members that did not draw them.
+    classes_ : ndarray of shape (n_labels,)
+        The positions of the labels.
+    label_names_ : ndarray of shape (n_labels,)
+        The column names of `Y` if it was a data frame, else the positions.
+    n_features_in_ : int
+        The number of columns of `X`.
+    feature_names_in_ : ndarray of shape (n_features,)
+        Their names, if `X` was a data frame whose column names are strings.
+
+    Examples
+    --------
+    >>> X = np.random.default_rng(0).normal(size=(500, 3))
+    >>> Y = X > 0
+    >>> Y[::10] ^= True
+    >>> model = BaggedLabelRanking(random_state=0).fit(X, Y)
+    >>> model.predict([[1, -1, 1]])
+    array([[1, 0, 1]])
+    >>> round(model.noise_rate_, 1)
+    0.1
+    """
+
+    def __init__(
+        self,
+        n_estimators: int = 20,
+        *,
+        s: float = 1.0,
+        model: str = "idm",
+        max_features: str | float | None = 0.5,
+        group_size: int = 16,
+        categorical_features: Any = "from_dtype",
+        n_jobs: int | None = None,
+        random_state: Any = None,
+        progress: bool | str = "auto",
+    ) -> None:
+        self.n_estimators = n_estimators
+        self.s = s
+        self.model = model
+        self.max_features = max_features
+        self.group_size = group_size
+        self.categorical_features = categorical_features
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+        self.progress = progress
+
+    def fit(self, X: Any, Y: Any, sample_weight: Any = None) -> "BaggedLabelRanking":
+        """Grow the members, and fit the second stage to their out-of-bag votes.
+
+        Parameters
+        ----------
+        X : array-like, data frame or sparse matrix of shape (n_rows, n_features)
+            NaN, None and ``pd.NA`` are missing values.
+        Y : array-like, data frame or sparse matrix of shape (n_rows, n_labels)
+            0 and 1, or bools.
+        sample_weight : array-like of shape (n_rows,), optional
+            What a row counts for each time it is drawn; 0 leaves it out. Weights that sum to 1 are
+            scaled to sum to the number of positive ones.
+
+        Returns
+        -------
+        self
+        """
+        scheduling = self._scheduling("Fitting")
+        table, targets = check_training_data(X, Y, sample_weight)
+        recipe = self._recipe(table.shape[1])
+        warn_if_too_light(targets.weights, recipe.options)
+        schema, rows = learn_features(table, self.categorical_features, targets.weights)
+        members, votes, is_left_out = grow_members(
+            recipe, rows, targets, self.random_state, scheduling
+        )
+        weights = is_left_out * (1.0 if targets.weights is None else targets.weights)
+        calibration = interruptible(lambda: fit_calibration(votes, targets.labels.T, weights))
+        oob_proba = calibration.proba(votes)
+
+        self._record(table, schema, targets.names)
+        self.members_ = members
+        self.calibration_ = calibration
+        self.oob_proba_ = oob_proba
+        return self
+
+    def predict_proba(self, X: Any) -> NDArray[np.float64]:
+        """Return the probability that each label truly holds, of shape (n_rows, n_labels)."""
+        rows = self._rows(X)
+
+        def predict(block: Features) -> NDArray[np.float64]:
+            return self.calibration_.proba(mean_votes(self.members_, block))
+
+        return self._in_blocks(predict, rows, sum(member.n_trees for member in self.members_))
+
+    @property
+    def noise_rate_(self) -> float:
+        return self.calibration_.noise_rate
+
+    def _recipe(self, n_features: int) -> Recipe:
+        return Recipe(
+            n_members=check_integer("n_estimators", self.n_estimators, at_least=1),
+            group_size=check_integer("group_size", self.group_size, at_least=1),
+            n_features=count_features(self.max_features, n_features),
+            options=TreeOptions(
+                s=check_real("s", self.s, at_least=0),
+                model=check_choice("model", self.model, MODELS),
+            ),
+        )

@@ -1,0 +1,121 @@
+"""The members of a bagged label ranking: growing them, and averaging their votes."""
+
+import math
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pycredal._core.tree_data import PreparedData, prepare
+from pycredal._core.tree_growth import TreeOptions, grow_label_trees
+from pycredal._core.tree_prediction import count_votes
+from pycredal._core.tree_table import TreeTable
+from pycredal._input import Features
+from pycredal._parallel import for_each_block, interruptible
+from pycredal.multilabel._problems import Problems, Targets
+from pycredal.tree._resampling import bootstrap, draw_seeds
+
+# Of shape (2, n_rows, n_labels): each label's own vote, and its share of the votes of its pairs.
+Votes = NDArray[np.float64]
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """How to grow the members."""
+
+    n_members: int
+    group_size: int
+    n_features: int  # that a tree may use
+    options: TreeOptions
+
+
+@dataclass(frozen=True, eq=False)
+class Member:
+    """A tree for each label, and one for each of some pairs."""
+
+    label_trees: TreeTable
+    pair_trees: TreeTable
+    pairs: Problems
+
+    def __post_init__(self) -> None:
+        expected = (self.label_trees, self.pairs.n_labels), (self.pair_trees, len(self.pairs))
+        if (self.pairs.second < 0).any() or any(
+            table.n_trees != count or table.n_classes != 2 for table, count in expected
+        ):
+            raise ValueError("A member needs a two-class tree for each label and for each pair.")
+
+    @property
+    def n_trees(self) -> int:
+        return self.label_trees.n_trees + self.pair_trees.n_trees
+
+    def votes(self, rows: Features, chosen: NDArray[np.intp] | None = None) -> Votes:
+        """Return the votes for the `chosen` rows, or for all."""
+        pairs, n_labels = self.pairs, self.pairs.n_labels
+
+        def count(table: TreeTable, problems: Problems) -> NDArray[np.float64]:
+            sides = n_labels, problems.first, problems.second
+            return count_votes(table, rows.values, rows.absent, *sides, soft=False, rows=chosen)
+
+        own = count(self.label_trees, Problems.of_labels(n_labels))
+        n_rivals = np.bincount(np.concatenate([pairs.first, pairs.second]), minlength=n_labels)
+        return np.stack([own, count(self.pair_trees, pairs) / np.maximum(n_rivals, 1)])
+
+
+def mean_votes(
+    members: list[Member], rows: Features, chosen: NDArray[np.intp] | None = None
+) -> Votes:
+    total = members[0].votes(rows, chosen)
+    for member in members[1:]:
+        total += member.votes(rows, chosen)
+    return total / len(members)
+
+
+def grow_members(
+    recipe: Recipe, rows: Features, targets: Targets, random_state: Any, scheduling: dict[str, Any]
+) -> tuple[list[Member], Votes, NDArray[np.bool_]]:
+    """Return the members, the out-of-bag votes, and whether any member left each row out.
+
+    A row that all members drew gets the votes of all.
+    """
+    seeds = draw_seeds(random_state, recipe.n_members).tolist()
+    data = interruptible(lambda: prepare(rows.values, rows.n_categories, rows.absent))
+    members: list[Member] = []
+    votes, n_voters = np.zeros((2, rows.n_rows, targets.n_labels)), np.zeros(rows.n_rows)
+
+    def collect(_: int, grown: tuple[Member, NDArray[np.intp], Votes]) -> None:
+        member, left_out, its_votes = grown
+        members.append(member)
+        votes[:, left_out] += its_votes
+        n_voters[left_out] += 1
+
+    for_each_block(partial(_grow, recipe, data, rows, targets), seeds, collect, **scheduling)
+    votes /= np.maximum(n_voters, 1)[:, None]
+    always_drawn = np.flatnonzero(n_voters == 0)
+    votes[:, always_drawn] = interruptible(lambda: mean_votes(members, rows, always_drawn))
+    return members, votes, n_voters > 0
+
+
+def _grow(
+    recipe: Recipe, data: PreparedData, rows: Features, targets: Targets, seed: int
+) -> tuple[Member, NDArray[np.intp], Votes]:
+    rng = np.random.default_rng(seed)
+    drawn = bootstrap(rng, rows.n_rows, targets.weights)
+    pairs = _pairs_in_groups(rng.permutation(targets.n_labels), recipe.group_size)
+    features = (rng.permutation(data.n_columns) < recipe.n_features).view(np.uint8)
+
+    def grow(problems: Problems) -> TreeTable:
+        sides = targets.labels, problems.first, problems.second
+        return grow_label_trees(data, recipe.options, *sides, weights=drawn, features=features)
+
+    member = Member(grow(Problems.of_labels(targets.n_labels)), grow(pairs), pairs)
+    left_out = np.flatnonzero(drawn == 0)
+    return member, left_out, member.votes(rows, left_out)
+
+
+def _pairs_in_groups(labels: NDArray[np.integer], group_size: int) -> Problems:
+    """Cut `labels` into the fewest near-equal groups, and return the pairs within them."""
+    groups = np.array_split(labels.astype(np.int32), math.ceil(len(labels) / group_size))
+    sides = [group[np.array(np.triu_indices(len(group), 1))] for group in groups]
+    return Problems(len(labels), *np.concatenate(sides, axis=1))

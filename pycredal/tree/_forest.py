@@ -1,0 +1,252 @@
+"""A random forest of Credal C4.5 trees."""
+
+from functools import partial
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted
+
+from pycredal._core.entropy import MODELS
+from pycredal._core.tree_data import PreparedData, prepare
+from pycredal._core.tree_growth import TreeOptions, grow_trees
+from pycredal._core.tree_prediction import sum_probabilities
+from pycredal._core.tree_table import TableJoiner, TreeTable
+from pycredal._input import (
+    Features,
+    as_counts,
+    as_table,
+    check_choice,
+    check_classes,
+    check_columns,
+    check_integer,
+    check_n_jobs,
+    check_progress,
+    check_real,
+    check_weights,
+    encode_features,
+    learn_features,
+    record_columns,
+)
+from pycredal._parallel import for_each_block, interruptible, map_blocks, n_workers
+from pycredal.tree._fitted import FittedTree, level_ties
+from pycredal.tree._resampling import bootstrap, count_features, draw_seeds
+from pycredal.tree._settings import warn_if_too_light, with_class_weight
+
+_SHORT_BLOCK = 256  # rows; fewer are not worth a worker
+
+# A tree, the rows that it did not draw, and its probabilities for them.
+_Grown = tuple[TreeTable, NDArray[np.intp], NDArray[np.float64]]
+
+
+class CredalForestClassifier(ClassifierMixin, BaseEstimator):
+    """A random forest of unpruned Credal C4.5 trees, for one column of classes.
+
+    Each tree learns from a bootstrap sample and tries a few random features at each node. It stops
+    where the rows are too few to vouch for a split, so the forest is slow to follow wrong labels.
+    It takes numeric and categorical features, missing values and sparse input as they are.
+
+    Parameters
+    ----------
+    n_estimators : int, default=100
+        The number of trees.
+    s : float, default=1.0
+        How many unseen rows the intervals allow for. Larger is more cautious; 0 is plain C4.5.
+    model : {"idm", "npi"}, default="idm"
+        The imprecise Dirichlet model, or approximate non-parametric predictive inference, which
+        does not use `s`.
+    max_features : {"sqrt", "log2"}, int, float or None, default="sqrt"
+        How many features each node draws: a function of their number, a count, a share, or all.
+        It draws on for as long as none of them gives a split.
+    min_samples_leaf : float, default=2
+        The weight that at least two branches of every split must have; 1 or more.
+    max_depth : int, optional
+        The most splits between a root and a leaf.
+    categorical_features : "from_dtype", None or array-like, default="from_dtype"
+        As in `CredalC45Classifier`.
+    class_weight : dict or "balanced", optional
+        Factors on the weights of each class. "balanced" gives every class the same total.
+    n_jobs : int, optional
+        The number of threads; -1 for all cores. Results do not depend on it.
+    random_state : int, numpy.random.RandomState or numpy.random.Generator, optional
+        The source of the samples and of the features drawn.
+    progress : bool or "auto", default="auto"
+        Whether to show a progress bar; "auto" shows one on a terminal or in a notebook after two
+        seconds.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+        The sorted classes.
+    oob_proba_ : ndarray of shape (n_rows, n_classes)
+        Each training row's probabilities from the trees that did not draw it, or from all trees
+        if all drew it.
+    feature_importances_ : ndarray of shape (n_features,)
+        The mean of the importances of the trees that have a split.
+    n_features_in_ : int
+        The number of columns of `X`.
+    feature_names_in_ : ndarray of shape (n_features,)
+        Their names, if `X` was a data frame whose column names are strings.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> X, y = load_iris(return_X_y=True)
+    >>> forest = CredalForestClassifier(random_state=0).fit(X, y)
+    >>> forest.predict(X[::50])
+    array([0, 1, 2])
+    >>> bool((forest.oob_proba_.argmax(axis=1) == y).mean() > 0.9)
+    True
+    """
+
+    def __init__(
+        self,
+        n_estimators: int = 100,
+        *,
+        s: float = 1.0,
+        model: str = "idm",
+        max_features: str | float | None = "sqrt",
+        min_samples_leaf: float = 2,
+        max_depth: int | None = None,
+        categorical_features: Any = "from_dtype",
+        class_weight: Any = None,
+        n_jobs: int | None = None,
+        random_state: Any = None,
+        progress: bool | str = "auto",
+    ) -> None:
+        self.n_estimators = n_estimators
+        self.s = s
+        self.model = model
+        self.max_features = max_features
+        self.min_samples_leaf = min_samples_leaf
+        self.max_depth = max_depth
+        self.categorical_features = categorical_features
+        self.class_weight = class_weight
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+        self.progress = progress
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> "CredalForestClassifier":
+        """Grow the trees.
+
+        Parameters
+        ----------
+        X : array-like, data frame or sparse matrix of shape (n_rows, n_features)
+            NaN, None and ``pd.NA`` are missing values.
+        y : array-like of shape (n_rows,)
+            The classes.
+        sample_weight : array-like of shape (n_rows,), optional
+            What a row counts for each time it is drawn; 0 leaves it out. Weights that sum to 1 are
+            scaled to sum to the number of positive ones.
+
+        Returns
+        -------
+        self
+        """
+        n_trees = check_integer("n_estimators", self.n_estimators, at_least=1)
+        scheduling = self._scheduling("Fitting")
+        table = as_table(X)
+        options = self._options(table.shape[1])
+        classes, codes = check_classes(y, table.shape[0])
+        weights = as_counts(check_weights(sample_weight, len(codes)))
+        weights = with_class_weight(weights, self.class_weight, classes, codes)
+        warn_if_too_light(weights, options)
+        schema, rows = learn_features(table, self.categorical_features, weights)
+        seeds = draw_seeds(self.random_state, n_trees).tolist()
+
+        data = interruptible(lambda: prepare(rows.values, rows.n_categories, rows.absent))
+        joiner = TableJoiner(len(classes), rows.n_categories)
+        sums, n_voters = np.zeros((len(codes), len(classes))), np.zeros(len(codes))
+
+        def collect(_: int, grown: _Grown) -> None:
+            tree, left_out, proba = grown
+            joiner.append(tree)
+            sums[left_out] += proba
+            n_voters[left_out] += 1
+
+        grow = partial(_grow_tree, data, rows, options, codes, len(classes), weights)
+        for_each_block(grow, seeds, collect, **scheduling)
+        trees = joiner.finish()
+        always_drawn = np.flatnonzero(n_voters == 0)
+        sums[always_drawn] = interruptible(
+            lambda: sum_probabilities(trees, rows.values, rows.absent, rows=always_drawn)
+        )
+        n_voters[always_drawn] = n_trees
+
+        record_columns(self, table)
+        self.classes_ = classes
+        self.schema_ = schema
+        self.trees_ = trees
+        self.oob_proba_ = level_ties(sums / n_voters[:, None])
+        return self
+
+    def predict(self, X: Any) -> NDArray[Any]:
+        """Return the most probable class of each row; on a tie, the first in `classes_`."""
+        best = self.predict_proba(X).argmax(axis=1)
+        return self.classes_[best]
+
+    def predict_proba(self, X: Any) -> NDArray[np.float64]:
+        """Return the mean of the trees' class frequencies, of shape (n_rows, n_classes)."""
+        check_is_fitted(self)
+        table = as_table(X)
+        check_columns(self, table)
+        rows, trees = encode_features(table, self.schema_), self.trees_
+        scheduling = self._scheduling("Predicting with")
+        n_blocks = max(1, min(4 * n_workers(scheduling["n_jobs"]), rows.n_rows // _SHORT_BLOCK))
+        sums = map_blocks(
+            lambda block: sum_probabilities(trees, rows.values, rows.absent, rows=block),
+            np.array_split(np.arange(rows.n_rows), n_blocks),
+            **scheduling,
+        )
+        return level_ties(np.concatenate(sums) / trees.n_trees)
+
+    @property
+    def feature_importances_(self) -> NDArray[np.float64]:
+        check_is_fitted(self)
+        every_class = np.ones(len(self.classes_), bool)
+        totals = np.zeros(self.n_features_in_)
+        for t in range(self.trees_.n_trees):
+            tree = FittedTree(self.trees_.select(t, t + 1), 0.0, "idm", every_class)
+            totals += tree.feature_importances()  # which do not depend on the credal model
+        return totals / (totals.sum() or 1.0)
+
+    def _options(self, n_features: int) -> TreeOptions:
+        depth = self.max_depth
+        return TreeOptions(
+            s=check_real("s", self.s, at_least=0),
+            model=check_choice("model", self.model, MODELS),
+            min_samples_leaf=check_real("min_samples_leaf", self.min_samples_leaf, at_least=1),
+            max_depth=None if depth is None else check_integer("max_depth", depth, at_least=1),
+            max_features=count_features(self.max_features, n_features),
+            prune=False,
+        )
+
+    def _scheduling(self, activity: str) -> dict[str, Any]:
+        return {
+            "n_jobs": check_n_jobs(self.n_jobs),
+            "progress": check_progress(self.progress),
+            "description": f"{activity} {type(self).__name__}",
+        }
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        tags.input_tags.sparse = True
+        return tags
+
+
+def _grow_tree(
+    data: PreparedData,
+    rows: Features,
+    options: TreeOptions,
+    codes: NDArray[np.int32],
+    n_classes: int,
+    weights: NDArray[np.float64] | None,
+    seed: int,
+) -> _Grown:
+    drawn = bootstrap(np.random.default_rng(seed), rows.n_rows, weights)
+    tree = grow_trees(data, options, codes, n_classes, weights=drawn, seeds=[seed])
+    left_out = np.flatnonzero(drawn == 0)
+    return tree, left_out, sum_probabilities(tree, rows.values, rows.absent, rows=left_out)
