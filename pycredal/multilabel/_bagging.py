@@ -123,7 +123,7 @@ class BaggedLabelRanking(MultiLabelClassifier):
         members, votes, is_left_out = grow_members(
             recipe, rows, targets, self.random_state, scheduling
         )
-        weights = is_left_out * (1.0 if targets.weights is None else targets.weights)
+        weights = np.where(is_left_out, 1.0 if targets.weights is None else targets.weights, 0.0)
         calibration = interruptible(lambda: fit_calibration(votes, targets.labels.T, weights))
         oob_proba = calibration.proba(votes)
 
