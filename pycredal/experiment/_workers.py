@@ -1,12 +1,13 @@
 """Running fits on this machine's threads or processes, no more at once than memory holds."""
 
+import contextlib
 import functools
 import os
 import signal
 import threading
 import time
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor
 from itertools import groupby
 
@@ -83,7 +84,8 @@ class _Pool:
         )
         try:
             # Given the object itself, `delayed` would copy its locks into what gets pickled.
-            outcomes = parallel(delayed(job.__call__)(task) for task in tasks)
+            with _ctrl_c_ignored() if self._prefer == "processes" else contextlib.nullcontext():
+                outcomes = parallel(delayed(job.__call__)(task) for task in tasks)
             try:
                 for index, outcome in outcomes:
                     self._consume(pending.pop(index), outcome)
@@ -95,6 +97,23 @@ class _Pool:
         finally:
             job.stop()
         return True
+
+
+@contextlib.contextmanager
+def _ctrl_c_ignored() -> Iterator[None]:
+    """Processes started in this moment inherit the setting, and so leave Ctrl-C to their parent.
+
+    A terminal sends it to all of them, and each would print a traceback.
+    """
+    previous = signal.getsignal(signal.SIGINT)
+    if previous is None or threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, previous)
 
 
 def _work(caller: int, task: tuple[int, Unit, Dataset]) -> tuple[int, Outcome]:
@@ -110,7 +129,7 @@ def _work(caller: int, task: tuple[int, Unit, Dataset]) -> tuple[int, Outcome]:
 
 @functools.cache
 def _follow_parent() -> None:
-    """Leave Ctrl-C to the parent of this worker process, and end when the parent is killed."""
+    """End this worker process when its parent is killed, and not before, at Ctrl-C."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     parent = os.getppid()
 
