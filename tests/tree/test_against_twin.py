@@ -52,10 +52,10 @@ def assert_equal_to_twin(model, twin, X, table):
     assert_array_equal(model.apply(table), [numbers[id(node)] for node in twin.apply(X)])
 
 
-def check_random_case(family, seed, most_rows=120):
+def check_random_case(family, seed, rows=(8, 120)):
     rng = np.random.default_rng([seed, list(FAMILIES).index(family)])
     kinds, n_columns = FAMILIES[family]
-    n = int(rng.integers(8, most_rows))
+    n = int(rng.integers(*rows))
     X, n_categories = random_table(
         rng, n + 20, rng.choice(kinds, n_columns), missing=pick(rng, 0, 0, 0.05, 0.3)
     )
@@ -85,6 +85,11 @@ def check_random_case(family, seed, most_rows=120):
 @pytest.mark.parametrize("family", FAMILIES)
 def test_random_tables(family, seed):
     check_random_case(family, seed)
+
+
+@pytest.mark.parametrize("family", FAMILIES)
+def test_tables_large_enough_to_raise_the_least_side_of_a_cut(family):
+    check_random_case(family, seed=0, rows=(600, 900))
 
 
 @pytest.mark.parametrize("missing", [0, 0.1])

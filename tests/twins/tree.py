@@ -167,11 +167,12 @@ class Tree:
         m = self.min_samples_leaf
         least = min(max(0.1 * (total - missing) / self.K, m), max(25, m))
         n_cuts, best, winner = 0, 0.0, None
-        for a, b in pairwise(sorted({self.X[i][j] for i, _ in known})):
-            table = [
-                self.count([(i, weight) for i, weight in known if self.X[i][j] <= a]),
-                self.count([(i, weight) for i, weight in known if self.X[i][j] > a]),
-            ]
+        known = sorted(known, key=lambda row: self.X[row[0]][j])
+        left, both = [0.0] * self.K, self.count(known)
+        for (i, weight), (following, _) in pairwise(known):
+            left[self.y[i]] += weight
+            a, b = self.X[i][j], self.X[following][j]
+            table = [list(left), [max(n - gone, 0.0) for n, gone in zip(both, left, strict=True)]]
             if a + self.min_gap < b and all(at_least(sum(side), least) for side in table):
                 n_cuts += 1
                 gain = self.gain(table) * (total - missing) / total
