@@ -10,10 +10,10 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
+from scipy import sparse
 from sklearn.base import clone
 from sklearn.datasets import make_multilabel_classification
 from sklearn.linear_model import LinearRegression, LogisticRegression
-from sklearn.utils import estimator_checks
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from pycredal import BinaryRelevance, C45Classifier, CalibratedLabelRanking, EnsembleOfChains
@@ -23,45 +23,49 @@ X, Y = make_multilabel_classification(80, 6, n_classes=4, random_state=0)
 each_model = pytest.mark.parametrize("model", MODELS, ids=lambda model: type(model).__name__)
 
 
-# These checks pass classes such as 1 and 2. They are run below with 0 and 1 in their place.
-OTHER_VALUES = [
-    "check_classifier_data_not_an_array",
-    "check_estimators_dtypes",
-    "check_fit2d_1feature",
-    "check_sample_weight_equivalence_on_dense_data",
-    "check_sample_weight_equivalence_on_sparse_data",
-    "check_sample_weights_not_an_array",
-    "check_sample_weights_not_overwritten",
-    "check_sample_weights_pandas_series",
-    "check_sample_weights_shape",
-]
-# These pass one column of classes, and demand the shapes of a single-label classifier.
-ONE_COLUMN = [
-    "check_classifiers_classes",
-    "check_classifiers_train",
-    "check_estimator_sparse_array",
-    "check_estimator_sparse_matrix",
-]
-
-
 def expected_failures(model):
-    ranks = ["check_decision_proba_consistency"] if hasattr(model, "decision_function") else []
-    return dict.fromkeys([*OTHER_VALUES, *ONE_COLUMN, *ranks], "the target is not a label matrix")
+    """Name the checks that demand the shapes of a single-label classifier."""
+    names = [
+        "check_classifiers_classes",
+        "check_classifiers_train",
+        "check_estimator_sparse_array",
+        "check_estimator_sparse_matrix",
+    ]
+    if hasattr(model, "decision_function"):
+        names.append("check_decision_proba_consistency")
+    return dict.fromkeys(names, "the target is one column of classes")
 
 
 @parametrize_with_checks(MODELS, expected_failed_checks=expected_failures)
-def test_scikit_learn_checks(estimator, check):
-    check(estimator)
+def test_scikit_learn_checks(estimator, check, monkeypatch):
+    """A check that fails after passing classes such as 1 and 2 must pass with 0 and 1 instead."""
+    fit, make_tags, refusals = type(estimator).fit, type(estimator).__sklearn_tags__, []
 
+    def watched_fit(self, X, y, sample_weight=None):
+        try:
+            return fit(self, X, y, sample_weight)
+        except ValueError as error:
+            if "must be a matrix of 0 and 1" in str(error):
+                refusals.append(error)
+            raise
 
-@each_model
-@pytest.mark.parametrize("check", OTHER_VALUES)
-def test_scikit_learn_checks_on_zeros_and_ones(model, check):
-    class Binarized(type(model)):
-        def fit(self, X, y, sample_weight=None):
-            return super().fit(X, np.asarray(y).reshape(-1, 1) % 2, sample_weight)
+    def binary_fit(self, X, y, sample_weight=None):
+        return fit(self, X, np.asarray(y).reshape(-1, 1) % 2, sample_weight)
 
-    getattr(estimator_checks, check)("Binarized", Binarized(**model.get_params()))
+    def multi_class_tags(self):  # keeps the check from recoding the classes itself
+        tags = make_tags(self)
+        tags.classifier_tags.multi_class = True
+        return tags
+
+    monkeypatch.setattr(type(estimator), "fit", watched_fit)
+    try:
+        check(estimator)
+    except (AssertionError, ValueError):
+        if not refusals:
+            raise
+        monkeypatch.setattr(type(estimator), "fit", binary_fit)
+        monkeypatch.setattr(type(estimator), "__sklearn_tags__", multi_class_tags)
+        check(estimator)
 
 
 @each_model
@@ -136,6 +140,15 @@ def test_one_model_serves_many_threads(model):
         results = list(pool.map(lambda i: model.predict_proba(X[i:]), range(40)))
     for i, result in enumerate(results):
         assert_array_equal(result, model.predict_proba(X)[i:])
+
+
+@each_model
+def test_sparse_input_too_large_to_be_dense(model):
+    n = 200_000  # 320 GB as an array
+    columns = np.where(np.arange(n) < 50, 7, np.arange(n))
+    table = sparse.csr_array((np.ones(n), columns, np.arange(n + 1)), shape=(n, n))
+    labels = np.column_stack([columns == 7, columns != 7])
+    assert_array_equal(clone(model).fit(table, labels).predict(table[40:60]), labels[40:60])
 
 
 def test_progress_goes_to_standard_error(capsys):
