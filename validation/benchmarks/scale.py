@@ -1,0 +1,115 @@
+"""Large fits, each in a process of its own so that its peak memory can be told."""
+
+import multiprocessing
+import resource
+import sys
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+import psutil
+from scipy import sparse
+
+import pycredal
+from pycredal.experiment import add_label_noise
+from validation.benchmarks._harness import Row, best_time
+
+Task = tuple[Any, Any, Any]  # an estimator, X and y
+
+
+@dataclass(frozen=True)
+class Cost:
+    seconds: float
+    peak: float  # MB resident, the interpreter and the data included
+    added: float  # MB of that peak that came with the fit
+
+
+def rows() -> Iterator[Row]:
+    for name in ("corel5k", "bibtex"):
+        yield from _large_fit(f"{name}, 10% noise", partial(_noisy_set, name), 1500)
+    yield from _large_fit("43,907 × 120, 101 labels", _like_mediamill, None)
+    # A dense copy, even of one byte a value, would take 1,000 MB.
+    yield from _large_fit("sparse 20,000 × 50,000, 10 labels", _wide_and_sparse, 1000)
+
+    large, small = (_in_new_process(partial(_clean_numbers, n)) for n in (1_000_000, 100_000))
+    work, peer = "one tree, 1,000,000 × 20", "100,000 × 20"
+    times = large.seconds, small.seconds
+    yield Row(f"{work}: time", peer, *times, times[0] / times[1], at_most=15)
+    sizes = large.added, small.added
+    yield Row(f"{work}: memory", peer, *sizes, sizes[0] / sizes[1], at_most=11, unit="MB")
+    yield _refusal()
+
+
+def _large_fit(name: str, make: Callable[[], Task], limit: float | None) -> Iterator[Row]:
+    cost = _in_new_process(make)
+    yield Row(f"label ranking, {name}: time", "", cost.seconds, None, cost.seconds)
+    work = f"label ranking, {name}: peak memory"
+    yield Row(work, "", cost.peak, None, cost.peak, at_most=limit, unit="MB")
+
+
+def _in_new_process(make: Callable[[], Task]) -> Cost:
+    # A fork server's children do not inherit this process's record of peak memory.
+    with ProcessPoolExecutor(1, multiprocessing.get_context("forkserver")) as pool:
+        return pool.submit(_measure, make).result()
+
+
+def _measure(make: Callable[[], Task]) -> Cost:
+    estimator, X, y = make()
+    before = psutil.Process().memory_info().rss / 1e6
+    start = time.perf_counter()
+    estimator.fit(X, y)
+    seconds = time.perf_counter() - start
+    unit = 1 if sys.platform == "darwin" else 1024
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit / 1e6
+    if seconds < 2:
+        seconds = best_time(partial(estimator.fit, X, y))
+    return Cost(seconds, peak, peak - before)
+
+
+def _ranking() -> Any:
+    return pycredal.CalibratedLabelRanking(n_jobs=-1, progress=False)
+
+
+def _noisy_set(name: str) -> Task:
+    data = pycredal.datasets.load(name)
+    return _ranking(), data.X, add_label_noise(data.y, 0.1, random_state=0)
+
+
+def _like_mediamill() -> Task:
+    """Correlated features, and about 4.4 labels a row of which a few are common, as there."""
+    rng = np.random.default_rng(0)
+    hidden = rng.normal(size=(43_907, 20))
+    X = hidden @ rng.normal(size=(20, 120)) + 2 * rng.normal(size=(43_907, 120))
+    scores = hidden @ rng.normal(size=(20, 101)) + 4 * rng.normal(size=(43_907, 101))
+    shares = 0.85 / np.arange(1, 102)
+    thresholds = [np.quantile(column, 1 - p) for column, p in zip(scores.T, shares, strict=True)]
+    return _ranking(), X, scores > thresholds
+
+
+def _wide_and_sparse() -> Task:
+    """Real values at 0.1% density; a label holds where any of its 100 columns is present."""
+    X = sparse.random_array((20_000, 50_000), density=0.001, format="csr", random_state=0)
+    Y = np.column_stack([X[:, 100 * j : 100 * (j + 1)].sum(axis=1) > 0 for j in range(10)])
+    return _ranking(), X, Y
+
+
+def _clean_numbers(n_rows: int) -> Task:
+    """Built without large temporaries, which would hide the fit's own peak."""
+    X = np.random.default_rng(0).normal(size=(n_rows, 20))
+    y = X[:, 0] * X[:, 1] + X[:, 2] + np.sin(3 * X[:, 3]) + X[:, 4] / 2 > 0
+    return pycredal.CredalC45Classifier(), X, y
+
+
+def _refusal() -> Row:
+    X, Y = np.zeros((10, 2)), np.eye(10, 200_000, dtype=bool)
+    start = time.perf_counter()
+    try:
+        _ranking().fit(X, Y)
+    except (MemoryError, ValueError):
+        seconds = time.perf_counter() - start
+        return Row("refusing the pairs of 200,000 labels", "", seconds, None, seconds, at_most=1)
+    raise AssertionError("twenty billion pairs were not refused")

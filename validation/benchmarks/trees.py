@@ -1,0 +1,92 @@
+"""One tree beside scikit-learn's and Weka's J48, and two threads beside one."""
+
+import gzip
+import os
+import tempfile
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.datasets import make_classification
+from sklearn.tree import DecisionTreeClassifier
+
+import pycredal
+from validation.benchmarks._harness import Row, best_time, speed_row
+from validation.benchmarks.ranking import first_fold, rank
+from validation.reference.environment import ensure
+
+_SCIKIT_LEARN = "scikit-learn's tree"
+
+
+def rows() -> Iterator[Row]:
+    for name in ("letter", "segment", "splice"):
+        data = pycredal.datasets.load(name)
+        ours = best_time(partial(pycredal.CredalC45Classifier().fit, data.X, data.y))
+        peers = {
+            _SCIKIT_LEARN: best_time(partial(_peer().fit, _as_numbers(data.X), _codes(data.y))),
+            "warm J48": _time_j48(name),
+        }
+        for peer, theirs in peers.items():
+            target = 3 if theirs == min(peers.values()) else None
+            yield speed_row(f"one tree, {name}", peer, ours, theirs, target)
+
+    X, y = synthetic(1_000_000)
+    ours = best_time(partial(pycredal.CredalC45Classifier().fit, X, y))
+    theirs = best_time(partial(_peer().fit, X, y))
+    yield speed_row("one tree, 1,000,000 × 20", _SCIKIT_LEARN, ours, theirs, 3)
+    yield _one_row(X[:10_000], y[:10_000])
+    yield _two_threads()
+
+
+def synthetic(n_rows: int) -> tuple[Any, Any]:
+    """Return 20 numeric features, ten of which decide two classes, without label noise."""
+    return make_classification(n_rows, 20, n_informative=10, flip_y=0, random_state=0)
+
+
+def _peer() -> DecisionTreeClassifier:
+    return DecisionTreeClassifier(criterion="entropy", min_samples_leaf=2, random_state=0)
+
+
+def _codes(column: pd.Series) -> Any:
+    return pd.factorize(column)[0]
+
+
+def _as_numbers(X: pd.DataFrame) -> Any:
+    """Codes serve the peer for categories; it is slower on one-hot columns."""
+    columns = [c.cat.codes if c.dtype == "category" else c for _, c in X.items()]
+    return np.column_stack(columns).astype(np.float32)
+
+
+def _time_j48(name: str) -> float:
+    environment = ensure()
+    source = next(Path(os.environ["PYCREDAL_DATA"]).rglob(f"{name}.arff*"))
+    with tempfile.TemporaryDirectory() as scratch:
+        file = Path(scratch, "data.arff")
+        content = source.read_bytes()
+        file.write_bytes(gzip.decompress(content) if source.suffix == ".gz" else content)
+        printed = environment.run(
+            *("java", "--add-opens", "java.base/java.lang=ALL-UNNAMED"),
+            *("--class-path", environment.weka_jar, Path(__file__).with_name("TimeJ48.java"), file),
+            WEKA_HOME=scratch,
+        )
+    return float(printed.split()[-1])
+
+
+def _one_row(X: Any, y: Any) -> Row:
+    singles = [X[i : i + 1] for i in range(500)]
+
+    def per_row(model: Any) -> float:
+        model.fit(X, y)
+        return best_time(lambda: [model.predict(row) for row in singles]) / len(singles)
+
+    ours, theirs = per_row(pycredal.CredalC45Classifier()), per_row(_peer())
+    return speed_row("predicting one row", _SCIKIT_LEARN, ours, theirs, 1)
+
+
+def _two_threads() -> Row:
+    fold = first_fold("corel5k", 0.0)
+    two, one = (best_time(partial(rank, fold, n_jobs)) for n_jobs in (2, 1))
+    return speed_row("label ranking, corel5k, two threads", "one thread", two, one, 1.7)
