@@ -21,6 +21,8 @@ function(credal_compile_strictly target)
     target_compile_options(${target} PRIVATE
       -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wstrict-prototypes -Wvla
       $<$<BOOL:${CREDAL_WERROR}>:-Werror>
+      # Clang warns of each loop that it leaves scalar, as it must under the sanitizers.
+      $<$<C_COMPILER_ID:Clang,AppleClang>:-Wno-pass-failed>
       # No fused multiply-add unless the code asks for it, so that every CPU rounds alike.
       -ffp-contract=off
       # These let loops vectorise, and change no value.

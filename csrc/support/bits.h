@@ -16,4 +16,15 @@ static inline int lowest_bit(uint64_t word)
 #endif
 }
 
+static inline int count_bits(uint32_t word)
+{
+#if defined(__GNUC__)
+    return __builtin_popcount(word);
+#else
+    int n = 0;
+    for (; word != 0; word &= word - 1) n++;
+    return n;
+#endif
+}
+
 #endif

@@ -1,4 +1,6 @@
 /* Choosing a node's split: the best gain ratio among the candidates of at least average gain. */
+#include <stdlib.h>
+
 #include "tree/grower.h"
 
 #define AVERAGE_SLACK 0.001
@@ -28,18 +30,42 @@ static void focus_on(grower *g, int32_t index)
     }
 }
 
-static void add_gains(const grower *g, double *sum, size_t *n_averaged)
+static average average_gain(const grower *g)
 {
+    average gains = {0, 0};
     for (size_t i = 0; i < g->candidates.size; i++) {
-        if (!is_averaged(g, g->candidates.items[i].column)) continue;
-        *sum += g->candidates.items[i].gain;
-        ++*n_averaged;
+        const candidate *offer = &g->candidates.items[i];
+        if (is_averaged(g, offer->column)) gains = (average){gains.sum + offer->gain, gains.n + 1};
     }
+    return gains;
 }
 
-static double least_eligible_gain(double sum, size_t n_averaged)
+static double least_eligible_gain(average gains)
 {
-    return n_averaged > 0 ? sum / (double)n_averaged - AVERAGE_SLACK : INFINITY;
+    return gains.n > 0 ? gains.sum / (double)gains.n - AVERAGE_SLACK : INFINITY;
+}
+
+/* The winner, from no more than the candidates within 2 EPS of the highest ratio and a gain that is
+ * surely eligible. If the leaders stand clear of the rest, the first of them wins. Returns false if
+ * they do not, or if that one's eligibility is in doubt. */
+static bool clear_winner(const grower *g, double eligible_gain, const candidate **best)
+{
+    const candidate *begin = g->candidates.items, *end = begin + g->candidates.size, *first = NULL;
+    double highest = 0;
+    for (const candidate *c = begin; c < end; c++) highest = greater(highest, c->ratio);
+    if (highest <= 2 * EPS) return highest <= EPS;
+    for (const candidate *c = begin; c < end; c++) {
+        if (c->ratio < highest - 2 * EPS) continue;
+        if (c->ratio < highest - EPS / 2) return false;
+        if (first == NULL || c->column < first->column) first = c;
+    }
+    *best = first;
+    return first->gain >= eligible_gain;
+}
+
+static int by_column(const void *a, const void *b)
+{
+    return ((const candidate *)a)->column - ((const candidate *)b)->column;
 }
 
 /* In column order, an eligible candidate wins if its ratio is more than EPS above the best so far. */
@@ -47,11 +73,9 @@ static const candidate *winner(grower *g, double least_gain)
 {
     candidate *candidates = g->candidates.items;
     for (size_t i = 1; i < g->candidates.size; i++) {
-        for (size_t j = i; j > 0 && candidates[j - 1].column > candidates[j].column; j--) {
-            const candidate swapped = candidates[j];
-            candidates[j] = candidates[j - 1];
-            candidates[j - 1] = swapped;
-        }
+        if (candidates[i - 1].column < candidates[i].column) continue;
+        qsort(candidates, g->candidates.size, sizeof *candidates, by_column);
+        break;
     }
     const candidate *best = NULL;
     for (size_t i = 0; i < g->candidates.size; i++) {
@@ -81,11 +105,17 @@ static credal_status best_of_all(grower *g, const candidate **best)
     for (size_t i = first; i < g->lists.size; i++) {
         TRY(try_column(g, g->lists.items[i].column, (int32_t)(i - first)));
     }
-    double sum = 0;
-    size_t n_averaged = 0;
-    add_gains(g, &sum, &n_averaged);
-    if (g->counts_flags) TRY(credal_flag_gains(g, &sum, &n_averaged));
-    const double least_gain = least_eligible_gain(sum, n_averaged);
+    average gains = average_gain(g);
+    if (g->counts_flags) {
+        const size_t n_listed = g->candidates.size;
+        average at_most = gains;
+        bool is_done;
+        TRY(credal_leading_flags(g, &at_most, &is_done));
+        if (is_done && clear_winner(g, least_eligible_gain(at_most), best)) return CREDAL_OK;
+        g->candidates.size = n_listed;
+        TRY(credal_flag_gains(g, &gains));
+    }
+    const double least_gain = least_eligible_gain(gains);
     if (g->counts_flags) TRY(credal_flag_contenders(g, least_gain));
     *best = winner(g, least_gain);
     return CREDAL_OK;
@@ -127,10 +157,7 @@ static credal_status best_of_drawn(grower *g, uint64_t seed, const candidate **b
         has_news |= g->candidates.size > n_before && g->candidates.items[n_before].ratio > EPS;
         const bool is_last = n_steps == g->tree->data->n_columns;
         if (is_last || (has_news && n_drawn >= g->tree->options->max_features)) {
-            double sum = 0;
-            size_t n_averaged = 0;
-            add_gains(g, &sum, &n_averaged);
-            *best = winner(g, least_eligible_gain(sum, n_averaged));
+            *best = winner(g, least_eligible_gain(average_gain(g)));
             has_news = false;
         }
     }

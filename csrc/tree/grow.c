@@ -28,7 +28,7 @@ credal_status credal_grower_init(tree *t, grower *g)
     for (size_t column = 0; column < n_columns; column++) {
         g->order[column] = (int32_t)column;
         g->sources[column] = NONE;
-        g->data_has_missing |= t->data->columns[column].has_missing != 0;
+        t->has_missing |= t->data->columns[column].has_missing != 0;
     }
     credal_init_shuffles(g);
     return CREDAL_OK;
@@ -39,9 +39,10 @@ void credal_grower_free(grower *g)
     void *blocks[] = {
         g->rule.table.items, g->frames.items,      g->open.items,       g->lists.items,
         g->keys.items,       g->flags.items,       g->flag_counts.items, g->candidates.items,
-        g->doubles.items,    g->floats.items,      g->bytes.items,      g->in_tree,
+        g->doubles.items,    g->floats.items,      g->tags.items,       g->in_tree,
         g->routes,           g->members,           g->by_class,         g->class_places,
-        g->order,            g->sources,
+        g->order,            g->sources,          g->marks.items,     g->starts.items,
+        g->positions.items,  g->usable.items,
     };
     for (size_t i = 0; i < sizeof blocks / sizeof *blocks; i++) credal_release(blocks[i]);
 }
@@ -90,7 +91,7 @@ static credal_status divide_frame(grower *g)
     const size_t first_open = top_frame(g)->first_open;
     const bool any_leave = leaving.first_open < g->open.size;
     if (g->lists.size > top_frame(g)->first_list) {
-        const bool forks = g->data_has_missing && !g->tree->nodes.items[g->open.items[first_open]].whole;
+        const bool forks = g->tree->has_missing && !g->tree->nodes.items[g->open.items[first_open]].whole;
         for (size_t i = first_open; forks && i < g->open.size; i++) route(g, g->open.items[i], 0, 0);
         for (size_t i = first_open; i < g->open.size; i++) {
             const uint32_t way = i < leaving.first_open ? ROUTE_STAYS : ROUTE_LEAVES;
@@ -145,17 +146,32 @@ static credal_status split_node(grower *g)
     return divide_frame(g);
 }
 
-/* A feature with a category for every few rows would drag the average gain up. */
-static double many_categories(const grower *g, double weight)
+static bool can_split(const tree *t, const credal_column *column)
+{
+    if (column->n_categories > 0 || !column->is_flag) return column->n_keys > 0;
+    const double *values = t->data->values + column->first_value;
+    return values[0] + t->options->min_gap < values[1];
+}
+
+static credal_status list_usable_columns(grower *g, const uint8_t *allowed)
 {
     const credal_data *data = g->tree->data;
-    const double many = 0.3 * weight - EPS;
-    for (int32_t column = 0; column < data->n_columns; column++) {
-        const int64_t n_categories = data->columns[column].n_categories;
-        const bool is_allowed = g->allowed == NULL || g->allowed[column];
-        if (is_allowed && (n_categories == 0 || (double)n_categories <= many)) return many;
+    if (!RESERVE(g->usable, data->n_columns)) return CREDAL_ERR_NO_MEMORY;
+    g->allowed = allowed;
+    g->usable.size = g->n_numeric_flags = 0;
+    g->fewest_categories = INT64_MAX;
+    for (int is_flag = 0; is_flag <= 1; is_flag++) {
+        g->n_others = g->usable.size;
+        for (int32_t c = 0; c < data->n_columns; c++) {
+            const credal_column *column = &data->columns[c];
+            if (column->is_flag != is_flag || (allowed != NULL && !allowed[c])) continue;
+            if (column->n_categories < g->fewest_categories) g->fewest_categories = column->n_categories;
+            if (!can_split(g->tree, column)) continue;
+            g->usable.items[g->usable.size++] = c;
+            g->n_numeric_flags += is_flag && column->n_categories == 0;
+        }
     }
-    return INFINITY;
+    return CREDAL_OK;
 }
 
 /* Picks the variants that the root's rows allow, and routes those rows into the first frame. */
@@ -178,14 +194,17 @@ static credal_status look_at_root(grower *g)
     }
     g->n_classes = 0;
     for (size_t k = 0; k < t->n_classes; k++) g->n_classes += counts_of(t, 0)[k] > 0;
-    g->many_categories = many_categories(g, root->weight);
+    /* A feature with a category for every few rows stays out of the average, unless all are such. */
+    g->many_categories = greater(0.3 * root->weight - EPS, 0);
+    if ((double)g->fewest_categories > g->many_categories) g->many_categories = INFINITY;
 
     /* Below 2^24 a row fits under its tag, and a count is exact in a float. */
     const bool is_small = n_rows < 1u << TAG_SHIFT && root->weight < 1u << TAG_SHIFT;
     const bool is_binary = root->whole && t->n_classes == 2 && is_small;
     g->is_tagged = is_binary && heaviest <= TAG_WEIGHT;
-    g->counts_flags = is_binary && !g->data_has_missing;
+    g->counts_flags = is_binary && !t->has_missing && g->usable.size > g->n_others;
     g->row_mask = g->is_tagged ? (1u << TAG_SHIFT) - 1 : ~KEY_STARTS_RUN;
+    if (g->counts_flags && g->n_others == 0) return CREDAL_OK;
 
     memset(g->routes, 0, n_rows * sizeof *g->routes);
     memset(g->in_tree, 0, n_rows * sizeof *g->in_tree);
@@ -202,7 +221,7 @@ static credal_status look_at_root(grower *g)
 credal_status credal_grow_tree(grower *g, const uint8_t *allowed)
 {
     if (!may_split(g->tree, 0)) return CREDAL_OK;
-    g->allowed = allowed;
+    if (g->usable.items == NULL || allowed != g->allowed) TRY(list_usable_columns(g, allowed));
     TRY(look_at_root(g));
     if (!RESERVE(g->frames, 1) || !RESERVE(g->open, 1)) return CREDAL_ERR_NO_MEMORY;
     g->frames.items[g->frames.size++] = (frame){0};

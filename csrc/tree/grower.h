@@ -9,27 +9,17 @@
 
 #include "tree/criterion.h"
 #include "tree/nodes.h"
-
-/* A tagged key is KEY_STARTS_RUN | class << 28 | weight << 24 | row. */
-#define TAG_SHIFT 24
-#define TAG_CLASS 0x10u
-#define TAG_WEIGHT 0x0Fu
-#define TAG_BITS ((TAG_CLASS | TAG_WEIGHT) << TAG_SHIFT)
+#include "tree/rough.h"
 
 /* Where a row's keys go when lists are partitioned. A forking row may go both ways. */
-#define ROUTE_STAYS UINT32_C(0x80000000)
-#define ROUTE_LEAVES UINT32_C(0x40000000)
+#define ROUTE_STAYS 0x1u
+#define ROUTE_LEAVES 0x100u
 
 typedef struct {
     size_t first_key;
     int32_t n_keys; /* set to 0 once the column can no longer be a candidate in this subtree */
     int32_t column;
 } list;
-
-/* The weight by class of a node's rows in which a flag has its unusual value. */
-typedef struct {
-    uint32_t by_class[2];
-} flag_count;
 
 /* The lists and flags of some sibling nodes that are yet to be split. Frames form a stack, and so
  * does all that they point into: the top frame's share runs to the end of each buffer. */
@@ -42,6 +32,11 @@ typedef struct {
     int32_t below, above; /* numeric: a row on either side of the cut, or NONE for the usual value */
     double gain, ratio;
 } candidate;
+
+typedef struct {
+    double sum;
+    size_t n;
+} average;
 
 /* A row in the node being split. */
 typedef struct {
@@ -63,26 +58,37 @@ typedef struct {
     tree *tree;
     criterion rule;
 
+    /* The columns that the tree may use, kept for as long as the trees share them. */
+    const uint8_t *allowed;  /* by column; NULL: all */
+    BUFFER(int32_t) usable;  /* those that vary: first the others, then the flags */
+    size_t n_others, n_numeric_flags;
+    int64_t fewest_categories; /* 0 if a column is numeric */
+
     /* The tree being grown. */
-    const uint8_t *allowed; /* by column; NULL: all */
-    size_t n_classes;       /* those that occur */
+    size_t n_classes; /* those that occur */
     bool is_tagged, counts_flags;
     uint32_t row_mask;
     double many_categories; /* with more than this, a feature stays out of the average gain */
-    bool data_has_missing;
 
     BUFFER(frame) frames;
     BUFFER(int32_t) open;
     BUFFER(list) lists;
     BUFFER(uint32_t) keys;
     BUFFER(int32_t) flags;          /* each frame's flags that may still be candidates, in order */
-    BUFFER(flag_count) flag_counts; /* n_columns per frame; right for its flags only */
+    BUFFER(count_pair) flag_counts; /* n_columns per frame, right for its flags only: the weight of
+                                       the rows with the unusual value */
 
     focus node;
     BUFFER(candidate) candidates;
-    BUFFER(double) doubles; /* scratch */
+
+    /* Scratch. */
+    BUFFER(double) doubles;
     BUFFER(float) floats;
-    BUFFER(uint8_t) bytes;
+    BUFFER(int32_t) positions;
+    BUFFER(uint8_t) tags;
+    BUFFER(uint16_t) marks;
+    BUFFER(count_pair) starts;
+    size_t n_blocks_reserved;
     bool *in_tree;     /* by row */
     uint32_t *routes;  /* by row: ROUTE bits, and at the root the tag */
     member *members;   /* by row */
@@ -98,6 +104,22 @@ static inline int32_t row_of(const grower *g, uint32_t key) { return (int32_t)(k
 
 /* Weights are compared to within EPS. */
 static inline bool at_least(double weight, double bound) { return weight > bound - EPS; }
+
+/* The largest whole weight that is not enough for a bound. */
+static inline uint32_t too_light(double bound) { return (uint32_t)clamp(bound - EPS, 0, INT32_MAX); }
+
+static inline uint32_t size_of(count_pair count) { return count.by_class[0] + count.by_class[1]; }
+
+/* The impurity of taking one part out of two whole counts. */
+CREDAL_INLINE double pair_impurity(const grower *g, const double *counts, count_pair part)
+{
+    const count_pair rest = {{(uint32_t)counts[0] - part.by_class[0],
+                              (uint32_t)counts[1] - part.by_class[1]}};
+    return two_way_impurity(g->rule.model.s, size_of(part),
+                            pair_entropy(&g->rule, part.by_class[0], part.by_class[1]),
+                            size_of(rest),
+                            pair_entropy(&g->rule, rest.by_class[0], rest.by_class[1]));
+}
 
 /* The weight that each side of a numeric cut must have. */
 static inline double least_side(const grower *g, double known)
@@ -136,7 +158,8 @@ credal_status credal_partition_lists(grower *g, bool any_leave, bool forks, fram
 credal_status credal_root_flags(grower *g);
 void credal_forget_flags(grower *g, int32_t index);
 credal_status credal_divide_flags(grower *g, const frame *leaving);
-credal_status credal_flag_gains(grower *g, double *sum, size_t *n_averaged);
+credal_status credal_leading_flags(grower *g, average *at_most, bool *is_done);
+credal_status credal_flag_gains(grower *g, average *gains);
 credal_status credal_flag_contenders(grower *g, double least_gain);
 bool credal_flag_candidate(const grower *g, int32_t column, candidate *found);
 

@@ -31,13 +31,13 @@ CREDAL_INLINE parts partition_plainly(const grower *g, const uint32_t *keys, int
         const uint32_t key = any_stay ? keys[i] : keys[i] | (route & TAG_BITS);
         if (any_stay) {
             staying[n_staying] = key | staying_mark;
-            staying_mark = (staying_mark | key) & ~route & KEY_STARTS_RUN;
-            n_staying += route >> 31;
+            staying_mark = (staying_mark | key) & ~(route << 31) & KEY_STARTS_RUN;
+            n_staying += route & ROUTE_STAYS;
         }
         if (any_leave) {
             leaving[n_leaving] = key | leaving_mark;
-            leaving_mark = (leaving_mark | key) & ~(route << 1) & KEY_STARTS_RUN;
-            n_leaving += route >> 30 & 1;
+            leaving_mark = (leaving_mark | key) & ~(route << 23) & KEY_STARTS_RUN;
+            n_leaving += (route & ROUTE_LEAVES) != 0;
         }
     }
     return (parts){(int32_t)n_staying, (int32_t)n_leaving};
@@ -55,6 +55,8 @@ PARTITIONER(, compact_plainly, partition_plainly, true, false)
 PARTITIONER(, divide_plainly, partition_plainly, true, true)
 
 #if CREDAL_HAS_AVX2
+
+typedef uint32_t lanes_u32 __attribute__((vector_size(32)));
 
 CREDAL_AVX2 CREDAL_INLINE uint32_t top_bits(__m256i x)
 {
@@ -78,36 +80,65 @@ CREDAL_AVX2 CREDAL_INLINE uint32_t *append(const grower *g, __m256i keys, uint32
     return out + _mm_popcnt_u32(lanes);
 }
 
-/* No row may go both ways. */
-CREDAL_AVX2 CREDAL_INLINE parts partition_avx2(const grower *g, const uint32_t *keys, int32_t n,
-                                               uint32_t *staying, uint32_t *leaving,
-                                               bool any_stay, bool any_leave)
+/* Single loads are twice as quick as a gather instruction on AMD's processors. A row below 2^16 is
+ * the first half of its key, and needs no mask. */
+CREDAL_INLINE uint32_t route_of(const uint32_t *routes, const uint32_t *key, uint32_t row_mask,
+                                bool is_narrow)
 {
-    const int *routes = (const int *)g->routes;
-    const __m256i row_mask = _mm256_set1_epi32((int)g->row_mask);
-    const __m256i lane_numbers = _mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7);
+    uint16_t row;
+    memcpy(&row, key, sizeof row);
+    return routes[is_narrow ? row : *key & row_mask];
+}
+
+/* No row may go both ways. The keys that fill up the last vector must be of real rows. */
+CREDAL_AVX2 CREDAL_INLINE parts partition_vectors(const grower *g, const uint32_t *keys, int32_t n,
+                                                  uint32_t *staying, uint32_t *leaving,
+                                                  bool any_stay, bool any_leave, bool is_narrow)
+{
+    const uint32_t *routes = g->routes, row_mask = g->row_mask;
     const __m256i to_top = _mm256_setr_epi32(31, 30, 29, 28, 27, 26, 25, 24);
     uint32_t *stay_at = staying, *leave_at = leaving, staying_carry = 0, leaving_carry = 0;
     for (int32_t rest = n; rest > 0; rest -= LANES, keys += LANES) {
+#define ROUTE(i) route_of(routes, keys + (i), row_mask, is_narrow)
         __m256i block = _mm256_loadu_si256((const void *)keys);
-        const __m256i in_list = _mm256_cmpgt_epi32(_mm256_set1_epi32(rest), lane_numbers);
-        const __m256i route = _mm256_mask_i32gather_epi32(
-            _mm256_setzero_si256(), routes, _mm256_and_si256(block, row_mask), in_list, 4);
-        const uint32_t marks = top_bits(block), stays = top_bits(route);
-        const uint32_t leaves = top_bits(_mm256_add_epi32(route, route));
-        uint32_t inherited = 0;
-        if (any_stay) inherited |= inherited_marks(marks, stays, &staying_carry);
-        if (any_leave) inherited |= inherited_marks(marks, leaves, &leaving_carry);
-        const __m256i spread = _mm256_sllv_epi32(_mm256_set1_epi32((int)inherited), to_top);
-        block = _mm256_or_si256(block, _mm256_and_si256(spread, _mm256_set1_epi32(INT32_MIN)));
-        if (!any_stay) {
-            block = _mm256_or_si256(block, _mm256_and_si256(route, _mm256_set1_epi32(TAG_BITS)));
+        const uint32_t marks = top_bits(block);
+        uint32_t ways; /* the lanes that stay, and in the next byte those that leave */
+        if (any_stay) {
+            ways = ROUTE(0) + 2 * ROUTE(1) + 4 * (ROUTE(2) + 2 * ROUTE(3)) +
+                   16 * (ROUTE(4) + 2 * ROUTE(5) + 4 * (ROUTE(6) + 2 * ROUTE(7)));
+        } else {
+            const __m256i all = (__m256i)(lanes_u32){ROUTE(0), ROUTE(1), ROUTE(2), ROUTE(3),
+                                                     ROUTE(4), ROUTE(5), ROUTE(6), ROUTE(7)};
+            block = _mm256_or_si256(block, _mm256_and_si256(all, _mm256_set1_epi32(TAG_BITS)));
+            ways = top_bits(_mm256_slli_epi32(all, 23)) << LANES;
+        }
+#undef ROUTE
+        if (rest < LANES) ways &= ((1u << rest) - 1) * (ROUTE_STAYS | ROUTE_LEAVES);
+        const uint32_t stays = ways & 0xFF, leaves = ways >> LANES & 0xFF;
+        if (marks == 0xFF) { /* no ties, as in most measurements */
+            staying_carry = stays < 0x80;
+            leaving_carry = leaves < 0x80;
+        } else {
+            uint32_t inherited = 0;
+            if (any_stay) inherited |= inherited_marks(marks, stays, &staying_carry);
+            if (any_leave) inherited |= inherited_marks(marks, leaves, &leaving_carry);
+            const __m256i spread = _mm256_sllv_epi32(_mm256_set1_epi32((int)inherited), to_top);
+            block = _mm256_or_si256(block, _mm256_and_si256(spread, _mm256_set1_epi32(INT32_MIN)));
         }
         if (any_stay) stay_at = append(g, block, stays, stay_at);
         if (any_leave) leave_at = append(g, block, leaves, leave_at);
     }
     return (parts){any_stay ? (int32_t)(stay_at - staying) : 0,
                    any_leave ? (int32_t)(leave_at - leaving) : 0};
+}
+
+CREDAL_AVX2 CREDAL_INLINE parts partition_avx2(const grower *g, const uint32_t *keys, int32_t n,
+                                               uint32_t *staying, uint32_t *leaving,
+                                               bool any_stay, bool any_leave)
+{
+    return g->tree->data->n_rows <= 1 << 16
+               ? partition_vectors(g, keys, n, staying, leaving, any_stay, any_leave, true)
+               : partition_vectors(g, keys, n, staying, leaving, any_stay, any_leave, false);
 }
 
 PARTITIONER(CREDAL_AVX2, extract_avx2, partition_avx2, false, true)
@@ -134,12 +165,13 @@ void credal_init_shuffles(grower *g)
     }
 }
 
-/* Takes the n keys just written at the end of the buffer as a new list. Its room is rounded up to
+/* Takes the n keys just written at the end of the buffer as a new list. Its room is filled up to
  * whole vectors, so that compacting it later cannot touch the next. */
 static void add_list(grower *g, int32_t column, int32_t n)
 {
     if (n == 0) return;
     g->lists.items[g->lists.size++] = (list){g->keys.size, n, column};
+    memset(g->keys.items + g->keys.size + n, 0, LANES * sizeof *g->keys.items);
     g->keys.size += ((size_t)n + LANES - 1) / LANES * LANES;
 }
 
@@ -148,10 +180,9 @@ credal_status credal_root_lists(grower *g)
     const credal_data *data = g->tree->data;
     partitioner *extract = FOR_CPU(g, extract);
     if (!RESERVE(g->lists, data->n_columns)) return CREDAL_ERR_NO_MEMORY;
-    for (int32_t c = 0; c < data->n_columns; c++) {
+    for (size_t i = 0; i < (g->counts_flags ? g->n_others : g->usable.size); i++) {
+        const int32_t c = g->usable.items[i];
         const credal_column *column = &data->columns[c];
-        if (column->n_keys == 0 || (column->is_flag && g->counts_flags)) continue;
-        if (g->allowed != NULL && !g->allowed[c]) continue;
         if (credal_cancelled(g->tree->context)) return CREDAL_ERR_CANCELLED;
         if (!RESERVE_MORE(g->keys, column->n_keys + LANES + KEY_SLACK)) return CREDAL_ERR_NO_MEMORY;
         const parts sizes = extract(g, data->keys + column->first_key, (int32_t)column->n_keys,

@@ -34,25 +34,51 @@ void credal_count_pieces(tree *t, int32_t index)
     for (size_t k = 0; k < t->n_classes; k++) v->weight += counts[k];
 }
 
-/* Two branches and nothing missing. Branch 0 or, in a sparse column, that of the usual value stays
- * in place, so that a chain moves only the few rows that it peels off. */
-static void distribute_in_two(tree *t, int32_t index)
+/* Moves the pieces that do not take the staying branch to the end, and returns how many stay. */
+static int32_t partition_stably(const tree *t, const node *split, int32_t staying)
 {
-    const node split = t->nodes.items[index];
     const credal_data data = *t->data;
-    const int64_t omitted = data.columns[split.column].omitted;
-    const int32_t staying = omitted > (split.cut == NONE ? 0 : split.cut);
-    piece *pieces = t->pieces.items + split.first_piece, *spare = t->spare_pieces.items;
+    const node test = *split;
+    piece *pieces = t->pieces.items + test.first_piece, *spare = t->spare_pieces.items;
     int32_t n_staying = 0, n_leaving = 0;
-    for (int32_t i = 0; i < split.n_pieces; i++) {
+    for (int32_t i = 0; i < test.n_pieces; i++) {
         const piece moving = pieces[i];
-        const bool stays = branch_of(&data, &split, moving.row) == staying;
+        const bool stays = branch_of(&data, &test, moving.row) == staying;
         pieces[n_staying] = spare[n_leaving] = moving;
         n_staying += stays;
         n_leaving += !stays;
     }
     memcpy(pieces + n_staying, spare, (size_t)n_leaving * sizeof *spare);
+    return n_staying;
+}
 
+/* The same for a flag's unusual value, touching only the few pieces that a chain peels off. It
+ * changes their order, and so is for whole weights, whose sums do not depend on that. */
+static int32_t peel_off(const tree *t, const node *split)
+{
+    const uint64_t *words = t->data->flag_words + (split->column >> 6);
+    const uint64_t bit = UINT64_C(1) << (split->column & 63);
+    const size_t stride = flag_words_per_row(t->data);
+    piece *pieces = t->pieces.items + split->first_piece;
+    int32_t n_staying = split->n_pieces;
+    for (int32_t i = n_staying - 1; i >= 0; i--) {
+        if (!(words[(size_t)pieces[i].row * stride] & bit)) continue;
+        const piece leaving = pieces[i];
+        pieces[i] = pieces[--n_staying];
+        pieces[n_staying] = leaving;
+    }
+    return n_staying;
+}
+
+/* Two branches and nothing missing. That of the usual value, or else the first, stays in place. */
+static void distribute_in_two(tree *t, int32_t index)
+{
+    const node split = t->nodes.items[index];
+    const credal_column *column = &t->data->columns[split.column];
+    const int32_t staying = column->omitted > (split.cut == NONE ? 0 : split.cut);
+    const bool peels = column->is_flag && t->data->n_flag_words > 0 && split.whole && !t->has_missing;
+    const int32_t n_staying = peels ? peel_off(t, &split) : partition_stably(t, &split, staying);
+    const int32_t n_leaving = split.n_pieces - n_staying;
     const int32_t stayed = split.first_child + staying, left = split.first_child + 1 - staying;
     node *nodes = t->nodes.items;
     nodes[stayed].first_piece = split.first_piece;

@@ -37,6 +37,7 @@ typedef struct {
     const credal_data *data;
     const credal_tree_options *options;
     size_t n_classes;
+    bool has_missing;      /* anywhere in the data */
     int32_t *classes;      /* by row */
     BUFFER(node) nodes;    /* the root first; a child after its parent until pruning */
     BUFFER(double) counts; /* n_classes per node */

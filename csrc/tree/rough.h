@@ -1,41 +1,28 @@
-/* The IDM's two-class entropy in single precision, written so that loops over it vectorise.
+/* The IDM's two-class entropy in single precision, for many splits at a time.
  * It only ever rules splits out, with ROUGH_ERROR to spare; exact gains decide among the rest. */
 #ifndef CREDAL_TREE_ROUGH_H
 #define CREDAL_TREE_ROUGH_H
 
-#include <string.h>
-
 #include "support/cpu.h"
 
-/* A bound, in bits, on the error of anything here. The polynomials are minimax fits, and account
- * for 0.9e-5 of it. */
+/* A bound, in bits, on the error of anything here. The polynomials account for 0.9e-5 of it. */
 #define ROUGH_ERROR 1.5e-5
 
-CREDAL_INLINE float lesser_float(float a, float b) { return a < b ? a : b; }
-CREDAL_INLINE float greater_float(float a, float b) { return a > b ? a : b; }
+/* For q in [0, 1/2] the entropy of (q, 1 - q) is q (g(q) - log q), with a smooth g; and for
+ * q = 2^e (1 + t), log q is e + log(1 + t). These are minimax fits, lowest power first. */
+static const float ROUGH_G[] = {1.44253145f, -0.717057165f, -0.27632961f, 0.0051932746f,
+                                -0.249052214f};
+static const float ROUGH_LOG[] = {1.25381062e-5f, 1.441684566f,  -0.707992678f,
+                                  0.413630134f,   -0.192195605f, 0.0448735834f};
 
-/* The entropy of (q, 1 - q) for q in [0, 1/2], as q (g(q) - log q) with a smooth g. */
-CREDAL_INLINE float rough_coin_entropy(float q)
-{
-    int32_t bits;
-    memcpy(&bits, &q, sizeof bits);
-    /* For q = 2^e (1 + t), the bits read as a number give e + t, and log q is nearly that. */
-    const float t = (float)(bits & 0x7FFFFF) * 0x1p-23f, t2 = t * t, q2 = q * q;
-    const float log_q = (float)(bits - 0x3F800000) * 0x1p-23f + (1.25381062e-5f + 0.441684566f * t) +
-                        t2 * ((-0.707992678f + 0.413630134f * t) +
-                              t2 * (-0.192195605f + 0.0448735834f * t));
-    const float g = (1.44253145f - 0.717057165f * q) +
-                    q2 * ((-0.27632961f + 0.0051932746f * q) - 0.249052214f * q2);
-    return q * (g - log_q);
-}
+#define ROUGH_TINY 1e-20f /* keeps 0 / 0 away */
+#define RULED_OUT 4.0f    /* above any impurity */
 
-/* H* of two counts. The tiny term keeps 0 / 0 away. */
-CREDAL_INLINE float rough_entropy(float s, float a, float b)
-{
-    return rough_coin_entropy(lesser_float((lesser_float(a, b) + s) / (a + b + (s + 1e-20f)), 0.5f));
-}
+/* A weight by class. */
+typedef struct {
+    uint32_t by_class[2];
+} count_pair;
 
-/* The class counts of a node. */
 typedef struct {
     float s, zeros, ones;
     float half, inverse; /* of the node's weight plus s */
@@ -43,29 +30,76 @@ typedef struct {
 
 static inline rough_node rough_node_of(double s, const double *counts)
 {
-    const double mass = counts[0] + counts[1] + s;
-    return (rough_node){(float)s, (float)counts[0], (float)counts[1], (float)(mass / 2),
-                        (float)(1 / mass)};
+    const float mass = (float)(counts[0] + counts[1] + s);
+    return (rough_node){(float)s, (float)counts[0], (float)counts[1], mass / 2, 1 / mass};
 }
 
-/* The impurity of parting a node into (zeros, ones) and the rest. */
-CREDAL_INLINE float rough_impurity(rough_node v, float zeros, float ones)
-{
-    const float size = zeros + ones;
-    const float share = lesser_float(greater_float(v.half, size), size + v.s) * v.inverse;
-    const float rest = rough_entropy(v.s, v.zeros - zeros, v.ones - ones);
-    return rest + share * (rough_entropy(v.s, zeros, ones) - rest);
-}
+/* A tagged key is KEY_STARTS_RUN | class << 28 | weight << 24 | row; its tag is its top byte. */
+#define TAG_SHIFT 24
+#define TAG_CLASS 0x10u
+#define TAG_WEIGHT 0x0Fu
+#define TAG_BITS ((TAG_CLASS | TAG_WEIGHT) << TAG_SHIFT)
 
-/* A lower bound of that impurity which is concave in (zeros, ones). With F = (n + s) H*, a maximum
- * of concave functions over a convex set and so concave, (N + s) impurity is F(left) + F(right)
- * less at most s: the branch weights get s once, where the two F have it twice. */
-CREDAL_INLINE float rough_floor(rough_node v, float zeros, float ones)
-{
-    const float other_zeros = v.zeros - zeros, other_ones = v.ones - ones;
-    return ((zeros + ones + v.s) * rough_entropy(v.s, zeros, ones) +
-            (other_zeros + other_ones + v.s) * rough_entropy(v.s, other_zeros, other_ones) - v.s) *
-           v.inverse;
-}
+#define BLOCK 16       /* cuts; so many weights still sum to less than 256 */
+#define BLOCK_GROUP 4  /* arrays by block have room for this many more */
+
+/* The cuts of a list of tagged keys, in blocks. Cut i lies just before key i. */
+typedef struct {
+    const uint32_t *keys;
+    int32_t n_blocks;
+    rough_node node;
+    uint8_t *tags;     /* by key */
+    uint16_t *marks;   /* by block: the cuts to consider, as bits */
+    count_pair *start; /* by block: the left side at its first cut */
+    float *floors;     /* by block */
+    float *impurities; /* by cut */
+} cut_blocks;
+
+/* The flags of a node. Those with less than `least` on a side are ruled out. */
+typedef struct {
+    rough_node node;
+    float entropy, least;
+    float counted_gain; /* gains above this go into the sum */
+    size_t n;           /* the arrays below have room for 8 more */
+    const int32_t *columns;
+    const count_pair *counts; /* by column */
+} flag_set;
+
+typedef struct {
+    float ratio; /* some flag's exact ratio is at least this, unless it is 0 */
+    double sum;
+    size_t n_counted, n_heavy_enough;
+} flag_summary;
+
+typedef struct {
+    /* Fills tags and start, and marks the cuts between different values. Keys past the end of the
+     * list are read as well, and count for the last block. */
+    void (*count)(const cut_blocks *cuts);
+
+    /* Gives each block a floor for the impurities of its cuts. With F = (n + s) H*, which is concave
+     * in the counts, (N + s) impurity is F(left) + F(right) less at most s: the branch weights get s
+     * once, where the two F have it twice. Its slopes in the left side's two counts have opposite
+     * signs, so within the box that a block spans it is least at an off-diagonal corner. */
+    void (*bound)(const cut_blocks *cuts);
+
+    /* Fills a block's impurities, RULED_OUT where a cut is not marked, and returns the least. */
+    float (*evaluate)(const cut_blocks *cuts, int32_t block);
+
+    /* The cuts of an evaluated block whose impurity is at most the limit, as bits. */
+    uint32_t (*select)(const cut_blocks *cuts, int32_t block, float limit);
+} cut_kernels;
+
+extern const cut_kernels credal_plain_cut_kernels;
+
+#if CREDAL_HAS_AVX2
+extern const cut_kernels credal_avx2_cut_kernels;
+
+/* Writes an upper bound of each flag's ratio. Without vectors that would be no quicker than the
+ * exact ratio, so it has no portable twin. */
+flag_summary credal_survey_flags(const flag_set *flags, float *ratios);
+
+/* Writes the positions of the ratios above the limit, and returns their number. */
+size_t credal_select_flags(size_t n, const float *ratios, float limit, int32_t *positions);
+#endif
 
 #endif

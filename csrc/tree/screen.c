@@ -1,240 +1,165 @@
 /* The best cut of a list of tagged keys, without computing most gains.
  *
- * Cuts go in blocks of 16. Within a block the left side's class counts stay inside a box, and a
- * concave floor of the impurity, whose slopes in the two counts have opposite signs, is least at
- * one of the box's two off-diagonal corners. Blocks that could beat the best so far are evaluated
- * roughly, and the cuts that come within the rough error of the best are evaluated exactly. */
+ * Each block of cuts gets a floor for its impurities. Blocks whose floor could beat the best so far
+ * are evaluated roughly, and the cuts that come within the rough error of the best, exactly. */
+#include "support/bits.h"
 #include "tree/grower.h"
-#include "tree/rough.h"
 
-#define BLOCK 16
-#define LANES 8
-#define RULED_OUT 4.0f /* above any impurity */
-#define EACH_BYTE UINT64_C(0x0101010101010101)
-
-/* The cuts that leave enough weight on both sides. Cut i lies just before keys[i]. */
 typedef struct {
-    const uint32_t *keys;
-    size_t n, n_blocks;
-    rough_node node;
-    uint8_t *tags;             /* by cut */
-    uint8_t *sizes, *ones;     /* by cut: the weight, and that of class 1, since the block's start */
-    float *zeros_at, *ones_at; /* by block: the left side's counts at its start */
-    float *least;              /* by block: a floor of its impurities, or the least once evaluated */
-    float *impurities;         /* by cut, in evaluated blocks */
-} cuts;
+    const grower *grower;
+    const known_values *known;
+    const cut_kernels *kernels;
+    cut_blocks cuts;
+    int32_t *hopeful; /* blocks, in order */
+    int32_t n_hopeful;
+} screening;
 
-/* Byte i of these words is element i, whatever the machine's byte order. */
-CREDAL_INLINE uint64_t in_element_order(uint64_t word)
+static uint32_t tag_weight(uint32_t key) { return key >> TAG_SHIFT & TAG_WEIGHT; }
+
+/* Finds the first and last cut with enough weight on both sides. */
+static bool find_allowed(const known_values *known, int32_t *first, int32_t *last)
 {
-#if defined(__BYTE_ORDER__) && __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__
-    return __builtin_bswap64(word);
-#else
-    return word;
-#endif
+    const uint32_t light = too_light(known->least);
+    if (2.0 * light >= known->weight) return false;
+    *first = (int32_t)light + 1;
+    *last = known->n_keys - *first;
+    if (known->weight != known->n_keys) {
+        *first = 0;
+        *last = known->n_keys;
+        for (uint32_t left = 0; left <= light;) left += tag_weight(known->keys[(*first)++]);
+        for (uint32_t right = 0; right <= light;) right += tag_weight(known->keys[--*last]);
+    }
+    return *first <= *last;
 }
 
-CREDAL_INLINE uint64_t load_bytes(const uint8_t *bytes)
+static credal_status lay_out(grower *g, int32_t last, screening *s)
 {
-    uint64_t word;
-    memcpy(&word, bytes, sizeof word);
-    return in_element_order(word);
+    cut_blocks *c = &s->cuts;
+    c->keys = s->known->keys;
+    c->n_blocks = last / BLOCK + 1;
+    c->node = rough_node_of(g->rule.model.s, s->known->counts);
+    const size_t n = (size_t)c->n_blocks + BLOCK_GROUP;
+    if (n > g->n_blocks_reserved) {
+        if (!RESERVE(g->tags, n * BLOCK) || !RESERVE(g->marks, n) || !RESERVE(g->starts, n) ||
+            !RESERVE(g->floats, n * (BLOCK + 1)) || !RESERVE(g->positions, n)) {
+            return CREDAL_ERR_NO_MEMORY;
+        }
+        g->n_blocks_reserved = n;
+    }
+    c->tags = g->tags.items;
+    c->marks = g->marks.items;
+    c->start = g->starts.items;
+    c->impurities = g->floats.items;
+    c->floors = c->impurities + n * BLOCK;
+    s->hopeful = g->positions.items;
+    return CREDAL_OK;
 }
 
-/* Stores the sums of the bytes before each byte, counted from start, and returns the sum of all.
- * One multiplication adds every byte to all later ones; 16 weights cannot overflow a byte. */
-CREDAL_INLINE uint64_t store_running_sums(uint64_t word, uint64_t start, uint8_t *sums)
+static count_pair left_of(const cut_blocks *c, int32_t cut_index)
 {
-    const uint64_t through = (word + start) * EACH_BYTE, before = in_element_order(through - word);
-    memcpy(sums, &before, sizeof before);
-    return through >> 56;
+    const count_pair start = c->start[cut_index / BLOCK];
+    uint32_t size = 0, ones = 0;
+    for (int32_t i = cut_index / BLOCK * BLOCK, end = i + BLOCK; i < end; i++) {
+        const uint8_t weight = (uint8_t)(i < cut_index ? c->tags[i] & TAG_WEIGHT : 0);
+        size += weight;
+        ones += c->tags[i] & TAG_CLASS ? weight : 0;
+    }
+    return (count_pair){{start.by_class[0] + size - ones, start.by_class[1] + ones}};
 }
 
-CREDAL_INLINE void read_tags(const cuts *c)
+/* Leaves only the allowed cuts marked, and returns their number. */
+CREDAL_INLINE int32_t mark_allowed(const screening *s, int32_t first, int32_t last)
 {
-    const uint32_t *restrict keys = c->keys;
-    uint8_t *restrict tags = c->tags;
-    const int32_t n = (int32_t)c->n;
-    for (int32_t start = 0; start < n; start += BLOCK) {
-#pragma omp simd
-        for (int32_t i = 0; i < BLOCK; i++) {
-            const uint32_t tag = keys[start + i] >> TAG_SHIFT;
-            tags[start + i] = (uint8_t)(i < n - start ? tag : 0);
+    const grower *g = s->grower;
+    const cut_blocks *c = &s->cuts;
+    for (int32_t block = 0; block < first / BLOCK; block++) c->marks[block] = 0;
+    c->marks[first / BLOCK] &= (uint16_t)(0xFFFF << first % BLOCK);
+    c->marks[last / BLOCK] &= (uint16_t)(0xFFFF >> (BLOCK - 1 - last % BLOCK));
+    for (int32_t i = first; g->tree->options->min_gap > 0 && i <= last; i++) {
+        if (!credal_far_enough(g, s->known->column, row_of(g, c->keys[i - 1]), row_of(g, c->keys[i]))) {
+            c->marks[i / BLOCK] &= (uint16_t)~(1 << i % BLOCK);
         }
     }
+    int32_t n_cuts = 0;
+    for (int32_t block = 0; block < c->n_blocks; block++) n_cuts += count_bits(c->marks[block]);
+    return n_cuts;
 }
 
-/* Fills the running counts, from those left of the first cut, and returns the number of cuts that
- * lie between different values. */
-CREDAL_INLINE int32_t count_blocks(const cuts *c, int32_t zeros, int32_t ones)
-{
-    const cuts own = *c;
-    uint64_t n_cuts = 0;
-    for (size_t block = 0; block < own.n_blocks; block++) {
-        own.zeros_at[block] = (float)zeros;
-        own.ones_at[block] = (float)ones;
-        uint64_t block_size = 0, block_ones = 0, marks = 0;
-        for (size_t i = block * BLOCK; i < (block + 1) * BLOCK; i += sizeof(uint64_t)) {
-            const uint64_t tags = load_bytes(own.tags + i), weights = tags & TAG_WEIGHT * EACH_BYTE;
-            const uint64_t is_one = (tags >> 4 & EACH_BYTE) * TAG_WEIGHT;
-            block_size = store_running_sums(weights, block_size, own.sizes + i);
-            block_ones = store_running_sums(weights & is_one, block_ones, own.ones + i);
-            marks += tags >> 7 & EACH_BYTE;
-        }
-        n_cuts += marks * EACH_BYTE >> 56;
-        zeros += (int32_t)(block_size - block_ones);
-        ones += (int32_t)block_ones;
-    }
-    for (size_t block = own.n_blocks; block < own.n_blocks + LANES; block++) {
-        own.zeros_at[block] = (float)zeros;
-        own.ones_at[block] = (float)ones;
-    }
-    return (int32_t)n_cuts;
-}
-
-/* Gives every block its floor, and returns the block with the lowest. */
-CREDAL_INLINE size_t bound_blocks(const cuts *c)
-{
-    const float *restrict zeros = c->zeros_at, *restrict ones = c->ones_at;
-    float *restrict least = c->least;
-    const rough_node v = c->node;
-    for (size_t start = 0; start < c->n_blocks; start += LANES) {
-#pragma omp simd
-        for (size_t i = start; i < start + LANES; i++) {
-            least[i] = lesser_float(rough_floor(v, zeros[i + 1], ones[i]),
-                                    rough_floor(v, zeros[i], ones[i + 1]));
-        }
-    }
-    size_t lowest = 0;
-    float floor = least[0];
-    for (size_t i = 1; i < c->n_blocks; i++) {
-        lowest = least[i] < floor ? i : lowest;
-        floor = lesser_float(least[i], floor);
-    }
-    return lowest;
-}
-
-CREDAL_INLINE float evaluate_block(const cuts *c, size_t block)
-{
-    const size_t start = block * BLOCK;
-    const uint8_t *restrict tags = c->tags + start;
-    const uint8_t *restrict sizes = c->sizes + start, *restrict ones = c->ones + start;
-    float *restrict impurities = c->impurities + start;
-    const float zeros_at = c->zeros_at[block], ones_at = c->ones_at[block];
-    const rough_node v = c->node;
-    float least = RULED_OUT;
-#pragma omp simd reduction(min : least)
-    for (size_t i = 0; i < BLOCK; i++) {
-        const float impurity =
-            rough_impurity(v, zeros_at + (float)(sizes[i] - ones[i]), ones_at + (float)ones[i]);
-        impurities[i] = tags[i] & 0x80 ? impurity : RULED_OUT;
-        least = lesser_float(impurities[i], least);
-    }
-    return c->least[block] = least;
-}
-
-/* Evaluates each block that may hold an impurity within `margin` of the least or of `needed`,
+/* Evaluates each block that may hold an impurity within `margin` of the least one or of `needed`,
  * whichever is lower, and returns that lower one. */
-CREDAL_INLINE float evaluate_hopeful_blocks(const cuts *c, float needed, float margin)
+CREDAL_INLINE float evaluate_hopeful(screening *s, int32_t last, float needed, float margin)
 {
-    if (c->n_blocks <= 2) {
-        for (size_t block = 0; block < c->n_blocks; block++) {
-            needed = lesser_float(evaluate_block(c, block), needed);
-        }
-        return needed;
+    const cut_blocks *c = &s->cuts;
+    const count_pair end = left_of(c, last);
+    for (int32_t i = 0; i < BLOCK_GROUP; i++) c->start[c->n_blocks + i] = end;
+    s->kernels->bound(c);
+    int32_t lowest = 0;
+    float floor = RULED_OUT;
+    for (int32_t block = 0; block < c->n_blocks; block++) {
+        const float own = c->marks[block] != 0 ? c->floors[block] : RULED_OUT;
+        lowest = own < floor ? block : lowest;
+        floor = own < floor ? own : floor;
     }
-    const size_t first = bound_blocks(c);
-    if (c->least[first] > needed + margin) return needed;
-    needed = lesser_float(evaluate_block(c, first), needed);
-    for (size_t block = 0; block < c->n_blocks; block++) {
-        if (c->least[block] <= needed + margin && block != first) {
-            needed = lesser_float(evaluate_block(c, block), needed);
-        }
+    if (floor > needed + margin) return needed;
+
+    const float first = s->kernels->evaluate(c, lowest);
+    float least = first < needed ? first : needed;
+    int32_t n = 0;
+    for (int32_t block = 0; block < c->n_blocks; block++) {
+        s->hopeful[n] = block;
+        n += (c->floors[block] <= least + margin) & (c->marks[block] != 0);
     }
-    return needed;
+    for (int32_t i = 0; i < n; i++) {
+        const int32_t block = s->hopeful[i];
+        if (block != lowest && c->floors[block] > least + margin) continue;
+        const float own = block == lowest ? first : s->kernels->evaluate(c, block);
+        least = own < least ? own : least;
+        s->hopeful[s->n_hopeful] = block;
+        s->n_hopeful += own <= least + margin;
+    }
+    return least;
 }
 
 /* Applies the rule "a cut wins by more than EPS over the best so far" to the cuts whose rough
- * impurity is at most `cutoff`. The skipped cuts might have held the lead for a while, so the
- * outcome is only certain once some cut has beaten all earlier ones, and all skipped ones, by
- * more than EPS. Returns whether that happened. */
-CREDAL_INLINE bool decide_exactly(const grower *g, const known_values *known, const cuts *c,
-                                  float cutoff, cut *best)
+ * impurity is at most `limit`. The skipped cuts might have held the lead for a while, so the outcome
+ * is only certain once some cut has beaten all earlier ones, and all skipped ones, by more than
+ * EPS. Returns whether that happened. */
+CREDAL_INLINE bool decide_exactly(const screening *s, float limit, cut *best)
 {
+    const grower *g = s->grower;
+    const known_values *known = s->known;
     const double scale = known->weight / g->node.weight;
-    const uint32_t all_zeros = (uint32_t)known->counts[0], all_ones = (uint32_t)known->counts[1];
-    double highest = greater((known->entropy - (cutoff - ROUGH_ERROR)) * scale, 0);
+    double highest = greater((known->entropy - (limit - ROUGH_ERROR)) * scale, 0);
     bool is_certain = false;
-    for (size_t block = 0; block < c->n_blocks; block++) {
-        if (c->least[block] > cutoff) continue;
-        for (size_t i = block * BLOCK; i < (block + 1) * BLOCK; i++) {
-            if (c->impurities[i] > cutoff) continue;
-            const uint32_t ones = (uint32_t)c->ones_at[block] + c->ones[i];
-            const uint32_t zeros = (uint32_t)c->zeros_at[block] + c->sizes[i] - c->ones[i];
-            const double left = zeros + ones;
-            const double impurity = two_way_impurity(
-                g->rule.model.s, left, pair_entropy(&g->rule, zeros, ones), known->weight - left,
-                pair_entropy(&g->rule, all_zeros - zeros, all_ones - ones));
-            const double gain = (known->entropy - impurity) * scale;
+    for (int32_t i = 0; i < s->n_hopeful; i++) {
+        uint32_t chosen = s->kernels->select(&s->cuts, s->hopeful[i], limit);
+        for (; chosen != 0; chosen &= chosen - 1) {
+            const int32_t at = s->hopeful[i] * BLOCK + lowest_bit(chosen);
+            const count_pair left = left_of(&s->cuts, at);
+            const double gain = (known->entropy - pair_impurity(g, known->counts, left)) * scale;
             is_certain |= gain > highest + EPS;
             highest = greater(highest, gain);
             if (gain > best->gain + EPS) {
-                const uint32_t *above = c->keys + i;
-                *best = (cut){best->n_cuts, row_of(g, above[-1]), row_of(g, *above), gain, left};
+                const uint32_t *above = known->keys + at;
+                *best = (cut){best->n_cuts, row_of(g, above[-1]), row_of(g, *above), gain,
+                              size_of(left)};
             }
         }
     }
     return is_certain;
 }
 
-static void unmark_narrow_gaps(const grower *g, int32_t column, const cuts *c)
+CREDAL_INLINE credal_status screen(grower *g, const known_values *known, const cut_kernels *kernels,
+                                   bool *is_settled, cut *best)
 {
-    for (size_t i = 0; i < c->n; i++) {
-        const uint32_t *above = c->keys + i;
-        if ((*above & KEY_STARTS_RUN) &&
-            !credal_far_enough(g, column, row_of(g, above[-1]), row_of(g, *above))) {
-            c->tags[i] &= TAG_CLASS | TAG_WEIGHT;
-        }
-    }
-}
-
-CREDAL_INLINE int32_t tag_weight(uint32_t key) { return key >> TAG_SHIFT & TAG_WEIGHT; }
-
-CREDAL_INLINE credal_status screen(grower *g, const known_values *known, bool *is_settled,
-                                   cut *best)
-{
+    screening s = {.grower = g, .known = known, .kernels = kernels};
+    int32_t first, last;
     *best = (cut){0};
     *is_settled = true;
-    if (known->least > known->weight) return CREDAL_OK;
-    /* Step in from both ends until each side is heavy enough. */
-    const int32_t too_light = (int32_t)(known->least - EPS);
-    int32_t begin = 0, end = known->n_keys, left = 0, left_ones = 0, right = 0;
-    for (; begin < end && left <= too_light; begin++) {
-        const uint32_t key = known->keys[begin];
-        left += tag_weight(key);
-        left_ones += key >> TAG_SHIFT & TAG_CLASS ? tag_weight(key) : 0;
-    }
-    while (end > begin && right <= too_light) right += tag_weight(known->keys[--end]);
-    if (right <= too_light) return CREDAL_OK;
-
-    cuts c = {.keys = known->keys + begin, .n = (size_t)(end - begin + 1)};
-    c.n_blocks = (c.n + BLOCK - 1) / BLOCK;
-    const size_t per_cut = c.n_blocks * BLOCK, per_block = c.n_blocks + LANES;
-    if (!RESERVE(g->bytes, 3 * per_cut) || !RESERVE(g->floats, per_cut + 3 * per_block)) {
-        return CREDAL_ERR_NO_MEMORY;
-    }
-    c.node = rough_node_of(g->rule.model.s, known->counts);
-    c.tags = g->bytes.items;
-    c.sizes = c.tags + per_cut;
-    c.ones = c.sizes + per_cut;
-    c.impurities = g->floats.items;
-    c.zeros_at = c.impurities + per_cut;
-    c.ones_at = c.zeros_at + per_block;
-    c.least = c.ones_at + per_block;
-
-    read_tags(&c);
-    if (g->tree->options->min_gap > 0) unmark_narrow_gaps(g, known->column, &c);
-    best->n_cuts = count_blocks(&c, left - left_ones, left_ones);
+    if (!find_allowed(known, &first, &last)) return CREDAL_OK;
+    TRY(lay_out(g, last, &s));
+    kernels->count(&s.cuts);
+    best->n_cuts = mark_allowed(&s, first, last);
     if (best->n_cuts == 0) return CREDAL_OK;
 
     /* A cut whose impurity is above `needed` cannot pay for naming it among the others. */
@@ -242,19 +167,23 @@ CREDAL_INLINE credal_status screen(grower *g, const known_values *known, bool *i
     const float needed = (float)(known->entropy - bits / known->weight + ROUGH_ERROR);
     const float margin = (float)(3 * ROUGH_ERROR + 4 * EPS * g->node.weight / known->weight);
     if (needed < 0) return CREDAL_OK;
-    const float least = evaluate_hopeful_blocks(&c, needed, margin);
-    if (least < needed) *is_settled = decide_exactly(g, known, &c, least + margin, best);
+    const float least = evaluate_hopeful(&s, last, needed, margin);
+    if (least < needed) *is_settled = decide_exactly(&s, least + margin, best);
     return CREDAL_OK;
 }
 
+#if CREDAL_HAS_AVX2
 CREDAL_AVX2 static credal_status screen_avx2(grower *g, const known_values *known,
                                              bool *is_settled, cut *best)
 {
-    return screen(g, known, is_settled, best);
+    return screen(g, known, &credal_avx2_cut_kernels, is_settled, best);
 }
+#endif
 
 credal_status credal_screen_cuts(grower *g, const known_values *known, bool *is_settled, cut *best)
 {
+#if CREDAL_HAS_AVX2
     if (g->tree->context->cpu == CREDAL_CPU_AVX2) return screen_avx2(g, known, is_settled, best);
-    return screen(g, known, is_settled, best);
+#endif
+    return screen(g, known, &credal_plain_cut_kernels, is_settled, best);
 }
