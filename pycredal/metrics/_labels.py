@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from pycredal._input import check_choice
 from pycredal.metrics._matrices import as_indicators, check_label_order, check_same_shape
 
 _AXES = {"samples": 1, "macro": 0, "micro": None}
@@ -78,8 +79,7 @@ def f1(Y_true: Any, Y_pred: Any, *, average: str = "samples") -> float:
     >>> f1([[1, 0], [1, 1]], [[1, 0], [0, 1]], average="micro")
     0.8
     """
-    if average not in tuple(_AXES):
-        raise ValueError(f"average must be one of {tuple(_AXES)}, got {average!r}.")
+    check_choice("average", average, _AXES)
     truth, predicted = _checked(Y_true, Y_pred)
     axis = _AXES[average]
     return _mean_ratio(2 * (truth & predicted).sum(axis), truth.sum(axis) + predicted.sum(axis))

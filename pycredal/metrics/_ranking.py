@@ -14,6 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.exceptions import UndefinedMetricWarning
 
+from pycredal._input import check_choice
 from pycredal.metrics._matrices import (
     as_indicators,
     as_numbers,
@@ -138,8 +139,7 @@ def ranking_average_precision(Y_true: Any, scores: Any, *, ties: str = "neutral"
 
 
 def check_ties(ties: str) -> None:
-    if ties not in TIE_RULES:
-        raise ValueError(f"ties must be one of {TIE_RULES}, got {ties!r}.")
+    check_choice("ties", ties, TIE_RULES)
 
 
 def _one_error(runs: _Runs, worst_rank: bool) -> NDArray[Any]:

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
+from pycredal._input import check_flag
 from pycredal.stats._ranks import doubled_ranks, with_errors
 
 
@@ -50,8 +51,7 @@ def friedman(table: Any, *, higher_is_better: bool) -> FriedmanResult:
     >>> result.statistic, result.ranks
     (13.0, array([1.  , 2.25, 2.75]))
     """
-    if higher_is_better not in (True, False):
-        raise ValueError(f"higher_is_better must be True or False, got {higher_is_better!r}.")
+    check_flag("higher_is_better", higher_is_better)
     scores, errors = with_errors(table, "table", 2)
     n, k = scores.shape
     if n < 2 or k < 2:

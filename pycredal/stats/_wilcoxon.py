@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import ndtr
 
+from pycredal._input import check_choice, check_flag
 from pycredal.stats._ranks import doubled_ranks, with_errors
 
 _MOST_EXACT_PAIRS = 200
@@ -65,10 +66,10 @@ def wilcoxon(
     >>> wilcoxon([0.9, 0.8, 0.7, 0.9, 0.6, 0.5], [0.8, 0.7, 0.5, 0.6, 0.2, 0.5])
     WilcoxonResult(statistic=15.0, pvalue=0.0625, method='exact', wins=5, ties=1, losses=0)
     """
-    _check_choice("alternative", alternative, ("two-sided", "greater", "less"))
-    _check_choice("method", method, ("auto", "exact", "normal"))
-    _check_choice("zero_method", zero_method, ("wilcox", "pratt", "zsplit"))
-    _check_choice("correction", correction, (True, False))
+    check_choice("alternative", alternative, ("two-sided", "greater", "less"))
+    check_choice("method", method, ("auto", "exact", "normal"))
+    check_choice("zero_method", zero_method, ("wilcox", "pratt", "zsplit"))
+    check_flag("correction", correction)
     signs, ranks = _signed_ranks(a, b, rank_zeros=zero_method != "wilcox")
     signed, won = ranks[signs != 0], int(ranks[signs > 0].sum())
     shared = ranks[signs == 0] if zero_method == "zsplit" else ranks[:0]
@@ -94,11 +95,6 @@ def wilcoxon(
         ties=int(np.sum(signs == 0)),
         losses=int(np.sum(signs < 0)),
     )
-
-
-def _check_choice(name: str, value: object, choices: tuple[object, ...]) -> None:
-    if value not in choices:
-        raise ValueError(f"{name} must be one of {choices}, got {value!r}.")
 
 
 def _signed_ranks(a: Any, b: Any, rank_zeros: bool) -> tuple[NDArray[Any], NDArray[np.int64]]:
