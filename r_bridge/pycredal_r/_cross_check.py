@@ -1,0 +1,152 @@
+"""One fit here and in R, and the verdict on the two."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+import pycredal
+from pycredal._input import check_choice
+from pycredal_r import _session
+
+_LARGEST_DF = 1000.0
+
+# All tolerances apply to |ours - R's| / max(1, |R's|).
+_INVERSION_TOLERANCE = 1e-6  # R inverts Frank's tau, and repairs a matrix, to 1e-7 a step
+_OPTIMUM_TOLERANCE = 1e-3  # beyond this, two optimisers count as having stopped apart
+_LOGLIK_TOLERANCE = 1e-8
+_SAME_ESTIMATE = 1e-8
+
+
+@dataclass(frozen=True, eq=False)
+class CrossCheck:
+    """The outcome of `cross_check`."""
+
+    family: str
+    method: str
+    table: pd.DataFrame
+    notes: tuple[str, ...]
+    agrees: bool
+
+    def __repr__(self) -> str:
+        verdict = "agrees with" if self.agrees else "DISAGREES with"
+        precise, rough = "{:.10g}".format, "{:.1e}".format
+        table = self.table.to_string(formatters=[precise, precise, rough, rough])
+        title = f"{self.family} copula by {self.method}: pycredal {verdict} R"
+        return "\n".join([title, table, *self.notes])
+
+
+def cross_check(u: Any, family: str, method: str = "mpl") -> CrossCheck:
+    """Fit a copula here and with ``fitCopula`` of R's copula package, and compare the fits.
+
+    They agree if R's density confirms our log-likelihood, and if each parameter that comes from
+    Kendall's tau is within its tolerance, and if, where a likelihood is maximised, ours is no
+    lower than R's. Where pycredal departs from R on purpose, a note says so.
+
+    Parameters
+    ----------
+    u : array or data frame of shape (n_rows, dim)
+        Pseudo-observations, strictly between 0 and 1.
+    family : {"gaussian", "t", "clayton", "frank", "gumbel", "independence"}
+    method : {"mpl", "itau", "itau.mpl"}, default="mpl"
+
+    Returns
+    -------
+    result
+        Printable, with ``agrees``, ``notes`` and ``table``: a data frame of the parameters and
+        the log-likelihood, with the columns ``pycredal``, ``R``, ``difference`` and ``tolerance``.
+
+    Raises
+    ------
+    ImportError
+        If R, rpy2 or the copula package is missing. The message says how to install it.
+
+    Examples
+    --------
+    >>> from pycredal.copulas import Clayton, pseudo_observations
+    >>> u = pseudo_observations(Clayton(2.0, dim=3).sample(200, random_state=0))
+    >>> cross_check(u, "clayton").agrees  # doctest: +SKIP
+    True
+    """
+    check_choice("method", method, ("mpl", "itau", "itau.mpl"))
+    fitted = pycredal.copulas.fit(family, u, method)
+    u = np.asarray(u, dtype=np.float64)
+    if np.isnan(u).any():
+        raise ValueError("u has missing values, which R's fitCopula cannot take; drop those rows.")
+    named = _parameters(fitted.copula, method)
+    ours = np.array(list(named.values()), dtype=np.float64)
+    theirs, notes = _fit_in_r(u, family, method, ours)
+
+    is_optimised = [method == "mpl" or name == "df" for name in named]
+    table = pd.DataFrame(
+        {
+            "pycredal": [*ours, fitted.loglik, fitted.loglik],
+            "R": [*theirs, *(_session.loglik(u, family, at) for at in (theirs, ours))],
+        },
+        index=[*named, "loglik", "loglik at our fit"],
+    )
+    table["difference"] = _difference(table["pycredal"], table["R"])
+    table["tolerance"] = [
+        *np.where(is_optimised, _OPTIMUM_TOLERANCE, _INVERSION_TOLERANCE),
+        _LOGLIK_TOLERANCE if any(is_optimised) else np.nan,
+        _LOGLIK_TOLERANCE,
+    ]
+    agrees, reasons = _judge(table, family, u.shape[1])
+    return CrossCheck(family, method, table, (*notes, *reasons), agrees)
+
+
+def _parameters(copula: Any, method: str) -> dict[str, float]:
+    """The estimated parameters, in R's order."""
+    if hasattr(copula, "theta"):
+        return {"theta": copula.theta}
+    if not hasattr(copula, "corr"):
+        return {}
+    pairs = zip(*np.triu_indices(len(copula.corr), 1), strict=True)
+    named = {f"corr[{i}, {j}]": copula.corr[i, j] for i, j in pairs}
+    return named | ({"df": copula.df} if hasattr(copula, "df") and method != "itau" else {})
+
+
+def _fit_in_r(u: NDArray[Any], family: str, method: str, ours: Any) -> tuple[Any, list[str]]:
+    notes: list[str] = []
+    for start in [(), ours] if method == "mpl" else [()]:
+        try:
+            return _session.fit(u, family, method, start), notes
+        except _session.FitError as error:
+            origin = "started again from our estimate" if len(start) else "from its own start"
+            notes.append(f"R, {origin}, failed: {error}")
+    return np.full(len(ours), np.nan), notes
+
+
+def _difference(ours: pd.Series, theirs: pd.Series) -> pd.Series:
+    return ((ours - theirs).abs() / np.maximum(1, theirs.abs())).mask(ours == theirs, 0.0)
+
+
+def _judge(table: pd.DataFrame, family: str, dim: int) -> tuple[bool, list[str]]:
+    ours, theirs = table["pycredal"], table["R"]
+    is_within = table["difference"] <= table["tolerance"]
+    if not is_within["loglik at our fit"]:
+        return False, ["R's density gives another log-likelihood at our estimate."]
+    if theirs.iloc[:-2].isna().any():
+        return False, ["R has no estimate to compare with."]
+    if family in ("clayton", "frank") and dim > 2 and theirs["theta"] < 0 == ours["theta"]:
+        return True, [
+            "On purpose: above two dimensions pycredal allows no theta below 0, because it "
+            "need not give a copula."
+        ]
+    is_optimised = table["tolerance"].iloc[:-2] == _OPTIMUM_TOLERANCE
+    if not (is_within.iloc[:-2] | is_optimised).all():
+        return False, ["The estimates from Kendall's tau differ."]
+    if not is_optimised.any():
+        return True, []
+    if theirs.get("df", 0) > _LARGEST_DF and ours["df"] == _LARGEST_DF:
+        return True, [f"On purpose: pycredal caps df at {_LARGEST_DF:g}, and R's is above that."]
+    if not (is_within["loglik"] or ours["loglik"] > theirs["loglik"]):
+        if (table["difference"].iloc[:-2] <= _SAME_ESTIMATE).all():
+            # Seen with Clayton's theta within 1e-9 of independence, where R's density cancels.
+            return True, ["The estimates are the same; R's lead is rounding in its density."]
+        return False, ["R found the higher likelihood."]
+    if not is_within.all():
+        return True, ["The optimisers stopped apart, and our likelihood is no lower than R's."]
+    return True, []

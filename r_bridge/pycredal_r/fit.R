@@ -1,0 +1,45 @@
+# The R half of cross_check(): functions of a family's name and of its parameters in R's order.
+local({
+  quietly <- function(code) suppressMessages(suppressWarnings(code))
+
+  model <- function(family, d, df.fixed) {
+    switch(family,
+      gaussian = copula::normalCopula(dim = d, dispstr = "un"),
+      t = copula::tCopula(dim = d, dispstr = "un", df = 4, df.fixed = df.fixed),
+      copula::archmCopula(family, dim = d)
+    )
+  }
+
+  list(
+    # The estimate, or the text of R's error. `start` is empty for R's own starting point.
+    fit = function(u, family, method, start) {
+      if (family == "independence") return(numeric())
+      unfitted <- model(family, ncol(u), df.fixed = method == "itau")
+      run <- function(...) {
+        copula::fitCopula(unfitted, u, method = method, estimate.variance = FALSE, ...)
+      }
+      tryCatch(
+        quietly({
+          # The usual optimisers stop at the first likelihood that is not finite.
+          fitted <- if (length(start)) run(start = start, optim.method = "Nelder-Mead") else run()
+          unname(stats::coef(fitted))
+        }),
+        error = conditionMessage
+      )
+    },
+    # NaN where the parameters lie outside the family.
+    loglik = function(u, family, parameters) {
+      d <- ncol(u)
+      rho <- parameters[seq_len(d * (d - 1) / 2)]
+      tryCatch(quietly({
+        copula <- switch(family,
+          independence = copula::indepCopula(d),
+          gaussian = copula::normalCopula(rho, d, "un"),
+          t = copula::tCopula(rho, d, "un", df = c(parameters, 4)[length(rho) + 1]),
+          copula::archmCopula(family, parameters, d)
+        )
+        sum(copula::dCopula(u, copula, log = TRUE))
+      }), error = function(error) NaN)
+    }
+  )
+})
