@@ -1,0 +1,51 @@
+# What print() and summary() show of every learner.
+
+print_header <- function(fit, title) {
+  counted <- function(n, one, many) paste(n, ngettext(n, one, many))
+  targets <- if (is.factor(fit$y)) {
+    counted(nlevels(fit$y), "class", "classes")
+  } else {
+    counted(ncol(fit$y), "label", "labels")
+  }
+  sizes <- c(counted(nrow(fit$x), "row", "rows"), counted(ncol(fit$x), "predictor", "predictors"))
+  cat(title, ": ", toString(c(sizes, targets)), "\n", sep = "")
+  if (!is.null(fit[["na.action"]])) cat("(", stats::naprint(fit$na.action), ")\n", sep = "")
+  invisible(fit)
+}
+
+summary.rcredal <- function(object, ...) {
+  predicted <- as_levels(object, ask_model(object, "class", object$x))
+  new_summary(
+    object,
+    confusion = table(given = object$y, predicted), accuracy = mean(predicted == object$y),
+    titles = c("Classes of the training rows", "Accuracy on the training rows")
+  )
+}
+
+summary.label_ranking <- function(object, ...) {
+  new_summary(
+    object,
+    labels = label_counts(object), metrics = label_metrics(object, object$x, object$y),
+    titles = c("Labels of the training rows", "Metrics on the training rows")
+  )
+}
+
+label_counts <- function(fit) {
+  predicted <- ask_model(fit, "class", fit$x)
+  cbind(given = colSums(fit$y), predicted = colSums(predicted), both = colSums(fit$y * predicted))
+}
+
+new_summary <- function(fit, ..., titles) {
+  structure(list(fit = fit, ...), titles = titles, class = "rcredal_summary")
+}
+
+print.rcredal_summary <- function(x, digits = max(3, getOption("digits") - 3), ...) {
+  # do.call() writes whole data sets into the call, so only its start is shown.
+  cat("Call:", deparse(x$fit$call, nlines = 4), "", sep = "\n")
+  print(x$fit, ...)
+  for (i in seq_along(attr(x, "titles"))) {
+    cat("\n", attr(x, "titles")[i], ":\n", sep = "")
+    print(x[[i + 1]], digits = digits)
+  }
+  invisible(x)
+}

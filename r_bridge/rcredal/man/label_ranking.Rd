@@ -1,0 +1,72 @@
+\name{label_ranking}
+\alias{label_ranking}
+\alias{label_ranking.formula}
+\alias{label_ranking.default}
+\alias{bagged_label_ranking}
+\alias{bagged_label_ranking.formula}
+\alias{bagged_label_ranking.default}
+\title{Multi-Label Classification by Label Ranking}
+\description{
+\code{label_ranking} grows a Credal C4.5 tree for each pair of labels and for each label. Their votes
+rank a row's labels and say which of them hold. \code{bagged_label_ranking} averages many such
+rankings, turns the votes into probabilities, and allows for flipped training labels.
+}
+\usage{
+label_ranking(x, ...)
+
+\method{label_ranking}{formula}(formula, data = NULL, s = 1, ...,
+  weights, subset, na.action = na.pass)
+
+\method{label_ranking}{default}(x, y, s = 1, ...,
+  weights = NULL, subset = NULL, na.action = na.pass)
+
+bagged_label_ranking(x, ...)
+
+\method{bagged_label_ranking}{formula}(formula, data = NULL, s = 1, ...,
+  weights, subset, na.action = na.pass)
+
+\method{bagged_label_ranking}{default}(x, y, s = 1, ...,
+  weights = NULL, subset = NULL, na.action = na.pass)
+}
+\arguments{
+  \item{formula}{The labels on the left, as in \code{cbind(a, b) ~ .}.}
+  \item{data}{A data frame with the variables of \code{formula}.}
+  \item{x}{A data frame, matrix or sparse matrix of predictors.}
+  \item{y}{A data frame, matrix or sparse matrix of 0 and 1, or logicals, with a column for each label.}
+  \item{s}{The caution of the imprecise Dirichlet model, at least 0. With 0 the trees are plain
+    C4.5; larger values resist more noise.}
+  \item{\dots}{Options, by name; see below.}
+  \item{weights}{Row weights. They are counts: a weight of 2 is the row written twice.}
+  \item{subset}{The rows to use.}
+  \item{na.action}{What to do with missing predictors. By default the learner takes them as they are.}
+}
+\section{Options}{
+Both take \code{n_jobs}, the number of threads. \code{label_ranking} takes the options of a
+\code{\link{credal_c45}} tree, and:
+\describe{
+  \item{\code{convention = "mulan"}}{Or \code{"paper"}, in which a label must beat the calibration
+    label outright, so that fewer labels are predicted.}
+  \item{\code{voting = "hard"}}{Or \code{"soft"}, which splits each vote by its probability.}
+}
+\code{bagged_label_ranking} follows \code{\link{set.seed}}, and takes:
+\describe{
+  \item{\code{n_estimators = 20}}{The number of members.}
+  \item{\code{max_features = 0.5}}{The share of the predictors that each member draws.}
+  \item{\code{group_size = 16}}{Pairs are formed within random groups of at most so many labels.}
+}
+}
+\value{
+A fit with methods for \code{\link[=predict.label_ranking]{predict}},
+\code{\link[=summary.rcredal]{print, summary}} and \code{\link[=plot.label_ranking]{plot}}. A bagged
+fit also has \code{noise_rate}, a rough estimate of the share of flipped labels, and
+\code{oob_prob}, the out-of-bag probabilities of the training rows.
+}
+\examples{
+cars <- transform(mtcars, thrifty = mpg > 20)
+ranking <- label_ranking(cbind(am, vs, thrifty) ~ wt + hp + qsec, cars)
+predict(ranking, cars[1:3, ], type = "rank")
+
+set.seed(1)
+bagged <- bagged_label_ranking(cars[c("wt", "hp", "qsec")], cars[c("am", "vs", "thrifty")])
+predict(bagged, cars[1:3, ], type = "prob")
+}

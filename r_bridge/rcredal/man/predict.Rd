@@ -1,0 +1,45 @@
+\name{predict.credal_c45}
+\alias{predict.credal_c45}
+\alias{predict.credal_forest}
+\alias{predict.copula_bayes}
+\alias{predict.label_ranking}
+\title{Predictions}
+\description{Classes, labels, probabilities, and cautious answers where the data do not decide.}
+\usage{
+\method{predict}{credal_c45}(object, newdata = NULL,
+  type = c("class", "prob", "interval", "set"), ...)
+
+\method{predict}{credal_forest}(object, newdata = NULL, type = c("class", "prob"), ...)
+
+\method{predict}{copula_bayes}(object, newdata = NULL, type = c("class", "prob"), ...)
+
+\method{predict}{label_ranking}(object, newdata = NULL,
+  type = c("class", "prob", "scores", "rank", "partial"), ...)
+}
+\arguments{
+  \item{object}{A fit.}
+  \item{newdata}{The rows to predict; by default the training rows. Columns are matched by name, or
+    by position if either side has no names. Categories are matched by value, and an unknown one
+    counts as missing, with a warning.}
+  \item{type}{What to return; see below.}
+  \item{\dots}{Must be empty.}
+}
+\value{
+\describe{
+  \item{\code{"class"}}{A factor with the levels of the response; for labels, a matrix of 0 and 1.}
+  \item{\code{"prob"}}{A matrix with a named column for each level or label. A level without
+    training rows has probability 0. For \code{\link{label_ranking}} these are rescaled vote margins,
+    not calibrated probabilities.}
+  \item{\code{"interval"}}{A list of two such matrices, \code{lower} and \code{upper}.}
+  \item{\code{"set"}}{A logical matrix: the classes that no other class surely beats.}
+  \item{\code{"scores"}}{The matrix that ranks the labels, for the ranking \link{metrics}.}
+  \item{\code{"rank"}}{Ranks, 1 best; of tied labels the earlier column comes first.}
+  \item{\code{"partial"}}{As \code{"class"}, but \code{NA} where the trees' intervals leave a label
+    undecided. Not for bagged fits.}
+}
+}
+\examples{
+tree <- credal_c45(Species ~ ., iris, s = 2)
+predict(tree, iris[c(1, 71, 120), ])
+predict(tree, iris[c(1, 71, 120), ], type = "set")
+}

@@ -1,0 +1,4 @@
+library(testthat)
+library(rcredal)
+
+test_check("rcredal")
