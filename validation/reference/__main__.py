@@ -59,9 +59,10 @@ def _enter_environment() -> str:
 
 
 def _run(part: str, plan: Plan) -> Iterator[Outcome]:
-    print(f"Checking {part}", file=sys.stderr)
     try:
-        yield from importlib.import_module(f"validation.reference.{part}").check(plan)
+        for outcome in importlib.import_module(f"validation.reference.{part}").check(plan):
+            print(f"{outcome.check}: {outcome.difference:.2g}", file=sys.stderr)
+            yield outcome
     except Exception:  # a part that cannot run has failed, and the others still run
         yield Outcome(part, 0, math.nan, 0, traceback.format_exc())
 

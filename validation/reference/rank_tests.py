@@ -18,7 +18,7 @@ _RELATIVE = 1e-300  # as the floor of `distance`: small p-values must be right t
 def check(plan: Plan) -> Iterator[Outcome]:
     rng = np.random.default_rng(0)
     sizes = (1, 2, 3, 5, 8, 12, 25, 49, 60, 200) if plan.quick else (*range(1, 61), 100, 200)
-    distinct = [rng.normal([[shift], [0]], size=(2, n)) for n in sizes for shift in (0, 0.7, -3)]
+    distinct = [rng.normal(np.c_[[shift, 0]], size=(2, n)) for n in sizes for shift in (0, 0.7, -3)]
     yield worst("wilcox.test, exact: V and p", _wilcoxon(distinct, "exact", [True]), 1e-12)
     # R ranks rounded differences as they are, so the ties here are between whole numbers.
     tied = [rng.integers(7, size=(2, n)) + np.c_[[up, 0]] for n in (9, 40, 900) for up in (0, 1)]

@@ -1,0 +1,94 @@
+"""Our fits against R's fitCopula, by way of pycredal_r.cross_check."""
+
+import warnings
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import product
+from typing import Any
+from unittest import mock
+
+from pycredal_r import cross_check
+
+from pycredal import copulas
+from pycredal.copulas import pseudo_observations
+from validation.reference import samples
+from validation.reference.outcome import Outcome, worst
+from validation.reference.plan import Plan
+
+_Results = list[tuple[str, Any]]
+_EXPLAINED = {
+    "On purpose": "depart from R on purpose",
+    "rounding in its density": "have R's estimate, at which R's density is imprecise",
+}
+
+
+def check(plan: Plan) -> Iterator[Outcome]:
+    every: _Results = []
+    for family in samples.FAMILIES:
+        for method in ("itau", "itau.mpl", "mpl") if family == "t" else ("itau", "mpl"):
+            results = list(_cross_checks(plan, family, method))
+            every += [(f"{family} by {method}, {name}", result) for name, result in results]
+            yield from _compare(f"fitCopula, {family} by {method}", method, results)
+    faults = [f"{name}\n{result}\n" for name, result in every if not result.agrees]
+    yield Outcome("cross_check: fits that disagree", len(every), len(faults), 0, "".join(faults))
+    yield _spoilt_fits()
+
+
+def _cross_checks(plan: Plan, family: str, method: str) -> Iterator[tuple[str, Any]]:
+    for name, rows in _samples(plan, family):
+        if plan.quick and method == "mpl" and family == "t" and rows.shape[1] > 5:
+            continue  # R takes longer over this one than over all the others together
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", ".*no negative dependence")
+            yield name, cross_check(pseudo_observations(rows), family, method)
+
+
+def _compare(title: str, method: str, results: _Results) -> Iterator[Outcome]:
+    """Leave out, and count, the fits whose difference from R has one of the known causes."""
+    notes = ["".join(result.notes) for _, result in results]
+    counts = {words: sum(mark in note for note in notes) for mark, words in _EXPLAINED.items()}
+    tables = [
+        (name, result.table)
+        for (name, result), note in zip(results, notes, strict=True)
+        if not any(mark in note for mark in _EXPLAINED)
+    ]
+    outcomes = []
+    if method != "mpl":
+        gaps = [(name, t["difference"].filter(regex="corr|theta").max()) for name, t in tables]
+        outcomes.append(worst(f"{title}: parameters", gaps, 1e-6))
+    if method != "itau":
+        leads = [(name, _lead_of_r(table.loc["loglik"])) for name, table in tables]
+        outcomes.append(worst(f"{title}: R's lead in likelihood", leads, 1e-8))
+    for outcome in outcomes:
+        remarks = [outcome.remark, *(f"{n} more {words}" for words, n in counts.items() if n)]
+        yield replace(outcome, remark="; ".join(filter(None, remarks)))
+
+
+def _lead_of_r(row: Any) -> float:
+    return 0.0 if row["pycredal"] >= row["R"] else float(row["difference"])
+
+
+def _spoilt_fits() -> Outcome:
+    """The verdict must be able to say no: to a theta that is 1% off, and to a wrong likelihood."""
+    u = pseudo_observations(samples.simulated("clayton", 3, 0.4, 150))
+    missed = []
+    for method in ("itau", "mpl"):
+        right = copulas.fit("clayton", u, method)
+        off = copulas.Clayton(1.01 * right.copula.theta, 3)  # type: ignore[attr-defined]
+        for wrong in (
+            replace(right, copula=off, loglik=off.logpdf(u).sum()),
+            replace(right, loglik=right.loglik + 0.01),
+        ):
+            with mock.patch.object(copulas, "fit", return_value=wrong):
+                missed.append(cross_check(u, "clayton", method).agrees)
+    return Outcome("cross_check: spoilt fits that it misses", len(missed), sum(missed), 0)
+
+
+def _samples(plan: Plan, family: str) -> Iterator[tuple[str, Any]]:
+    for dim, tau in product(samples.DIMENSIONS, [0.4] if plan.quick else [0.15, 0.6]):
+        rows = samples.simulated(family, dim, tau, 150)
+        yield f"d = {dim}, tau = {tau}", rows
+        if dim <= 3:
+            yield f"d = {dim}, tau = {tau}, with ties", rows.round(1)
+    yield "d = 2, tau = -0.2", samples.simulated(family, 2, 0.2, 150) * [1, -1]
+    yield from samples.classes(plan)

@@ -1,0 +1,90 @@
+"""Densities, distribution functions, Kendall's tau and ranks against R's copula package."""
+
+from collections.abc import Iterator
+from itertools import product
+from typing import Any
+
+import numpy as np
+
+from pycredal import copulas
+from validation.reference import samples
+from validation.reference.embedded_r import r
+from validation.reference.outcome import Outcome, distance, worst
+from validation.reference.plan import Plan
+
+_Differences = Iterator[tuple[str, Any]]
+
+# R integrates elliptical copulas exactly up to three dimensions, and above them by random points.
+_EXACT = "mvtnorm::TVPACK(1e-13)"
+_RANDOM = "mvtnorm::GenzBretz(maxpts = 1e6, abseps = 2e-5)"
+
+
+def check(plan: Plan) -> Iterator[Outcome]:
+    for family in samples.FAMILIES:
+        yield worst(f"dCopula, {family}", _log_densities(plan, family), 1e-9)
+    archimedean = product(samples.ARCHIMEDEAN, samples.DIMENSIONS)
+    yield worst("pCopula, Archimedean", _probabilities(plan, archimedean), 1e-12)
+    elliptical = product(("gaussian", "t"), samples.DIMENSIONS[:1])
+    yield worst("pCopula, gaussian and t, d = 2", _probabilities(plan, elliptical), 1e-11)
+    elliptical = product(("gaussian", "t"), samples.DIMENSIONS[1:])
+    yield worst("pCopula, gaussian and t, d > 2", _probabilities(plan, elliptical), 1e-4)
+    yield worst("tau", _taus(plan), 1e-12)
+    yield worst("iTau", _inverse_taus(), 1e-6)
+
+    tables = [
+        (f"d = {dim}, {digits} digits", samples.simulated("t", dim, 0.5, 300).round(digits))
+        for dim, digits in product(samples.DIMENSIONS, (1, 15))
+    ] + list(samples.classes(plan))
+    for title, function, code in (
+        ("pobs", copulas.pseudo_observations, "t(pobs(x))"),
+        ("Kendall's tau of a sample", copulas.kendall_tau, "cor(x, method = 'kendall')"),
+    ):
+        cases = ((name, distance(function(x), r(code, x=x)).max()) for name, x in tables)
+        yield worst(title, cases, 1e-14)
+
+
+def _grid(plan: Plan, family: str, dim: int) -> Iterator[tuple[str, Any, str, Any]]:
+    """Copulas of several strengths, each with points of its own and points from anywhere."""
+    taus = [0.4] if plan.quick else [0.02, 0.4, 0.8]
+    for tau in taus + ([-0.3] if dim == 2 and family != "gumbel" else []):
+        anywhere = np.random.default_rng(dim).random((50, dim))
+        points = np.hstack([samples.simulated(family, dim, tau, 50), anywhere]).reshape(-1, dim)
+        yield f"{family}, d = {dim}, tau = {tau}", *samples.copula_pair(family, dim, tau), points
+
+
+def _log_densities(plan: Plan, family: str) -> _Differences:
+    cases = [case for dim in samples.DIMENSIONS for case in _grid(plan, family, dim)]
+    for name, rows in samples.classes(plan):
+        pair = samples.copula_pair(family, rows.shape[1], 0.4)
+        cases.append((name, *pair, copulas.pseudo_observations(rows)))
+    for name, copula, code, u in cases:
+        yield name, distance(copula.logpdf(u), r(f"dCopula(u, {code}, log = TRUE)", u=u))
+
+
+def _probabilities(plan: Plan, kinds: Any) -> _Differences:
+    for family, dim in kinds:
+        for name, copula, code, u in _grid(plan, family, dim):
+            if family not in samples.ARCHIMEDEAN:
+                code += f", algorithm = {_EXACT if dim <= 3 else _RANDOM}"
+                u = u if dim == 2 else u[: 4 if plan.quick else 8]
+            yield name, distance(copula.cdf(u), r(f"set.seed(0); pCopula(u, {code})", u=u))
+
+
+def _taus(plan: Plan) -> _Differences:
+    for family, dim in product(samples.FAMILIES, samples.DIMENSIONS):
+        for name, copula, code, _ in _grid(plan, family, dim):
+            ours = copula.tau[np.triu_indices(dim, 1)] if np.ndim(copula.tau) else copula.tau
+            yield name, distance(ours, r(f"tau({code})"))
+
+
+def _inverse_taus() -> _Differences:
+    """Invert through `fit`, on two columns whose order is mixed more and more."""
+    rng = np.random.default_rng(0)
+    for family, mixing in product(samples.FAMILIES, np.geomspace(0.03, 3, 12)):
+        for sign in (1,) if family == "gumbel" else (1, -1):
+            x = rng.normal(size=(400, 1)) * [1, sign] + mixing * rng.normal(size=(400, 2)) / 2
+            copula: Any = copulas.fit(family, copulas.pseudo_observations(x), "itau").copula
+            ours = copula.theta if family in samples.ARCHIMEDEAN else copula.corr[0, 1]
+            model = "normalCopula()" if family == "gaussian" else f"{family}Copula()"
+            theirs = r(f"iTau({model}, cor(x, method = 'kendall')[1, 2])", x=x)
+            yield f"{family}, mixing {sign * mixing:.2f}", distance(ours, theirs)
