@@ -48,22 +48,24 @@ class Layout:
         width = max(self.columns) + 1
         gaps = [j for j in range(width) if j not in self.columns]
         key = min(self.columns)
-        totals = []
+        totals, n_rows = 0, 0
         for row in self._rows:
-            cells = row.cells
-            if self._delimited and len(cells) < width:
+            if self._delimited and len(row.cells) < width:
                 raise self._ragged(row)
-            for j in itertools.chain(gaps, range(width, len(cells))):
+            for j in itertools.chain(gaps, range(width, len(row.cells))):
                 if row.cell(j):
                     raise self._unnamed(row, j)
-            if cells == self._header.cells:
+            if row.cells == self._header.cells:
                 raise file_error(self.path, "the header is repeated; remove this row", row.line)
-            if _TOTAL.fullmatch(row.cell(key)):
-                totals.append(row.line)
+            totals += bool(_TOTAL.fullmatch(row.cell(key)))
+            n_rows += 1
             yield row
-        if totals == [row.line]:
-            cause = f"{quoted(row.cells[key])} begins a row of totals, which is not data; remove it"
+        words = [cell for cell in row.cells if any(map(str.isalpha, cell))]
+        if totals == len(words) == 1 and _TOTAL.fullmatch(row.cell(key)):
+            cause = f"{quoted(row.cell(key))} begins a row of totals, which is not data; remove it"
             raise file_error(self.path, cause, row.line)
+        if len(self.columns) == 1 and row.line - self._header.line > n_rows:
+            file_warning(self.path, "empty rows are skipped; write ? where the one value is missing")
 
     def _skip_titles(self, sample: list[Row]) -> int:
         start = find_header(sample)

@@ -120,6 +120,8 @@ def test_dates_must_stay_dates(run):
     run("fit days.csv -o model")
     write("new.csv", "day\n31.05.2024\n31.12.2023\n")
     assert run("predict model new.csv").out.split() == ["prediction", "b", "a"]
+    write("new.csv", "day\n2024-05-31\n\n2023-12-31\n")
+    assert "empty rows are skipped" in run("predict model new.csv").err
     write("new.csv", "day\n45306\n")
     assert "held dates in training" in run("predict model new.csv", status=2).err
 

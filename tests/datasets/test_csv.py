@@ -160,6 +160,10 @@ def test_an_empty_row_below_the_header_does_not_move_it(csv, first):
     assert csv(f"x,z,y\n\n{first}\n2,v,b\n").X["z"].tolist() == ["u", "v"]
 
 
+def test_total_can_be_a_value(csv):
+    assert csv("brand,x,y\nShell,1,a\nTotal,2,b\n").y.tolist() == ["a", "b"]
+
+
 def test_lines_and_kept_columns(csv):
     data = csv('Title\n\nid,note,x,y\n007,"two\nlines",1,a\n\nNA,b,2,b\n', keep=["ID"])
     assert data.lines.tolist() == [4, 7]
