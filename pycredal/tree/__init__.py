@@ -1,11 +1,13 @@
-"""Credal C4.5 and C4.5 decision trees, and ways to read a fitted one."""
+"""Credal C4.5 and C4.5 decision trees, their forest, and ways to read a fitted one."""
 
 from pycredal.tree._classifier import C45Classifier, CredalC45Classifier
 from pycredal.tree._export import export_graphviz, export_nodes, export_rules, export_text
+from pycredal.tree._forest import CredalForestClassifier
 
 __all__ = [
     "C45Classifier",
     "CredalC45Classifier",
+    "CredalForestClassifier",
     "export_graphviz",
     "export_nodes",
     "export_rules",
