@@ -15,6 +15,7 @@ copula_bayes.default <- function(x, y, copula = "gaussian", ...,
 }
 
 fit_bayes <- function(training, parameters) {
+  if (is_sparse(training$x)) fail("copula_bayes() needs dense predictors; use as.matrix(x).")
   training$y <- as_classes(training$y)
   counted <- training
   if (!is.null(training$weights)) {
@@ -63,8 +64,7 @@ print.copula_bayes <- function(x, ...) {
 simulate.copula_bayes <- function(object, nsim = 1, seed = NULL, ...) {
   drawn <- python("sample_classes", python_model(object), python_number(nsim), python_seed(seed))
   rows <- stats::setNames(as.data.frame(drawn[[1]]), colnames(object$x))
-  formula <- object[["formula"]]
-  response <- if (is.null(formula)) "y" else deparse1(formula$terms[[2]])
+  response <- if (is.null(object$terms)) "y" else deparse1(object$terms[[2]])
   rows[[make.unique(c(names(rows), response))[ncol(rows) + 1]]] <- as_levels(object, drawn[[2]])
   rows
 }

@@ -37,7 +37,7 @@ metric <- function(name, truth, answers, ...) {
 
 label_metrics <- function(fit, newdata, truth, ties = "neutral") {
   if (!inherits(fit, "label_ranking")) fail("`fit` must be a fitted label ranking.")
-  if (identical(newdata, fit$x)) fit$formula <- NULL # its terms are evaluated already
+  if (identical(newdata, fit$x)) fit$terms <- NULL # its terms are evaluated already
   predicted <- predict(fit, newdata)
   scores <- predict(fit, newdata, type = "scores")
   of_labels <- c("hamming_loss", "subset_accuracy", "jaccard", "f1")
@@ -60,10 +60,11 @@ wilcoxon <- function(a, b, alternative = c("two.sided", "greater", "less"), meth
                      zero_method = "wilcox", correction = TRUE) {
   if (!is.numeric(a) || !is.numeric(b)) fail("`a` and `b` must be numeric.")
   alternative <- match.arg(sub("two-sided", "two.sided", alternative), eval(formals()$alternative))
-  result <- python("test", "wilcoxon", list(python_doubles(a), python_doubles(b)), list(
+  options <- python_parameters(list(
     alternative = chartr(".", "-", alternative), method = method, zero_method = zero_method,
     correction = correction
   ))
+  result <- python("test", "wilcoxon", list(python_doubles(a), python_doubles(b)), options)
   test <- list(
     statistic = c(V = result$statistic), p.value = result$pvalue, alternative = alternative,
     null.value = c("location shift" = 0),
@@ -75,7 +76,7 @@ wilcoxon <- function(a, b, alternative = c("two.sided", "greater", "less"), meth
 
 friedman <- function(table, higher_is_better) {
   scores <- numeric_matrix(table, "table")
-  options <- list(higher_is_better = higher_is_better)
+  options <- python_parameters(list(higher_is_better = higher_is_better))
   result <- python("test", "friedman", list(python_doubles(scores)), options)
   structure(
     list(

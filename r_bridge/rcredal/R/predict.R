@@ -15,6 +15,9 @@ predict.label_ranking <- function(object, newdata = NULL,
                                   type = c("class", "prob", "scores", "rank", "partial"), ...) {
   type <- match.arg(type)
   refuse_dots(...)
+  if (type == "partial" && inherits(object, "bagged_label_ranking")) {
+    fail("A bagged fit has no intervals; for `type = \"partial\"` use label_ranking().")
+  }
   x <- rows_to_predict(object, newdata)
   cells <- if (nrow(x) > 0) ask_model(object, type, x) else numeric()
   cells <- if (type %in% c("prob", "scores")) as.double(cells) else as.integer(cells)

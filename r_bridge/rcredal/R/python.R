@@ -36,6 +36,8 @@ python_number <- function(x) if (length(x) == 1 && is_whole(x)) as.integer(x) el
 
 python_parameters <- function(parameters) {
   if (length(parameters) > sum(nzchar(names(parameters)))) fail("Options in `...` must be named.")
+  is_missing <- vapply(parameters, identical, NA, NA) # reticulate would pass a logical NA on as True
+  if (any(is_missing)) fail("`", names(parameters)[is_missing][1], "` cannot be NA.")
   stats::setNames(lapply(parameters, python_number), as.character(names(parameters)))
 }
 

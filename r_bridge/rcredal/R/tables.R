@@ -88,8 +88,12 @@ python_codes <- function(codes, levels, declared) {
   list(cells = as.array(unname(codes) - 1L), levels = as.list(levels), declared = declared)
 }
 
-# Numbers, or logicals as 0 and 1. A factor's codes would be mistaken for its values.
+# Numbers, or logicals. Readers of ARFF files give labels as factors with the levels 0 and 1.
 numeric_matrix <- function(x, name) {
+  if (is.data.frame(x)) {
+    is_label <- vapply(x, function(column) is.factor(column) && all(levels(column) %in% 0:1), NA)
+    x[is_label] <- lapply(x[is_label], `==`, "1")
+  }
   x <- as.matrix(as_table(x, name))
   if (!is.numeric(x) && !is.logical(x)) fail("`", name, "` must hold numbers or logicals only.")
   x

@@ -24,8 +24,7 @@ formula_training <- function(formula, data, na.action, call, caller) {
   names(variables) <- c("", names(frame)[used])
   required <- all.vars(variables)
   if (!is.null(data)) required <- intersect(required, names(data))
-  training$formula <- list(terms = terms, variables = variables, required = required)
-  training
+  c(training, list(terms = terms, variables = variables, required = required))
 }
 
 xy_training <- function(x, y, weights, subset, na.action, call) {
@@ -37,7 +36,7 @@ xy_training <- function(x, y, weights, subset, na.action, call) {
   if (!is.null(weights) && (!is.numeric(weights) || length(weights) != nrow(x))) {
     fail("`weights` must be ", nrow(x), " numbers, one for each row.")
   }
-  call[[1]] <- as.name(sub("[.](formula|default)$", "", deparse(call[[1]])[1]))
+  if (is.name(call[[1]])) call[[1]] <- as.name(sub("[.](formula|default)$", "", call[[1]]))
   training <- list(call = call, x = x, y = y, weights = weights, rows = seq_len(nrow(x)))
   training$named <- named
   if (!is.null(subset)) training <- keep_rows(training, subset_rows(subset, x))
@@ -122,11 +121,10 @@ new_fit <- function(training, estimator, parameters, class) {
 
 # The columns of `newdata` that the fit uses, in its order.
 new_predictors <- function(fit, newdata) {
-  formula <- fit[["formula"]]
-  if (!is.null(formula) && !is_sparse(newdata)) {
+  if (!is.null(fit$terms) && !is_sparse(newdata)) {
     newdata <- as.data.frame(newdata, optional = TRUE)
-    require_columns(formula$required, names(newdata))
-    columns <- eval(formula$variables, newdata, environment(formula$terms))
+    require_columns(fit$required, names(newdata))
+    columns <- eval(fit$variables, newdata, environment(fit$terms))
     if (any(vapply(columns, NROW, 0) != nrow(newdata))) {
       fail("Some variables of the formula are not in `newdata`, and have another number of rows.")
     }

@@ -36,6 +36,7 @@ fit_trees <- function(training, estimator, parameters, class) {
 # Columns and classes are given in R's terms: by name, or by position from 1.
 tree_parameters <- function(parameters, training) {
   converted <- python_parameters(parameters)
+  if (identical(parameters[["max_depth"]], Inf)) converted$max_depth <- NULL
   chosen <- parameters[["categorical_features"]]
   if (!is.null(chosen) && !identical(chosen, "from_dtype")) {
     names <- colnames(training$x)

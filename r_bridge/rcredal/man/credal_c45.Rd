@@ -48,7 +48,8 @@ credal_forest(x, ...)
   \item{\code{max_depth}}{A limit on the depth; none by default.}
   \item{\code{prune = TRUE}, \code{confidence = 0.25}, \code{subtree_raising = TRUE}}{C4.5's
     pruning, for a single tree. A lower confidence prunes more.}
-  \item{\code{min_gap = 0}}{Numbers closer than this are not split. Weka's J48 uses \code{1e-5}.}
+  \item{\code{min_gap = 0}}{A single tree does not split numbers closer than this. Weka's J48 uses
+    \code{1e-5}.}
   \item{\code{categorical_features}}{Numeric columns to treat as categorical, by name or position.}
   \item{\code{class_weight}}{\code{"balanced"}, or weights named by class.}
   \item{\code{n_estimators = 100}, \code{max_features = "sqrt"}, \code{n_jobs}}{For a forest: the

@@ -41,7 +41,7 @@ bagged_label_ranking(x, ...)
   \item{na.action}{What to do with missing predictors. By default the learner takes them as they are.}
 }
 \section{Options}{
-Both take \code{n_jobs}, the number of threads. \code{label_ranking} takes the options of a
+Both take \code{n_jobs}, the number of threads, and \code{model = "npi"}. \code{label_ranking} takes the options of a
 \code{\link{credal_c45}} tree, and:
 \describe{
   \item{\code{convention = "mulan"}}{Or \code{"paper"}, in which a label must beat the calibration

@@ -69,6 +69,7 @@ test_that("mistakes are plain errors that name the cause", {
   error <- expect_error(credal_c45(Species ~ ., iris, s = -1), "^s must be")
   expect_identical(class(error), c("simpleError", "error", "condition"))
   expect_error(credal_c45(Species ~ ., iris, depth = 2), "depth")
+  expect_error(credal_c45(Species ~ ., iris, prune = NA), "`prune` cannot be NA")
   expect_error(credal_c45(Species ~ ., iris, 1, 2), "must be named")
   expect_error(credal_c45(Sepal.Length ~ ., iris), "continuous")
   expect_error(credal_c45(Species ~ Sepal.Length * Sepal.Width, iris), "interactions")

@@ -14,10 +14,12 @@ test_that("label ranking equals the one that plain reticulate fits", {
   }
 })
 
-test_that("formulas and sparse labels give the same ranking", {
+test_that("formulas, factors and sparse labels give the same ranking", {
   expected <- predict(label_ranking(car_x, car_y), cars, "scores")
   by_formula <- label_ranking(cbind(am, vs, thrifty) ~ ., cbind(car_x, car_y))
   expect_identical(predict(by_formula, cars, "scores"), expected)
+  factors <- data.frame(lapply(car_y * 1, factor, levels = 1:0))
+  expect_identical(predict(label_ranking(car_x, factors), cars, "scores"), expected)
   sparse <- lapply(list(car_x, car_y), function(x) Matrix::Matrix(as.matrix(x), sparse = TRUE))
   expect_identical(predict(label_ranking(sparse[[1]], sparse[[2]]), cars, "scores"), expected)
   expect_identical(dim(predict(label_ranking(car_x, car_y[1]), cars[1, ])), c(1L, 1L))

@@ -18,7 +18,8 @@ test_that("every way to pass the data gives the same tree", {
     credal_c45(data = iris, formula = Species ~ .),
     iris |> credal_c45(formula = Species ~ .),
     with(iris, credal_c45(Species ~ Sepal.Length + Sepal.Width + Petal.Length + Petal.Width)),
-    update(credal_c45(Species ~ ., iris, s = 50), s = 1)
+    update(rcredal::credal_c45(Species ~ ., iris, s = 50), s = 1),
+    update(credal_c45(Species ~ . - Petal.Width, iris), . ~ . + Petal.Width)
   )
   for (fit in fits) expect_identical(probabilities(fit, iris[5:1]), expected)
 })
