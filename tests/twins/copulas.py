@@ -114,24 +114,40 @@ def quantile(u, df=None):
         raise ArithmeticError(f"no quantile at {u}")
 
 
+@cache
+def _student_constant(d, df):
+    return mp.loggamma((df + d) / 2) - mp.loggamma(df / 2) - d * mp.log(df * mp.pi) / 2
+
+
 def _student_logpdf(square, d, df):
     df = mp.mpf(df)
-    constant = mp.loggamma((df + d) / 2) - mp.loggamma(df / 2) - d * mp.log(df * mp.pi) / 2
-    return constant - (df + d) / 2 * mp.log(1 + square / df)
+    return _student_constant(d, df) - (df + d) / 2 * mp.log(1 + square / df)
 
 
 @cache
-def _inverse_and_log_determinant(rows):
-    matrix = mp.matrix([list(row) for row in rows])
-    return (matrix**-1).tolist(), mp.log(mp.det(matrix))
+def _cholesky(matrix):
+    """Rows of the lower factor, as lists, which are far quicker than mpmath's matrices."""
+    factor = []
+    for entries in matrix:
+        row = _solve(factor, entries)
+        factor.append([*row, mp.sqrt(1 - mp.fdot(row, row))])
+    return factor
+
+
+def _solve(factor, x):
+    z = []
+    for i, row in enumerate(factor):
+        z.append((x[i] - mp.fdot(row[:i], z)) / row[i])
+    return z
 
 
 def elliptical_logpdf(corr, u, df=None):
     """The joint normal or t density at the quantiles, over the product of its margins."""
     with mp.workdps(50):
-        inverse, log_determinant = _inverse_and_log_determinant(tuple(map(tuple, corr.tolist())))
+        factor = _cholesky(tuple(map(tuple, corr.tolist())))
+        log_determinant = 2 * mp.log(mp.fprod(row[-1] for row in factor))
         x = [quantile(float(value), df) for value in u]
-        q = mp.fdot(x, [mp.fdot(row, x) for row in inverse])
+        q = mp.fsum(_solve(factor, x), squared=True)
         if df is None:
             return float(-(log_determinant + q - mp.fdot(x, x)) / 2)
         margins = mp.fsum(_student_logpdf(value**2, 1, df) for value in x)
