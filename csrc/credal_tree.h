@@ -76,10 +76,10 @@ void credal_free(void *array);
 
 typedef struct {
     credal_model model;
-    double confidence; /* of pruning, in (0, 0.5] */
-    double min_leaf;   /* the weight that two branches of a split must have */
-    double min_gap;    /* a cut needs neighbouring values further apart than this */
-    int32_t max_depth; /* negative: no limit */
+    double confidence;    /* of pruning, in (0, 0.5] */
+    double min_leaf;      /* the weight that two branches of a split must have */
+    double min_gap;       /* a cut needs neighbouring values further apart than this */
+    int32_t max_depth;    /* negative: no limit */
     int32_t max_features; /* columns drawn at each node; 0: all are tried */
     int32_t prune, subtree_raising;
 } credal_tree_options;
@@ -113,10 +113,10 @@ typedef struct {
     int32_t n_trees, n_classes;
     int64_t n_nodes;
     int64_t *offsets;
-    int32_t *feature;  /* -1 at a leaf */
-    int32_t *child;    /* the first child, counted from the tree's root; -1 at a leaf */
-    double *threshold; /* NaN unless the split is numeric */
-    double *counts;    /* training weight per node and class, */
+    int32_t *feature;    /* -1 at a leaf */
+    int32_t *child;      /* the first child, counted from the tree's root; -1 at a leaf */
+    double *threshold;   /* NaN unless the split is numeric */
+    double *counts;      /* training weight per node and class, */
     float *short_counts; /* or, if that is NULL, the same in half the room */
 } credal_trees;
 

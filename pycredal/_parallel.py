@@ -99,7 +99,7 @@ def for_each_block(
     with ProgressBar(progress, description, len(blocks)) as bar:
         try:
             if min(n_workers(n_jobs), len(blocks)) <= 1:
-                results = (interruptible(partial(job, block)) for block in blocks)
+                results = (interruptible(partial(work, block)) for block in blocks)
             else:
                 parallel = Parallel(n_jobs=n_jobs, prefer="threads", return_as="generator")
                 results = parallel(delayed(job.__call__)(block) for block in blocks)

@@ -15,8 +15,8 @@
 /* Makes room for count items in all, and is false if memory ran out. Items may move. */
 #define RESERVE(buffer, count) \
     ((size_t)(count) < (buffer).capacity || \
-     ((buffer).items = grown((buffer).items, (size_t)(count), sizeof *(buffer).items, \
-                             &(buffer).capacity), \
+     ((buffer).items = \
+          grown((buffer).items, (size_t)(count), sizeof *(buffer).items, &(buffer).capacity), \
       (size_t)(count) < (buffer).capacity))
 
 #define RESERVE_MORE(buffer, count) RESERVE(buffer, (buffer).size + (size_t)(count))

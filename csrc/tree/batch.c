@@ -152,7 +152,9 @@ credal_status credal_grow(const credal_context *context, const credal_data *data
         return CREDAL_ERR_ARGUMENT;
     }
     workshop w = {.batch = batch};
-    w.tree = (tree){.context = context, .data = data, .options = options,
+    w.tree = (tree){.context = context,
+                    .data = data,
+                    .options = options,
                     .n_classes = (size_t)batch->n_classes};
     trees->offsets = credal_allocate((size_t)batch->n_trees + 1, sizeof *trees->offsets);
     const credal_status status = grow_batch(&w, trees->offsets);

@@ -14,19 +14,21 @@ static void focus_on(grower *g, int32_t index)
     const double *counts = counts_of(t, index);
     size_t n = 0;
     for (size_t k = 0; k < t->n_classes; k++) {
-        g->class_places[k] = n;
+        g->class_places[k] = (uint32_t)n;
         g->by_class[n] = counts[k];
         n += counts[k] > 0;
     }
     const size_t n_zeros = g->n_classes - n;
-    const double entropy = credal_node_entropy(&g->rule, v->whole, n, g->by_class, n_zeros, v->weight);
+    const double entropy =
+        credal_node_entropy(&g->rule, v->whole, n, g->by_class, n_zeros, v->weight);
     g->node = (focus){index, v->n_pieces, v->whole, n, n_zeros, v->weight, entropy, g->by_class};
 
     if (g->lists.size == top_frame(g)->first_list) return;
     const piece *pieces = t->pieces.items + v->first_piece;
     for (int32_t i = 0; i < v->n_pieces; i++) {
         const int32_t row = pieces[i].row;
-        g->members[row] = (member){pieces[i].weight, g->class_places[t->classes[row]]};
+        g->members[row] = (member){pieces[i].weight, v->whole ? (int32_t)pieces[i].weight : 0,
+                                   g->class_places[t->classes[row]]};
     }
 }
 
@@ -68,7 +70,8 @@ static int by_column(const void *a, const void *b)
     return ((const candidate *)a)->column - ((const candidate *)b)->column;
 }
 
-/* In column order, an eligible candidate wins if its ratio is more than EPS above the best so far. */
+/* In column order, an eligible candidate wins if its ratio is more than EPS above the best so far.
+ */
 static const candidate *winner(grower *g, double least_gain)
 {
     candidate *candidates = g->candidates.items;

@@ -58,7 +58,12 @@ double credal_usual_value(const column_reader *reader, int32_t column)
         if (lead == 0) leader = value;
         lead += same(value, leader) ? 1 : -1;
     }
-    return leader;
+    /* Without a majority no value is worth leaving out, and the column need be read only once. */
+    lead = 0;
+    for (int64_t row = 0; row < x->n_rows; row += x->n_rows / SAMPLE_SIZE + 1) {
+        lead += same(value_at(x, (int32_t)row, column), leader) ? 1 : -1;
+    }
+    return lead >= 0 ? leader : NAN;
 }
 
 static size_t other_cells(int64_t n, const double *values, int64_t stride, const int32_t *rows,

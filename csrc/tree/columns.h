@@ -17,7 +17,7 @@ typedef struct {
 credal_status credal_reader_init(const credal_matrix *x, column_reader *reader);
 void credal_reader_free(column_reader *reader);
 
-/* A guess at the column's most common value, which may be NaN. It affects speed only. */
+/* A guess at the value that most of the column's rows have, or NaN. It affects speed only. */
 double credal_usual_value(const column_reader *reader, int32_t column);
 
 /* Writes the column's cells whose value is not `omitted`, by row, and returns their number. There

@@ -31,26 +31,12 @@ double credal_node_entropy(const criterion *rule, bool whole, size_t n, const do
         }
     }
     if (whole && total > 0) {
-        const tabulated *t = rule->table.items, *at_total = &t[(int32_t)total];
-        double sum = 0;
-        int32_t lowest = INT32_MAX, next_lowest = INT32_MAX;
-        size_t zeros = n_zeros;
-        for (size_t i = 0; i < n; i++) {
-            const int32_t count = (int32_t)counts[i], larger = count > lowest ? count : lowest;
-            sum += t[count].plain;
-            zeros += count == 0;
-            next_lowest = larger < next_lowest ? larger : next_lowest;
-            lowest = count < lowest ? count : lowest;
-        }
-        /* Mostly s spreads over the zeros without reaching 1, or lands on one lowest count. */
-        if (s == 0) return (at_total->poured - sum) * at_total->inverse;
-        if ((double)zeros >= s) {
-            sum += t[0].poured - s * t[zeros].log;
-            return (at_total->poured - sum) * at_total->inverse;
-        }
-        if (zeros == 0 && lowest + s <= next_lowest) {
-            sum += t[lowest].poured - t[lowest].plain;
-            return (at_total->poured - sum) * at_total->inverse;
+        count_summary summary = summary_of_zeros(n_zeros);
+        for (size_t i = 0; i < n; i++) summarise(rule, (int32_t)counts[i], &summary);
+        double entropy;
+        if (summary.n_zeros < rule->table.size &&
+            tabulated_entropy(rule, summary, (int32_t)total, &entropy)) {
+            return entropy;
         }
     }
     return credal_entropy_with_zeros(rule->model, n, counts, n_zeros);

@@ -47,6 +47,45 @@ CREDAL_INLINE double two_way_impurity(double s, double left, double left_entropy
            mass;
 }
 
+/* What H* needs to know of some whole counts, gathered in one pass. */
+typedef struct {
+    double sum; /* of T(count) */
+    size_t n_zeros;
+    int32_t lowest, next_lowest;
+} count_summary;
+
+static inline count_summary summary_of_zeros(size_t n_zeros)
+{
+    return (count_summary){0, n_zeros, INT32_MAX, INT32_MAX};
+}
+
+CREDAL_INLINE void summarise(const criterion *rule, int32_t count, count_summary *counts)
+{
+    const int32_t larger = count > counts->lowest ? count : counts->lowest;
+    counts->sum += rule->table.items[count].plain;
+    counts->n_zeros += count == 0;
+    counts->next_lowest = larger < counts->next_lowest ? larger : counts->next_lowest;
+    counts->lowest = count < counts->lowest ? count : counts->lowest;
+}
+
+/* Mostly s spreads over the zeros without reaching 1, or lands on one lowest count. Then this sets
+ * *entropy to H*, and otherwise it returns false. */
+CREDAL_INLINE bool tabulated_entropy(const criterion *rule, count_summary counts, int32_t total,
+                                     double *entropy)
+{
+    const tabulated *t = rule->table.items;
+    const double s = rule->model.s;
+    if ((double)(int64_t)counts.n_zeros >= s) {
+        counts.sum += t[0].poured - s * t[counts.n_zeros].log;
+    } else if (counts.n_zeros == 0 && counts.lowest + s <= counts.next_lowest) {
+        counts.sum += t[counts.lowest].poured - t[counts.lowest].plain;
+    } else {
+        return false;
+    }
+    *entropy = (t[total].poured - counts.sum) * t[total].inverse;
+    return true;
+}
+
 /* H* of n counts that sum to total, and n_zeros more of 0. */
 double credal_node_entropy(const criterion *rule, bool whole, size_t n, const double *counts,
                            size_t n_zeros, double total);

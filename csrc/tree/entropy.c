@@ -74,8 +74,18 @@ static double water_level(const credal_set *set)
 
 static double level_of(const credal_set *set)
 {
-    const bool is_precise = set->low == set->high && set->below == 0 && set->above == 0;
-    return is_precise ? 0 : water_level(set);
+    if (set->low != set->high || set->below != 0) return water_level(set);
+    if (set->above == 0) return 0;
+    /* The IDM pours s on the lowest counts, and mostly it does not reach the next. */
+    double lowest = set->n_zeros > 0 ? 0 : INFINITY, n_lowest = (double)set->n_zeros;
+    double next_lowest = INFINITY;
+    for (size_t i = 0; i < set->n; i++) lowest = lesser(lowest, set->low[i]);
+    for (size_t i = 0; i < set->n; i++) {
+        n_lowest += set->low[i] == lowest;
+        next_lowest = lesser(next_lowest, set->low[i] == lowest ? INFINITY : set->low[i]);
+    }
+    const double level = lowest + set->above / n_lowest;
+    return level <= next_lowest ? level : water_level(set);
 }
 
 static double probability_at(const credal_set *set, double level, size_t i)
@@ -112,8 +122,7 @@ void credal_max_entropy_in_intervals(size_t n, const double *lower, const double
     fill_distribution(&(credal_set){n, 0, lower, upper, 0, 0, 1}, distribution);
 }
 
-double credal_entropy_with_zeros(credal_model model, size_t n, const double *counts,
-                                 size_t n_zeros)
+double credal_entropy_with_zeros(credal_model model, size_t n, const double *counts, size_t n_zeros)
 {
     const credal_set set = set_of_counts(model, n, counts, n_zeros);
     const double level = level_of(&set);

@@ -126,8 +126,8 @@ credal_status credal_leading_flags(grower *g, average *at_most, bool *is_done)
 #if CREDAL_HAS_AVX2
     const size_t first = top_frame(g)->first_flag, n = g->flags.size - first;
     const bool are_numeric = g->n_numeric_flags > 0;
-    const bool are_alike = are_numeric ? g->n_numeric_flags == g->usable.size - g->n_others
-                                       : g->many_categories >= 2;
+    const bool are_alike =
+        are_numeric ? g->n_numeric_flags == g->usable.size - g->n_others : g->many_categories >= 2;
     if (g->tree->context->cpu != CREDAL_CPU_AVX2 || n < FEW_FLAGS || !are_alike) return CREDAL_OK;
     if (!RESERVE_MORE(g->flags, FEW_FLAGS) || !RESERVE(g->floats, n + FEW_FLAGS) ||
         !RESERVE(g->positions, n) || !RESERVE_MORE(g->candidates, n)) {

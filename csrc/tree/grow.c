@@ -18,11 +18,12 @@ credal_status credal_grower_init(tree *t, grower *g)
     g->routes = credal_allocate(n_rows, sizeof *g->routes);
     g->members = credal_resize(NULL, n_rows, sizeof *g->members);
     g->by_class = credal_allocate(5 * t->n_classes, sizeof *g->by_class);
+    g->whole_by_class = credal_allocate(3 * t->n_classes, sizeof *g->whole_by_class);
     g->class_places = credal_allocate(t->n_classes, sizeof *g->class_places);
     g->order = credal_resize(NULL, n_columns, sizeof *g->order);
     g->sources = credal_resize(NULL, n_columns, sizeof *g->sources);
     if (!g->in_tree || !g->routes || !g->members || !g->by_class || !g->class_places ||
-        !g->order || !g->sources) {
+        !g->whole_by_class || !g->order || !g->sources) {
         return CREDAL_ERR_NO_MEMORY;
     }
     for (size_t column = 0; column < n_columns; column++) {
@@ -37,12 +38,29 @@ credal_status credal_grower_init(tree *t, grower *g)
 void credal_grower_free(grower *g)
 {
     void *blocks[] = {
-        g->rule.table.items, g->frames.items,      g->open.items,       g->lists.items,
-        g->keys.items,       g->flags.items,       g->flag_counts.items, g->candidates.items,
-        g->doubles.items,    g->floats.items,      g->tags.items,       g->in_tree,
-        g->routes,           g->members,           g->by_class,         g->class_places,
-        g->order,            g->sources,          g->marks.items,     g->starts.items,
-        g->positions.items,  g->usable.items,
+        g->rule.table.items,
+        g->frames.items,
+        g->open.items,
+        g->lists.items,
+        g->keys.items,
+        g->flags.items,
+        g->flag_counts.items,
+        g->candidates.items,
+        g->doubles.items,
+        g->floats.items,
+        g->tags.items,
+        g->in_tree,
+        g->routes,
+        g->members,
+        g->by_class,
+        g->class_places,
+        g->order,
+        g->sources,
+        g->marks.items,
+        g->starts.items,
+        g->positions.items,
+        g->usable.items,
+        g->whole_by_class,
     };
     for (size_t i = 0; i < sizeof blocks / sizeof *blocks; i++) credal_release(blocks[i]);
 }
@@ -91,8 +109,10 @@ static credal_status divide_frame(grower *g)
     const size_t first_open = top_frame(g)->first_open;
     const bool any_leave = leaving.first_open < g->open.size;
     if (g->lists.size > top_frame(g)->first_list) {
-        const bool forks = g->tree->has_missing && !g->tree->nodes.items[g->open.items[first_open]].whole;
-        for (size_t i = first_open; forks && i < g->open.size; i++) route(g, g->open.items[i], 0, 0);
+        const bool forks =
+            g->tree->has_missing && !g->tree->nodes.items[g->open.items[first_open]].whole;
+        for (size_t i = first_open; forks && i < g->open.size; i++)
+            route(g, g->open.items[i], 0, 0);
         for (size_t i = first_open; i < g->open.size; i++) {
             const uint32_t way = i < leaving.first_open ? ROUTE_STAYS : ROUTE_LEAVES;
             route(g, g->open.items[i], forks ? UINT32_MAX : 0, way);
@@ -165,7 +185,8 @@ static credal_status list_usable_columns(grower *g, const uint8_t *allowed)
         for (int32_t c = 0; c < data->n_columns; c++) {
             const credal_column *column = &data->columns[c];
             if (column->is_flag != is_flag || (allowed != NULL && !allowed[c])) continue;
-            if (column->n_categories < g->fewest_categories) g->fewest_categories = column->n_categories;
+            if (column->n_categories < g->fewest_categories)
+                g->fewest_categories = column->n_categories;
             if (!can_split(g->tree, column)) continue;
             g->usable.items[g->usable.size++] = c;
             g->n_numeric_flags += is_flag && column->n_categories == 0;
@@ -194,7 +215,8 @@ static credal_status look_at_root(grower *g)
     }
     g->n_classes = 0;
     for (size_t k = 0; k < t->n_classes; k++) g->n_classes += counts_of(t, 0)[k] > 0;
-    /* A feature with a category for every few rows stays out of the average, unless all are such. */
+    /* A feature with a category for every few rows stays out of the average, unless all are such.
+     */
     g->many_categories = greater(0.3 * root->weight - EPS, 0);
     if ((double)g->fewest_categories > g->many_categories) g->many_categories = INFINITY;
 

@@ -1,9 +1,9 @@
 /* What the parts of growing share.
  *
  * A node finds its split from one sorted list of keys per column, which are partitioned as the rows
- * are. Trees with two classes and small whole weights have two fast variants: their keys carry class
- * and weight, so that cuts are screened many at a time (screen.c), and their flags need no lists,
- * only counts (flags.c). Every variant decides by the same exact gains. */
+ * are. Trees with two classes and small whole weights have two fast variants: their keys carry
+ * class and weight, so that cuts are screened many at a time (screen.c), and their flags need no
+ * lists, only counts (flags.c). Every variant decides by the same exact gains. */
 #ifndef CREDAL_TREE_GROWER_H
 #define CREDAL_TREE_GROWER_H
 
@@ -29,7 +29,8 @@ typedef struct {
 
 typedef struct {
     int32_t column;
-    int32_t below, above; /* numeric: a row on either side of the cut, or NONE for the usual value */
+    int32_t below,
+        above; /* numeric: a row on either side of the cut, or NONE for the usual value */
     double gain, ratio;
 } candidate;
 
@@ -41,7 +42,8 @@ typedef struct {
 /* A row in the node being split. */
 typedef struct {
     double weight;
-    size_t class; /* its place among the classes that the node has */
+    int32_t whole_weight;
+    uint32_t class; /* its place among the classes that the node has */
 } member;
 
 /* The node being split. */
@@ -59,8 +61,8 @@ typedef struct {
     criterion rule;
 
     /* The columns that the tree may use, kept for as long as the trees share them. */
-    const uint8_t *allowed;  /* by column; NULL: all */
-    BUFFER(int32_t) usable;  /* those that vary: first the others, then the flags */
+    const uint8_t *allowed; /* by column; NULL: all */
+    BUFFER(int32_t) usable; /* those that vary: first the others, then the flags */
     size_t n_others, n_numeric_flags;
     int64_t fewest_categories; /* 0 if a column is numeric */
 
@@ -74,9 +76,10 @@ typedef struct {
     BUFFER(int32_t) open;
     BUFFER(list) lists;
     BUFFER(uint32_t) keys;
-    BUFFER(int32_t) flags;          /* each frame's flags that may still be candidates, in order */
-    BUFFER(count_pair) flag_counts; /* n_columns per frame, right for its flags only: the weight of
-                                       the rows with the unusual value */
+    BUFFER(int32_t) flags; /* each frame's flags that may still be candidates, in order */
+    BUFFER(count_pair)
+    flag_counts; /* n_columns per frame, right for its flags only: the weight of
+                    the rows with the unusual value */
 
     focus node;
     BUFFER(candidate) candidates;
@@ -89,14 +92,23 @@ typedef struct {
     BUFFER(uint16_t) marks;
     BUFFER(count_pair) starts;
     size_t n_blocks_reserved;
-    bool *in_tree;     /* by row */
-    uint32_t *routes;  /* by row: ROUTE bits, and at the root the tag */
-    member *members;   /* by row */
-    double *by_class;  /* room for five vectors of counts */
-    size_t *class_places;
+    bool *in_tree;           /* by row */
+    uint32_t *routes;        /* by row: ROUTE bits, and at the root the tag */
+    member *members;         /* by row */
+    double *by_class;        /* room for five vectors of counts */
+    int32_t *whole_by_class; /* and for three of whole counts */
+    uint32_t *class_places;
     int32_t *order, *sources; /* by column, for drawing */
     uint8_t shuffles[256][8]; /* for each set of lanes, its members */
 } grower;
+
+/* The vectors in by_class, after the node's own counts. */
+enum { KNOWN = 1, USUAL, LEFT, RIGHT };
+
+static inline double *class_vector(const grower *g, size_t which)
+{
+    return g->by_class + which * g->tree->n_classes;
+}
 
 static inline frame *top_frame(const grower *g) { return &g->frames.items[g->frames.size - 1]; }
 
@@ -106,19 +118,21 @@ static inline int32_t row_of(const grower *g, uint32_t key) { return (int32_t)(k
 static inline bool at_least(double weight, double bound) { return weight > bound - EPS; }
 
 /* The largest whole weight that is not enough for a bound. */
-static inline uint32_t too_light(double bound) { return (uint32_t)clamp(bound - EPS, 0, INT32_MAX); }
+static inline uint32_t too_light(double bound)
+{
+    return (uint32_t)clamp(bound - EPS, 0, INT32_MAX);
+}
 
 static inline uint32_t size_of(count_pair count) { return count.by_class[0] + count.by_class[1]; }
 
 /* The impurity of taking one part out of two whole counts. */
 CREDAL_INLINE double pair_impurity(const grower *g, const double *counts, count_pair part)
 {
-    const count_pair rest = {{(uint32_t)counts[0] - part.by_class[0],
-                              (uint32_t)counts[1] - part.by_class[1]}};
-    return two_way_impurity(g->rule.model.s, size_of(part),
-                            pair_entropy(&g->rule, part.by_class[0], part.by_class[1]),
-                            size_of(rest),
-                            pair_entropy(&g->rule, rest.by_class[0], rest.by_class[1]));
+    const count_pair rest = {
+        {(uint32_t)counts[0] - part.by_class[0], (uint32_t)counts[1] - part.by_class[1]}};
+    return two_way_impurity(
+        g->rule.model.s, size_of(part), pair_entropy(&g->rule, part.by_class[0], part.by_class[1]),
+        size_of(rest), pair_entropy(&g->rule, rest.by_class[0], rest.by_class[1]));
 }
 
 /* The weight that each side of a numeric cut must have. */
@@ -185,6 +199,11 @@ typedef struct {
 /* screen.c: the best cut of tagged keys. It leaves *is_settled false in the rare case that the
  * cuts have to be tried one by one after all. */
 credal_status credal_screen_cuts(grower *g, const known_values *known, bool *is_settled, cut *best);
+
+/* whole.c */
+credal_status credal_try_whole_cuts(const grower *g, const known_values *known, cut *best);
+size_t credal_whole_branches(const grower *g, const known_values *known, double *sizes,
+                             double *entropies);
 
 /* choose.c: sets the column and cut of a node, or leaves it a leaf. */
 credal_status credal_choose_split(grower *g, int32_t index);

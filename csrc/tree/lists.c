@@ -133,8 +133,8 @@ CREDAL_AVX2 CREDAL_INLINE parts partition_vectors(const grower *g, const uint32_
 }
 
 CREDAL_AVX2 CREDAL_INLINE parts partition_avx2(const grower *g, const uint32_t *keys, int32_t n,
-                                               uint32_t *staying, uint32_t *leaving,
-                                               bool any_stay, bool any_leave)
+                                               uint32_t *staying, uint32_t *leaving, bool any_stay,
+                                               bool any_leave)
 {
     return g->tree->data->n_rows <= 1 << 16
                ? partition_vectors(g, keys, n, staying, leaving, any_stay, any_leave, true)
@@ -145,8 +145,7 @@ PARTITIONER(CREDAL_AVX2, extract_avx2, partition_avx2, false, true)
 PARTITIONER(CREDAL_AVX2, compact_avx2, partition_avx2, true, false)
 PARTITIONER(CREDAL_AVX2, divide_avx2, partition_avx2, true, true)
 
-#define FOR_CPU(g, name) \
-    ((g)->tree->context->cpu == CREDAL_CPU_AVX2 ? name##_avx2 : name##_plainly)
+#define FOR_CPU(g, name) ((g)->tree->context->cpu == CREDAL_CPU_AVX2 ? name##_avx2 : name##_plainly)
 #else
 #define FOR_CPU(g, name) name##_plainly
 #endif
@@ -194,8 +193,9 @@ credal_status credal_root_lists(grower *g)
 
 credal_status credal_partition_lists(grower *g, bool any_leave, bool forks, frame *leaving)
 {
-    partitioner *partition =
-        !any_leave ? FOR_CPU(g, compact) : forks ? divide_plainly : FOR_CPU(g, divide);
+    partitioner *partition = !any_leave ? FOR_CPU(g, compact)
+                             : forks    ? divide_plainly
+                                        : FOR_CPU(g, divide);
     const size_t first = top_frame(g)->first_list;
     size_t end = first;
     for (size_t i = first; i < g->lists.size; i++) {

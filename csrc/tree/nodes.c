@@ -76,7 +76,8 @@ static void distribute_in_two(tree *t, int32_t index)
     const node split = t->nodes.items[index];
     const credal_column *column = &t->data->columns[split.column];
     const int32_t staying = column->omitted > (split.cut == NONE ? 0 : split.cut);
-    const bool peels = column->is_flag && t->data->n_flag_words > 0 && split.whole && !t->has_missing;
+    const bool peels =
+        column->is_flag && t->data->n_flag_words > 0 && split.whole && !t->has_missing;
     const int32_t n_staying = peels ? peel_off(t, &split) : partition_stably(t, &split, staying);
     const int32_t n_leaving = split.n_pieces - n_staying;
     const int32_t stayed = split.first_child + staying, left = split.first_child + 1 - staying;

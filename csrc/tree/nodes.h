@@ -29,7 +29,7 @@ typedef struct {
     bool removed;
     uint64_t seed;
     double weight;
-    double errors; /* of the subtree's leaves: counted, and then estimated */
+    double training_errors, errors; /* of the subtree's leaves: counted, and estimated */
 } node;
 
 typedef struct {

@@ -70,7 +70,8 @@ static void describe_leaf(const credal_query *query, const visit *leaf, double *
     for (int32_t k = 0; k < trees->n_classes; k++) {
         vectors[k] = is_empty ? 0 : count_at(trees, leaf->node, k);
     }
-    credal_intervals(query->model, n, vectors, vectors + CREDAL_LOWER * n, vectors + CREDAL_UPPER * n);
+    credal_intervals(query->model, n, vectors, vectors + CREDAL_LOWER * n,
+                     vectors + CREDAL_UPPER * n);
 }
 
 static credal_status sum_block(job *j, size_t start)
@@ -212,7 +213,12 @@ credal_status credal_vote(const credal_context *context, const credal_query *que
             return CREDAL_ERR_ARGUMENT;
         }
     }
-    job j = {.context = context, .query = query, .sums = votes, .n_labels = n_labels,
-             .first = first,     .second = second, .soft = soft != 0};
+    job j = {.context = context,
+             .query = query,
+             .sums = votes,
+             .n_labels = n_labels,
+             .first = first,
+             .second = second,
+             .soft = soft != 0};
     return for_each_block(&j, (size_t)n_labels * BLOCK_ROWS, vote_block);
 }

@@ -62,6 +62,8 @@ static credal_status sort_column(preparation *p, int32_t index, double *omitted,
     }
     *n_known = n - n_missing;
     if (column->is_flag) memcpy(p->sorted, p->cells, n * sizeof *p->cells);
+    else if (column->n_categories > 0 && column->n_categories < MAX_SORT_BUCKETS)
+        credal_sort_codes(*n_known, (size_t)column->n_categories, p->cells, p->counters, p->sorted);
     else credal_sort_cells(*n_known, p->cells, p->counters, p->sorted);
     column->n_keys = (int64_t)n;
     column->has_missing = isnan(*omitted) ? n < n_rows : n_missing > 0;
@@ -116,8 +118,8 @@ static credal_status add_column(preparation *p, int32_t index)
     column->first_key = (int64_t)p->keys.size;
     column->first_rank = has_table ? (int64_t)p->ranks.size : -1;
     uint32_t *keys = p->keys.items + p->keys.size;
-    int32_t *ranks = has_table ? p->ranks.items + p->ranks.size
-                               : p->sparse_ranks.items + p->sparse_ranks.size;
+    int32_t *ranks =
+        has_table ? p->ranks.items + p->ranks.size : p->sparse_ranks.items + p->sparse_ranks.size;
     if (has_table && n < n_rows) {
         for (size_t row = 0; row < n_rows; row++) ranks[row] = MISSING;
     }
@@ -167,8 +169,8 @@ static credal_status index_by_row(const preparation *p)
             data->entry_columns[place] = c;
             data->entry_ranks[place] = p->sparse_ranks.items[n_placed++];
             if (has_words && column->is_flag) {
-                data->flag_words[row * flag_words_per_row(data) + (size_t)(c >> 6)] |=
-                    UINT64_C(1) << (c & 63);
+                data->flag_words[row * flag_words_per_row(data) + (size_t)(c >> 6)] |= UINT64_C(1)
+                                                                                       << (c & 63);
             }
         }
     }

@@ -80,6 +80,16 @@ static credal_status make_leaf(pruner *p, int32_t index)
     return CREDAL_OK;
 }
 
+static void count_errors(tree *t, int32_t index)
+{
+    node *v = &t->nodes.items[index];
+    v->training_errors =
+        v->column == NONE ? errors_of(t->n_classes, counts_of(t, index), v->weight) : 0;
+    for (int32_t b = 0; b < v->n_children; b++) {
+        v->training_errors += t->nodes.items[v->first_child + b].training_errors;
+    }
+}
+
 /* From the root down, drops every subtree that makes no fewer training errors than a leaf. */
 static credal_status collapse(pruner *p)
 {
@@ -87,15 +97,13 @@ static credal_status collapse(pruner *p)
     node *nodes = t->nodes.items;
     const int32_t n_nodes = (int32_t)t->nodes.size;
     for (int32_t i = n_nodes - 1; i >= 0; i--) {
-        node *v = &nodes[i];
-        v->errors = v->column == NONE ? errors_of(t->n_classes, counts_of(t, i), v->weight) : 0;
-        for (int32_t b = 0; b < v->n_children; b++) v->errors += nodes[v->first_child + b].errors;
-        if (v->column == NONE) credal_link_pieces(t, v);
+        count_errors(t, i);
+        if (nodes[i].column == NONE) credal_link_pieces(t, &nodes[i]);
     }
     for (int32_t i = 0; i < n_nodes; i++) {
         if (nodes[i].removed || nodes[i].column == NONE) continue;
         const double as_leaf = errors_of(t->n_classes, counts_of(t, i), nodes[i].weight);
-        if (nodes[i].errors >= as_leaf - COLLAPSE_SLACK) TRY(make_leaf(p, i));
+        if (nodes[i].training_errors >= as_leaf - COLLAPSE_SLACK) TRY(make_leaf(p, i));
     }
     return CREDAL_OK;
 }
@@ -115,6 +123,7 @@ static credal_status decide(pruner *p, int32_t index)
     tree *t = p->tree;
     node *v = &t->nodes.items[index];
     const double as_leaf = leaf_estimate(p, counts_of(t, index), v->weight);
+    count_errors(t, index);
     if (v->column == NONE) {
         v->errors = as_leaf;
         v->settled = true;
@@ -130,7 +139,7 @@ static credal_status decide(pruner *p, int32_t index)
     /* Raising a leaf gives the same as becoming one, so it need not be tried. */
     const bool can_raise = t->options->subtree_raising && t->nodes.items[heavy].column != NONE;
     double raised = INFINITY;
-    if (can_raise) TRY(credal_try_raising(p, index, heavy, &raised));
+    if (can_raise) TRY(credal_try_raising(p, index, heavy, as_is + PRUNE_SLACK + EPS, &raised));
 
     const bool prefers_leaf = as_leaf < lesser(as_is, raised) + PRUNE_SLACK + EPS;
     if (!prefers_leaf && raised < as_is + PRUNE_SLACK + EPS) {

@@ -17,7 +17,7 @@ struct pruner {
     BUFFER(int32_t) pending; /* the path to the node being pruned, with its unsettled siblings */
     BUFFER(int32_t) below;   /* the nodes of some subtrees */
     BUFFER(int32_t) reached; /* the leaves that a trial's rows landed in, */
-    BUFFER(double) tried;    /* and their counts with those rows */
+    BUFFER(double) tried;    /* and for each its counts with those rows, then their largest */
     landing *landings;       /* by row */
     int32_t *slots;          /* by row: its piece in a copied subtree, or NONE */
 
@@ -39,8 +39,9 @@ credal_status credal_list_below(pruner *p, int32_t index, int32_t except);
 void credal_link_pieces(tree *t, node *leaf);
 
 /* The estimated errors if all of a node's rows went through the subtree of its child `heavy`.
- * One of the two calls below must follow. */
-credal_status credal_try_raising(pruner *p, int32_t index, int32_t heavy, double *errors);
+ * They may be given as infinite if they exceed `limit`. One of the two calls below must follow. */
+credal_status credal_try_raising(pruner *p, int32_t index, int32_t heavy, double limit,
+                                 double *errors);
 credal_status credal_keep_raising(pruner *p, int32_t index, int32_t heavy);
 void credal_drop_raising(pruner *p);
 

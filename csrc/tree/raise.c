@@ -1,74 +1,115 @@
 /* Subtree raising: sending all of a node's rows through its heaviest child's subtree.
  *
  * Done as defined, that costs rows x depth at every node, and noisy labels grow chains hundreds of
- * nodes deep. But unless a row forks in the subtree, its own rows stay where they are. Then only the
- * light children's rows travel, the estimate changes only at the leaves that they reach, and only
- * their paths need pruning again. With forks every share changes, and a copy of the subtree is
+ * nodes deep. But unless a row forks in the subtree, its own rows stay where they are. Then only
+ * the light children's rows travel, the estimate changes only at the leaves that they reach, and
+ * only their paths need pruning again. With forks every share changes, and a copy of the subtree is
  * filled anew. */
 #include "tree/pruner.h"
 
-/* The leaf that a row reaches from a node, or NONE if it forks on the way. */
-static int32_t land(pruner *p, int32_t from, int32_t row)
-{
-    const node *nodes = p->tree->nodes.items;
-    landing *known = &p->landings[row];
-    if (known->from == from && !nodes[known->leaf].removed) return known->leaf;
-    int32_t index = from;
-    while (nodes[index].column != NONE) {
-        const int32_t branch = branch_of(p->tree->data, &nodes[index], row);
-        if (branch == MISSING) return NONE;
-        index = nodes[index].first_child + branch;
-    }
-    *known = (landing){from, index};
-    return index;
-}
+/* Rows go down a subtree side by side, so that the processor overlaps their waits for memory. */
+#define CONVOY 16
 
-/* Adds a piece to the tentative counts of a leaf. */
-static credal_status add_tentatively(pruner *p, int32_t leaf, const piece *moving)
+typedef struct {
+    int32_t n, pieces[CONVOY];
+    size_t next_leaf; /* in p->below */
+    int32_t next_piece;
+} convoy;
+
+/* Takes the next pieces of the leaves in p->below, and is false if none were left. */
+static bool next_convoy(const pruner *p, convoy *c)
 {
     const tree *t = p->tree;
-    node *v = &t->nodes.items[leaf];
-    if (v->trial == NONE) {
-        if (!RESERVE_MORE(p->reached, 1) ||
-            !RESERVE(p->tried, (p->reached.size + 1) * t->n_classes)) {
-            return CREDAL_ERR_NO_MEMORY;
+    for (c->n = 0; c->n < CONVOY; c->n++) {
+        while (c->next_piece == NONE && c->next_leaf < p->below.size) {
+            const node *v = &t->nodes.items[p->below.items[c->next_leaf++]];
+            if (v->column == NONE) c->next_piece = v->first_piece;
         }
-        v->trial = (int32_t)p->reached.size;
-        p->reached.items[p->reached.size++] = leaf;
-        for (size_t k = 0; k < t->n_classes; k++) {
-            p->tried.items[(size_t)v->trial * t->n_classes + k] = counts_of(t, leaf)[k];
+        if (c->next_piece == NONE) break;
+        c->pieces[c->n] = c->next_piece;
+        c->next_piece = t->pieces.items[c->next_piece].next;
+    }
+    return c->n > 0;
+}
+
+/* Records the leaf that each row reaches from a split. Returns false if one forks on the way. */
+static bool land(pruner *p, int32_t from, const convoy *c)
+{
+    const credal_data data = *p->tree->data;
+    const node *nodes = p->tree->nodes.items;
+    int32_t rows[CONVOY], places[CONVOY], n = 0;
+    for (int32_t i = 0; i < c->n; i++) {
+        rows[n] = p->tree->pieces.items[c->pieces[i]].row;
+        places[n] = from;
+        n += p->landings[rows[n]].from != from || nodes[p->landings[rows[n]].leaf].removed;
+    }
+    for (int32_t n_moving = n; n > 0; n = n_moving) {
+        n_moving = 0;
+        for (int32_t i = 0; i < n; i++) {
+            const int32_t row = rows[i], branch = branch_of(&data, &nodes[places[i]], row);
+            if (branch == MISSING) return false;
+            const int32_t place = nodes[places[i]].first_child + branch;
+            const bool has_landed = nodes[place].column == NONE;
+            p->landings[row] = (landing){has_landed ? from : NONE, place};
+            rows[n_moving] = row;
+            places[n_moving] = place;
+            n_moving += !has_landed;
         }
     }
-    p->tried.items[(size_t)v->trial * t->n_classes + (size_t)t->classes[moving->row]] +=
-        moving->weight;
+    return true;
+}
+
+/* Adds a piece to the tentative counts of a leaf, and what it adds to its errors to *errors. */
+static credal_status add_tentatively(pruner *p, int32_t leaf, const piece *moving, double *errors)
+{
+    const tree *t = p->tree;
+    const size_t n = t->n_classes;
+    node *v = &t->nodes.items[leaf];
+    if (v->trial == NONE) {
+        if (!RESERVE_MORE(p->reached, 1) || !RESERVE(p->tried, (p->reached.size + 1) * (n + 1))) {
+            return CREDAL_ERR_NO_MEMORY;
+        }
+        double *counts = p->tried.items + p->reached.size * (n + 1);
+        for (size_t k = 0; k < n; k++) counts[k] = counts_of(t, leaf)[k];
+        counts[n] = v->weight - v->training_errors;
+        v->trial = (int32_t)p->reached.size;
+        p->reached.items[p->reached.size++] = leaf;
+    }
+    double *counts = p->tried.items + (size_t)v->trial * (n + 1);
+    const double largest = greater(counts[t->classes[moving->row]] += moving->weight, counts[n]);
+    *errors += moving->weight - (largest - counts[n]);
+    counts[n] = largest;
     return CREDAL_OK;
 }
 
-/* The trial without forks. It sets *forks instead if a light row meets a missing value. */
-static credal_status try_light_rows(pruner *p, int32_t index, int32_t heavy, bool *forks,
-                                    double *errors)
+/* The trial without forks. It sets *forks instead if a light row meets a missing value. An estimate
+ * is never below the training errors, which only grow, so it stops once those pass the limit. */
+static credal_status try_light_rows(pruner *p, int32_t index, int32_t heavy, double limit,
+                                    bool *forks, double *errors)
 {
     const tree *t = p->tree;
     node *nodes = t->nodes.items;
+    double training_errors = nodes[heavy].training_errors;
+    bool goes_on = true;
     TRY(credal_list_below(p, index, heavy));
     p->reached.size = 0;
-    for (size_t i = 0; i < p->below.size && !*forks; i++) {
-        const node *light = &nodes[p->below.items[i]];
-        if (light->column != NONE) continue;
-        for (int32_t j = light->first_piece; j != NONE && !*forks; j = t->pieces.items[j].next) {
-            const int32_t leaf = land(p, heavy, t->pieces.items[j].row);
-            if (leaf == NONE) *forks = true;
-            else TRY(add_tentatively(p, leaf, &t->pieces.items[j]));
+    for (convoy c = {.next_piece = NONE}; goes_on && next_convoy(p, &c);) {
+        *forks = !land(p, heavy, &c);
+        for (int32_t i = 0; i < c.n && !*forks; i++) {
+            const piece *moving = &t->pieces.items[c.pieces[i]];
+            TRY(add_tentatively(p, p->landings[moving->row].leaf, moving, &training_errors));
         }
+        goes_on = !*forks && training_errors <= limit + EPS;
     }
-    *errors = nodes[heavy].errors;
+    *errors = goes_on ? nodes[heavy].errors : INFINITY;
     for (size_t i = 0; i < p->reached.size; i++) {
         node *leaf = &nodes[p->reached.items[i]];
-        const double *counts = p->tried.items + i * t->n_classes;
+        leaf->trial = NONE;
+        if (!goes_on) continue;
+        const double *counts = p->tried.items + i * (t->n_classes + 1);
         double weight = 0;
         for (size_t k = 0; k < t->n_classes; k++) weight += counts[k];
         *errors += leaf_estimate(p, counts, weight) - leaf->errors;
-        leaf->trial = NONE;
     }
     return CREDAL_OK;
 }
@@ -134,11 +175,12 @@ static credal_status try_on_copy(pruner *p, int32_t index, int32_t heavy, double
     return CREDAL_OK;
 }
 
-credal_status credal_try_raising(pruner *p, int32_t index, int32_t heavy, double *errors)
+credal_status credal_try_raising(pruner *p, int32_t index, int32_t heavy, double limit,
+                                 double *errors)
 {
     bool forks = p->tree->nodes.items[heavy].forks;
     p->copy = NONE;
-    if (!forks) TRY(try_light_rows(p, index, heavy, &forks, errors));
+    if (!forks) TRY(try_light_rows(p, index, heavy, limit, &forks, errors));
     return forks ? try_on_copy(p, index, heavy, errors) : CREDAL_OK;
 }
 

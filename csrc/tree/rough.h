@@ -40,8 +40,8 @@ static inline rough_node rough_node_of(double s, const double *counts)
 #define TAG_WEIGHT 0x0Fu
 #define TAG_BITS ((TAG_CLASS | TAG_WEIGHT) << TAG_SHIFT)
 
-#define BLOCK 16       /* cuts; so many weights still sum to less than 256 */
-#define BLOCK_GROUP 4  /* arrays by block have room for this many more */
+#define BLOCK 16      /* cuts; so many weights still sum to less than 256 */
+#define BLOCK_GROUP 4 /* arrays by block have room for this many more */
 
 /* The cuts of a list of tagged keys, in blocks. Cut i lies just before key i. */
 typedef struct {
@@ -76,10 +76,11 @@ typedef struct {
      * list are read as well, and count for the last block. */
     void (*count)(const cut_blocks *cuts);
 
-    /* Gives each block a floor for the impurities of its cuts. With F = (n + s) H*, which is concave
-     * in the counts, (N + s) impurity is F(left) + F(right) less at most s: the branch weights get s
-     * once, where the two F have it twice. Its slopes in the left side's two counts have opposite
-     * signs, so within the box that a block spans it is least at an off-diagonal corner. */
+    /* Gives each block a floor for the impurities of its cuts. With F = (n + s) H*, which is
+     * concave in the counts, (N + s) impurity is F(left) + F(right) less at most s: the branch
+     * weights get s once, where the two F have it twice. Its slopes in the left side's two counts
+     * have opposite signs, so within the box that a block spans it is least at an off-diagonal
+     * corner. */
     void (*bound)(const cut_blocks *cuts);
 
     /* Fills a block's impurities, RULED_OUT where a cut is not marked, and returns the least. */

@@ -35,7 +35,8 @@ KERNEL __m256 impurity(const rough_node *v, __m256 zeros, __m256 ones)
 {
     const __m256 s = all(v->s + ROUGH_TINY), size = zeros + ones;
     const __m256 other_zeros = all(v->zeros) - zeros, other_ones = all(v->ones) - ones;
-    const __m256 share = _mm256_min_ps(_mm256_max_ps(all(v->half), size), size + s) * all(v->inverse);
+    const __m256 share =
+        _mm256_min_ps(_mm256_max_ps(all(v->half), size), size + s) * all(v->inverse);
     const __m256 right = entropy(s, other_zeros, other_ones, other_zeros + other_ones + s);
     return _mm256_fmadd_ps(share, entropy(s, zeros, ones, size + s) - right, right);
 }
@@ -86,8 +87,9 @@ CREDAL_AVX2 static void count(const cut_blocks *cuts)
     }
 }
 
-/* Entropy does not care which class is which. So even lanes hold one corner of a block, as (zeros at
- * its start, ones at its end), and odd lanes the other, as (ones at its start, zeros at its end). */
+/* Entropy does not care which class is which. So even lanes hold one corner of a block, as (zeros
+ * at its start, ones at its end), and odd lanes the other, as (ones at its start, zeros at its
+ * end). */
 CREDAL_AVX2 static void bound(const cut_blocks *cuts)
 {
     const cut_blocks c = *cuts;
@@ -173,7 +175,8 @@ CREDAL_AVX2 flag_summary credal_survey_flags(const flag_set *flags, float *ratio
 {
     const flag_set f = *flags;
     const __m256 s = all(f.node.s + ROUGH_TINY), weight = all(f.node.zeros + f.node.ones);
-    const __m256 error = all((float)ROUGH_ERROR), lane_numbers = _mm256_setr_ps(0, 1, 2, 3, 4, 5, 6, 7);
+    const __m256 error = all((float)ROUGH_ERROR),
+                 lane_numbers = _mm256_setr_ps(0, 1, 2, 3, 4, 5, 6, 7);
     __m256 best = all(0);
     __m256d sum = _mm256_setzero_pd();
     size_t n_counted = 0, n_heavy_enough = 0;
@@ -208,8 +211,10 @@ CREDAL_AVX2 size_t credal_select_flags(size_t n, const float *ratios, float limi
 {
     size_t n_chosen = 0;
     for (size_t i = 0; i < n; i += LANES) {
-        uint32_t lanes = lanes_of(_mm256_cmp_ps(_mm256_loadu_ps(ratios + i), all(limit), _CMP_GT_OQ));
-        for (; lanes != 0; lanes &= lanes - 1) positions[n_chosen++] = (int32_t)i + lowest_bit(lanes);
+        uint32_t lanes =
+            lanes_of(_mm256_cmp_ps(_mm256_loadu_ps(ratios + i), all(limit), _CMP_GT_OQ));
+        for (; lanes != 0; lanes &= lanes - 1)
+            positions[n_chosen++] = (int32_t)i + lowest_bit(lanes);
     }
     return n_chosen;
 }

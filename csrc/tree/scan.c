@@ -3,14 +3,6 @@
 
 #include "tree/grower.h"
 
-/* The vectors in g->by_class, after the node's own counts. */
-enum { KNOWN = 1, USUAL, LEFT, RIGHT };
-
-static double *class_vector(const grower *g, size_t which)
-{
-    return g->by_class + which * g->tree->n_classes;
-}
-
 static double entropy_of(const grower *g, const double *counts, double weight)
 {
     return credal_node_entropy(&g->rule, g->node.whole, g->node.n, counts, g->node.n_zeros, weight);
@@ -165,9 +157,9 @@ static double gain_ratio(const grower *g, const known_values *known, bool any_mi
 {
     const double weight = g->node.weight;
     if (any_missing) sizes[n++] = greater(weight - known->weight, 0);
-    /* The table is too short for the logarithm of very many empty branches. */
-    const bool whole = g->node.whole && n_empty < g->rule.table.size;
-    return ratio_of(gain, credal_node_entropy(&g->rule, whole, n, sizes, n_empty, weight), weight);
+    const double information =
+        credal_node_entropy(&g->rule, g->node.whole, n, sizes, n_empty, weight);
+    return ratio_of(gain, information, weight);
 }
 
 static credal_status scan_numbers(grower *g, const known_values *known, bool any_missing,
@@ -175,10 +167,9 @@ static credal_status scan_numbers(grower *g, const known_values *known, bool any
 {
     cut best;
     bool is_settled = false;
-    if (g->is_tagged && g->node.whole && known->usual_at == NONE) {
-        TRY(credal_screen_cuts(g, known, &is_settled, &best));
-    }
-    if (!is_settled) TRY(try_every_cut(g, known, &best));
+    const bool is_plain = g->node.whole && known->usual_at == NONE;
+    if (is_plain && g->is_tagged) TRY(credal_screen_cuts(g, known, &is_settled, &best));
+    if (!is_settled) TRY((is_plain ? credal_try_whole_cuts : try_every_cut)(g, known, &best));
     if (best.gain == 0) return CREDAL_OK;
 
     /* Quinlan's correction: naming one of n cuts costs log n bits. */
@@ -193,20 +184,32 @@ static credal_status scan_numbers(grower *g, const known_values *known, bool any
     return CREDAL_OK;
 }
 
+/* Writes the size and entropy of each category that has rows, and returns their number. */
+static size_t measure_branches(const grower *g, const known_values *known, double *sizes,
+                               double *entropies)
+{
+    double *counts = class_vector(g, LEFT);
+    size_t n = 0;
+    for (int32_t at = 0, usual_at = known->usual_at; at < known->n_keys; n++) {
+        memset(counts, 0, g->node.n * sizeof *counts);
+        sizes[n] = add_group(g, known, &at, &usual_at, counts);
+        entropies[n] = entropy_of(g, counts, sizes[n]);
+    }
+    return n;
+}
+
 static credal_status scan_categories(grower *g, const known_values *known, bool any_missing,
                                      bool *is_found, candidate *found)
 {
     const size_t n_categories = (size_t)g->tree->data->columns[known->column].n_categories;
     const size_t room = (size_t)known->n_keys + 2;
     if (!RESERVE(g->doubles, 2 * room)) return CREDAL_ERR_NO_MEMORY;
-    double *sizes = g->doubles.items, *entropies = sizes + room, *counts = class_vector(g, LEFT);
-    size_t n = 0, n_large = 0;
-    for (int32_t at = 0, usual_at = known->usual_at; at < known->n_keys; n++) {
-        memset(counts, 0, g->node.n * sizeof *counts);
-        sizes[n] = add_group(g, known, &at, &usual_at, counts);
-        entropies[n] = entropy_of(g, counts, sizes[n]);
-        n_large += at_least(sizes[n], g->tree->options->min_leaf);
-    }
+    double *sizes = g->doubles.items, *entropies = sizes + room;
+    const bool is_plain = g->node.whole && known->usual_at == NONE;
+    const size_t n =
+        (is_plain ? credal_whole_branches : measure_branches)(g, known, sizes, entropies);
+    size_t n_large = 0;
+    for (size_t i = 0; i < n; i++) n_large += at_least(sizes[i], g->tree->options->min_leaf);
     *is_found = n_large >= 2;
     if (*is_found) {
         const size_t n_empty = n_categories - n;

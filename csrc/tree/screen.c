@@ -76,7 +76,8 @@ CREDAL_INLINE int32_t mark_allowed(const screening *s, int32_t first, int32_t la
     c->marks[first / BLOCK] &= (uint16_t)(0xFFFF << first % BLOCK);
     c->marks[last / BLOCK] &= (uint16_t)(0xFFFF >> (BLOCK - 1 - last % BLOCK));
     for (int32_t i = first; g->tree->options->min_gap > 0 && i <= last; i++) {
-        if (!credal_far_enough(g, s->known->column, row_of(g, c->keys[i - 1]), row_of(g, c->keys[i]))) {
+        if (!credal_far_enough(g, s->known->column, row_of(g, c->keys[i - 1]),
+                               row_of(g, c->keys[i]))) {
             c->marks[i / BLOCK] &= (uint16_t)~(1 << i % BLOCK);
         }
     }
@@ -121,9 +122,9 @@ CREDAL_INLINE float evaluate_hopeful(screening *s, int32_t last, float needed, f
 }
 
 /* Applies the rule "a cut wins by more than EPS over the best so far" to the cuts whose rough
- * impurity is at most `limit`. The skipped cuts might have held the lead for a while, so the outcome
- * is only certain once some cut has beaten all earlier ones, and all skipped ones, by more than
- * EPS. Returns whether that happened. */
+ * impurity is at most `limit`. The skipped cuts might have held the lead for a while, so the
+ * outcome is only certain once some cut has beaten all earlier ones, and all skipped ones, by more
+ * than EPS. Returns whether that happened. */
 CREDAL_INLINE bool decide_exactly(const screening *s, float limit, cut *best)
 {
     const grower *g = s->grower;
@@ -173,8 +174,8 @@ CREDAL_INLINE credal_status screen(grower *g, const known_values *known, const c
 }
 
 #if CREDAL_HAS_AVX2
-CREDAL_AVX2 static credal_status screen_avx2(grower *g, const known_values *known,
-                                             bool *is_settled, cut *best)
+CREDAL_AVX2 static credal_status screen_avx2(grower *g, const known_values *known, bool *is_settled,
+                                             cut *best)
 {
     return screen(g, known, &credal_avx2_cut_kernels, is_settled, best);
 }

@@ -49,6 +49,27 @@ static void merge_sort(size_t n, cell *cells, cell *scratch)
     }
 }
 
+/* Leaves in counters where each bucket ends. Rounding may have used one bucket more than meant. */
+static void sort_by_bucket(size_t n, size_t n_buckets, const cell *cells, uint32_t *counters,
+                           cell *sorted)
+{
+    memset(counters, 0, (n_buckets + 1) * sizeof *counters);
+    for (size_t i = 0; i < n; i++) counters[cells[i].bucket]++;
+    uint32_t start = 0;
+    for (size_t bucket = 0; bucket <= n_buckets; bucket++) {
+        const uint32_t size = counters[bucket];
+        counters[bucket] = start;
+        start += size;
+    }
+    for (size_t i = 0; i < n; i++) sorted[counters[cells[i].bucket]++] = cells[i];
+}
+
+void credal_sort_codes(size_t n, size_t n_codes, cell *cells, uint32_t *counters, cell *sorted)
+{
+    for (size_t i = 0; i < n; i++) cells[i].bucket = (uint32_t)cells[i].value;
+    sort_by_bucket(n, n_codes, cells, counters, sorted);
+}
+
 void credal_sort_cells(size_t n, cell *cells, uint32_t *counters, cell *sorted)
 {
     double lowest = INFINITY, highest = -INFINITY;
@@ -61,24 +82,18 @@ void credal_sort_cells(size_t n, cell *cells, uint32_t *counters, cell *sorted)
     double scale = ((double)n_buckets - 1) / (highest / 2 - lowest / 2);
     if (!isfinite(scale)) scale = 0;
 
-    memset(counters, 0, (n_buckets + 1) * sizeof *counters);
     for (size_t i = 0; i < n; i++) {
         cells[i].bucket = (uint32_t)((cells[i].value / 2 - lowest / 2) * scale);
-        counters[cells[i].bucket]++;
     }
-    uint32_t start = 0;
-    for (size_t bucket = 0; bucket <= n_buckets; bucket++) {
-        const uint32_t size = counters[bucket];
-        counters[bucket] = start;
-        start += size;
-    }
-    for (size_t i = 0; i < n; i++) sorted[counters[cells[i].bucket]++] = cells[i];
+    sort_by_bucket(n, n_buckets, cells, counters, sorted);
 
     /* Long buckets are sorted one by one; one sweep then finishes all the short ones. */
     for (size_t i = 0; i + SHORT_RUN < n; i++) {
         if (sorted[i].bucket != sorted[i + SHORT_RUN].bucket) continue;
         const size_t end = counters[sorted[i].bucket];
-        merge_sort(end - i, sorted + i, cells);
+        size_t in_order = i + 1;
+        while (in_order < end && sorted[in_order - 1].value <= sorted[in_order].value) in_order++;
+        if (in_order < end) merge_sort(end - i, sorted + i, cells);
         i = end - 1;
     }
     insertion_sort(n, sorted);

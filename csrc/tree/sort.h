@@ -16,4 +16,7 @@ typedef struct {
  * cells, and needs room for min(2n, MAX_SORT_BUCKETS) + 2 counters. */
 void credal_sort_cells(size_t n, cell *cells, uint32_t *counters, cell *sorted);
 
+/* The same for values that are codes below n_codes, with n_codes + 1 counters. */
+void credal_sort_codes(size_t n, size_t n_codes, cell *cells, uint32_t *counters, cell *sorted);
+
 #endif

@@ -14,7 +14,8 @@ bool credal_far_enough(const grower *g, int32_t column, int32_t below, int32_t a
            values[rank_beside_cut(data, column, above)];
 }
 
-/* The highest rank, from `low` up to but not including `high`, whose value is not past the middle. */
+/* The highest rank, from `low` up to but not including `high`, whose value is not past the middle.
+ */
 static int32_t rank_at_middle(const double *values, int32_t low, int32_t high)
 {
     const double a = values[low], b = values[high];

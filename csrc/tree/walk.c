@@ -127,7 +127,8 @@ static uint64_t part_in_many(walker *w, test split, visit at, int64_t first_chil
         size_t j = first;
         while (j < w->pending.size && w->pending.items[j].node != first_child + branch) j++;
         if (j == w->pending.size) {
-            w->pending.items[w->pending.size++] = (visit){first_child + branch, at.node, 0, at.share};
+            w->pending.items[w->pending.size++] =
+                (visit){first_child + branch, at.node, 0, at.share};
         }
         w->pending.items[j].rows |= UINT64_C(1) << i;
     }
@@ -150,7 +151,8 @@ static credal_status fork_rows(walker *w, visit at, int64_t first_child, int32_t
     if (!RESERVE_MORE(w->pending, n_children)) return CREDAL_ERR_NO_MEMORY;
     for (int64_t child = first_child + n_children - 1; child >= first_child; child--) {
         const double share = at.share * (weight_at(trees, child) / total);
-        if (share > 0) w->pending.items[w->pending.size++] = (visit){child, at.node, at.rows, share};
+        if (share > 0)
+            w->pending.items[w->pending.size++] = (visit){child, at.node, at.rows, share};
     }
     return CREDAL_OK;
 }
@@ -178,10 +180,12 @@ credal_status credal_walk(walker *w, int32_t tree, bool forks)
             /* Go on with one child, and queue the other only if both have rows. */
             const bool has_first = parts[1] != 0;
             next = (visit){first_child + !has_first, at.node, parts[2 - has_first], at.share};
-            w->pending.items[w->pending.size] = (visit){first_child + 1, at.node, parts[2], at.share};
+            w->pending.items[w->pending.size] =
+                (visit){first_child + 1, at.node, parts[2], at.share};
             w->pending.size += has_first & (parts[2] != 0);
             at.rows = parts[0];
-            if (at.rows != 0) TRY(forks ? fork_rows(w, at, first_child, n_children) : arrive(w, at));
+            if (at.rows != 0)
+                TRY(forks ? fork_rows(w, at, first_child, n_children) : arrive(w, at));
         }
         if (next.rows == 0 && w->pending.size == 0) return CREDAL_OK;
         at = next.rows != 0 ? next : w->pending.items[--w->pending.size];

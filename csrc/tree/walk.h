@@ -2,8 +2,8 @@
 #ifndef CREDAL_TREE_WALK_H
 #define CREDAL_TREE_WALK_H
 
-#include "support/buffer.h"
 #include "credal.h"
+#include "support/buffer.h"
 
 #define BLOCK_ROWS 64
 
