@@ -39,6 +39,8 @@ _copula = partial(_ours, "CopulaBayesClassifier")
 LEARNERS: dict[str, Callable[..., Any]] = {
     "c45": _ours("C45Classifier"),
     "credal-c45": _ours("CredalC45Classifier"),
+    "credal-forest": _ours("CredalForestClassifier"),
+    "bagged": _ours("BaggedLabelRanking"),
     "copula-gaussian": _copula(copula="gaussian"),
     "copula-t": _copula(copula="t"),
     "copula-clayton": _copula(copula="clayton"),
@@ -100,6 +102,8 @@ def _build(text: str, multilabel: bool) -> Any:
             "choose another learner, or name the label columns with --labels."
         )
     takes_labels = tags.classifier_tags is not None and tags.classifier_tags.multi_label
+    if wrapper_text and not tags.target_tags.single_output:
+        raise ValueError(f"{name} learns several labels by itself; leave the wrapper out.")
     if wrapper_text or (multilabel and not takes_labels):
         wrapper, parameters = _split_parameters(wrapper_text or "clr")
         estimator = _make(partial(WRAPPERS[wrapper], estimator=learner), parameters)

@@ -2,6 +2,7 @@
 
 import argparse
 import contextlib
+import logging
 import math
 import shlex
 import sys
@@ -28,6 +29,7 @@ from pycredal.report._figures import can_draw
 
 _TREES = ["c45", "credal-c45"]
 _FOR_NUMBERS = ["naive-kernel", "copula-gaussian"]
+_NOISE = [0.0, 0.05, 0.1]
 _CONNECT_PATIENCE = 10  # seconds
 
 
@@ -57,8 +59,8 @@ def add_parser(subparsers: Any) -> None:
     add(
         "--noise",
         nargs="+",
+        action="extend",
         type=_noise_rate,
-        default=[0.0, 0.05, 0.1],
         metavar="RATE",
         help="shares of wrong training labels, as 0.1 or 10%% (default: 0 5%% 10%%)",
     )
@@ -92,6 +94,7 @@ def add_parser(subparsers: Any) -> None:
 def run(args: argparse.Namespace) -> None:
     started = time.perf_counter()
     _check_options(args)
+    args.noise = args.noise or _NOISE
     sources = args.data or ["digit-segments"]
     datasets = _read_all(sources, args)
     names = args.learners or _default_learners(datasets)
@@ -179,12 +182,15 @@ def _cluster(address: str | None) -> Iterator[None]:
             "--scheduler needs Dask; install it with 'pip install distributed', "
             "or install pycredal's extra 'dask'"
         ) from error
-    try:
-        client = Client(address, timeout=_CONNECT_PATIENCE)
-    except (OSError, ValueError) as error:
-        raise OSError(f"no Dask scheduler answers at {address}: {error}") from error
-    with client, joblib.parallel_config(backend="dask"):
-        yield
+    with contextlib.ExitStack() as stack:
+        logging.disable(logging.ERROR)  # Dask logs a traceback for what we report in one line
+        stack.callback(logging.disable, logging.NOTSET)
+        try:
+            stack.enter_context(Client(address, timeout=_CONNECT_PATIENCE))
+        except (OSError, ValueError) as error:
+            raise OSError(f"no Dask scheduler answers at {address}: {error}") from error
+        with joblib.parallel_config(backend="dask"):
+            yield
 
 
 def _refuse_unusable_learner(results: Results) -> None:
@@ -198,11 +204,10 @@ def _refuse_unusable_learner(results: Results) -> None:
 
 def _command(sources: list[str], learners: list[str], args: argparse.Namespace) -> str:
     """Spell out every option that the results depend on, so that no default has to hold."""
-    words = ["pycredal", "compare", *sources, "--learners", *learners]
-    words += ["--noise", *map(percent, args.noise)]
-    options = ("noise_scheme", "folds", "repeats", "seed", "ties")
-    for name in (*options, "target", "labels", "ignore", "categorical", "encoding"):
-        if (value := getattr(args, name)) is not None:
+    options = vars(args) | {"learners": learners, "noise": list(map(percent, args.noise))}
+    words = ["pycredal", "compare", *sources]
+    for name, value in options.items():
+        if value is not None and name not in ("command", "data", "jobs", "out", "scheduler"):
             values = value if isinstance(value, list) else [value]
             words += [f"--{name.replace('_', '-')}", *map(str, values)]
     return shlex.join(words)

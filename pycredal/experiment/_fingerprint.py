@@ -6,6 +6,7 @@ in a script or a notebook, its bytecode and whatever the bytecode refers to.
 """
 
 import copyreg
+import dis
 import functools
 import hashlib
 import importlib.metadata
@@ -166,12 +167,14 @@ class _Describer:
 
 
 def _is_value(member: Any) -> bool:
+    """Tell a class's constants and decorated methods from the descriptors of its slots."""
     return not hasattr(member, "__get__") or callable(member) or hasattr(member, "func")
 
 
 def _global_names(code: CodeType) -> set[str]:
     inner = [_global_names(part) for part in code.co_consts if isinstance(part, CodeType)]
-    return set(code.co_names).union(*inner)
+    loads = (i for i in dis.get_instructions(code) if i.opname in ("LOAD_GLOBAL", "LOAD_NAME"))
+    return {load.argval for load in loads}.union(*inner)
 
 
 def _source_file(module: ModuleType | None) -> Path | None:

@@ -70,12 +70,18 @@ def compare_means(
     )
 
 
-def indistinct_groups(test: FriedmanResult) -> list[list[str]]:
-    """Return the longest runs of learners, best first, that Nemenyi's test cannot tell apart.
+def indistinct_groups(comparison: Comparison) -> list[list[str]]:
+    """Return the longest runs of learners, best first, that cannot be told apart.
 
-    It is a post-hoc test, and tells none apart unless Friedman's test is significant.
+    Wilcoxon's test decides for two learners. For more, Nemenyi's does; as a post-hoc test, it
+    tells none apart unless Friedman's test is significant.
     """
+    test = comparison.friedman
+    if test is None:
+        return []
     ranks = test.ranks.sort_values(kind="stable")
+    if len(ranks) == 2:
+        return [list(ranks.index)] if comparison.pairs[0].winner is None else []
     reach = test.critical_difference if test.pvalue <= ALPHA else math.inf
     groups: list[list[str]] = []
     for first, rank in enumerate(ranks):

@@ -17,7 +17,8 @@ def critical_difference(
     """Draw the learners' mean ranks, and join with a bar those that cannot be told apart.
 
     Learners are joined if their ranks differ by less than Nemenyi's critical difference (CD). If
-    Friedman's test is not significant at 0.05, all are joined.
+    Friedman's test is not significant at 0.05, all are joined. Two learners alone are judged by
+    Wilcoxon's test, as they are in the tables.
 
     Parameters
     ----------
@@ -45,20 +46,23 @@ def critical_difference(
     metric, noise = choose_metric(results, metric), choose_noise(results, noise)
     test = results.friedman(metric, noise)
     ranks = test.ranks.sort_values(kind="stable")
-    groups = indistinct_groups(test)
+    comparison = results._comparison(metric, noise)
+    groups = indistinct_groups(comparison)
     n_learners, n_left = len(ranks), (len(ranks) + 1) // 2
     first_line = 1 + _BAR_SPACING * len(groups)
 
     ax = axes_or_new(ax, (6.4, 1.3 + 0.25 * (n_left + first_line)))
-    end = max(n_learners, 1 + test.critical_difference)
+    is_pair = n_learners == 2
+    end = n_learners if is_pair else max(n_learners, 1 + test.critical_difference)
     margin = 0.05 * (end - 1)
     line = {"color": "black", "linewidth": 0.9, "clip_on": False}
     ax.plot([1, n_learners], [0, 0], **line)
     for rank in range(1, n_learners + 1):
         ax.plot([rank, rank], [0, -0.2], **line)
         ax.text(rank, -0.3, str(rank), ha="center", va="bottom")
-    ax.plot([1, 1 + test.critical_difference], [-1.6, -1.6], marker="|", **line)
-    ax.text(1, -1.9, f"CD = {test.critical_difference:.2f}", va="bottom")
+    if not is_pair:
+        ax.plot([1, 1 + test.critical_difference], [-1.6, -1.6], marker="|", **line)
+        ax.text(1, -1.9, f"CD = {test.critical_difference:.2f}", va="bottom")
 
     for place, (name, rank) in enumerate(ranks.items()):
         is_left = place < n_left
@@ -74,11 +78,12 @@ def critical_difference(
         span = [ranks[group[0]], ranks[group[-1]]]
         ax.plot(span, [_BAR_SPACING * i] * 2, color="#0072b2", lw=4, solid_capstyle="projecting")
 
-    verdict = "" if test.pvalue <= ALPHA else " (not significant)"
+    author, p = ("Wilcoxon", comparison.pairs[0].pvalue) if is_pair else ("Friedman", test.pvalue)
     ax.set_title(
         f"{literal(title_of(metric))}, {noise_title(noise)}\n"
-        f"Friedman's p: {format_pvalue(test.pvalue)}{verdict}"
+        f"{author}'s p: {format_pvalue(p)}{'' if p <= ALPHA else ' (not significant)'}"
     )
-    ax.set(xlim=(1 - 2 * margin, end + 2 * margin), ylim=(first_line + n_left - 0.5, -2.9))
+    ax.set_xlim(1 - 2 * margin, end + 2 * margin)
+    ax.set_ylim(first_line + n_left - 0.5, -1.2 if is_pair else -2.9)
     ax.set_axis_off()
     return ax

@@ -1,11 +1,11 @@
 """The files of a finished experiment."""
 
 import os
-import uuid
 from pathlib import Path
 
 from pycredal.experiment import Results, _latex
 from pycredal.report._html import to_html
+from pycredal.storage._atomic import write_atomically
 
 
 def write_report(
@@ -36,23 +36,14 @@ def write_report(
     folder = Path(folder)
     folder.mkdir(parents=True, exist_ok=True)
     names = {key: results.scores[key].map(_inert) for key in ("dataset", "learner", "metric")}
-    _replace(folder / "scores.csv", results.scores.assign(**names).to_csv(index=False))
-    _replace(folder / "tables.tex", _latex.document(results.to_latex()))
-    _replace(folder / "report.html", to_html(results, command))
+    csv = results.scores.assign(**names).to_csv(index=False, lineterminator="\n")
+    # Without the byte-order mark, Excel takes UTF-8 for the system's own encoding.
+    write_atomically(folder / "scores.csv", csv.encode("ascii" if csv.isascii() else "utf-8-sig"))
+    write_atomically(folder / "tables.tex", _latex.document(results.to_latex()).encode())
+    page = to_html(results, command)
+    write_atomically(folder / "report.html", page.encode(errors="backslashreplace"))
 
 
 def _inert(name: str) -> str:
     """Keep a spreadsheet from running a name as a formula."""
     return f"'{name}" if name.lstrip().startswith(("=", "+", "-", "@")) else name
-
-
-def _replace(path: Path, text: str) -> None:
-    """Write a file whole or not at all, also when another run writes it too."""
-    draft = path.with_name(f".{path.name}.{uuid.uuid4().hex}")
-    try:
-        draft.write_bytes(text.encode(errors="backslashreplace"))
-        draft.replace(path)
-    except OSError as error:
-        raise OSError(error.errno, error.strerror, str(path)) from error
-    finally:
-        draft.unlink(missing_ok=True)

@@ -60,9 +60,9 @@ def _lead(findings: Findings, comparisons: list[Comparison]) -> str:
         if len(best) == 1:
             leads[best[0]].append(title_of(c.metric))
     if not leads:
-        return "no learner is ahead."
+        return "no learner ranks best."
     clauses = [
-        f"{name}{'' if i else ' is ahead'} on {_some_metrics(metrics, len(comparisons))}"
+        f"{name}{'' if i else ' ranks best'} on {_some_metrics(metrics, len(comparisons))}"
         for i, (name, metrics) in enumerate(sorted(leads.items(), key=lambda item: -len(item[1])))
     ]
     return ", ".join(clauses) + "."
@@ -90,7 +90,7 @@ def _outranked(comparisons: list[Comparison]) -> list[str]:
         if c.friedman is None or c.means.shape[1] < 3 or len(c.means) < FEWEST_FOR_FRIEDMAN:
             continue
         best, *others = c.friedman.ranks.sort_values(kind="stable").index
-        joined = next((group for group in indistinct_groups(c.friedman) if best in group), [])
+        joined = next((group for group in indistinct_groups(c) if best in group), [])
         if beaten := [name for name in others if name not in joined]:
             sentences.append(
                 f"By Nemenyi's test, {best} ranks above {_listed(beaten)} on {title_of(c.metric)}."

@@ -87,3 +87,8 @@ def test_a_function_or_an_object_in_the_current_folder(tmp_path, monkeypatch):
 def test_mistakes(text, message):
     with pytest.raises(ValueError, match=message):
         parse_learner(text, multilabel=False)
+
+
+def test_a_learner_of_labels_takes_no_wrapper():
+    with pytest.raises(ValueError, match="leave the wrapper out"):
+        parse_learner("br/bagged", multilabel=True)

@@ -83,7 +83,7 @@ unrelated = 1
 def assist(): return [x + 1 for x in range(DEPTH)]
 class Mine(BaseEstimator):
     width = 1
-    def fit(self, X, y, tolerance=1): return assist()
+    def fit(self, X, y, tolerance=1): return assist(), self.unrelated
 """
 
 

@@ -64,10 +64,17 @@ def test_fewest_datasets_is_where_a_clean_sweep_becomes_significant(n_learners):
 
 def test_groups_follow_the_critical_difference():
     sweep = np.tile([0.9, 0.8, 0.7, 0.6], (6, 1))  # ranks 1 to 4, and a difference of 1.91
-    groups = indistinct_groups(made_up(sweep).friedman("accuracy"))
+    groups = indistinct_groups(made_up(sweep)._comparison("accuracy", 0))
     assert groups == [["a", "b"], ["b", "c"], ["c", "d"]]
     mixed = np.vstack([sweep[:3], sweep[:3, ::-1]])
-    assert indistinct_groups(made_up(mixed).friedman("accuracy")) == [["a", "b", "c", "d"]]
+    assert indistinct_groups(made_up(mixed)._comparison("accuracy", 0)) == [["a", "b", "c", "d"]]
+
+
+@pytest.mark.parametrize(("n", "groups"), [(5, [["a", "b"]]), (6, [])])
+def test_two_learners_are_grouped_as_the_table_of_tests_says(n, groups):
+    results = made_up(np.tile([0.9, 0.8], (n, 1)))  # Nemenyi's test would part them at both sizes
+    assert indistinct_groups(results._comparison("accuracy", 0)) == groups
+    assert results.tests()["significant"].all() == (not groups)
 
 
 @pytest.mark.parametrize(

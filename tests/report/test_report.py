@@ -31,10 +31,10 @@ class Page(HTMLParser):
 
 def test_the_verdict_says_what_the_tests_say():
     assert verdict(made_up(SWEEP[:, :2])) == [
-        "With no noise, b is ahead on accuracy and log-loss. "
+        "With no noise, b ranks best on accuracy and log-loss. "
         "b is significantly better than a on accuracy and log-loss."
     ]
-    assert "no learner is ahead. Wilcoxon's test finds no" in verdict(made_up(np.ones((6, 2))))[0]
+    assert "no learner ranks best. Wilcoxon's test finds no" in verdict(made_up(np.ones((6, 2))))[0]
     # Ranks 1, 2 and 3, and a critical difference of 1.25.
     assert "By Nemenyi's test, b ranks above c on accuracy." in verdict(made_up(SWEEP))[0]
 
