@@ -14,6 +14,7 @@ from pycredal.tree import CredalC45Classifier, export_text
 
 _LINES_OF_A_TREE, _LINES_OF_A_LABEL = 100, 12  # unless a depth is given
 _LARGEST_MATRIX, _STRONGEST_PAIRS = 10, 10
+_MOST_FEATURES = 20
 _KEY = "A leaf reads: class (its rows of all rows there, p lower to upper probability)."
 
 
@@ -35,6 +36,16 @@ def describe_model(model: Any, source: Source | None, depth: int | None) -> Iter
     elif hasattr(model, "orders_"):
         for number, order in enumerate(model.orders_, 1):
             yield f"Chain {number}: {listed(list(model.label_names_[order]), most=20)}"
+    elif hasattr(model, "noise_rate_"):
+        yield f"{counted(len(model.members_), 'ranking')} of trees."
+        yield f"The estimated share of wrong training labels is {model.noise_rate_:.1%}."
+    elif hasattr(model, "trees_"):
+        yield f"{counted(model.trees_.n_trees, 'tree')}, with {model.trees_.n_nodes} nodes in all.\n"
+        shares = model.feature_importances_
+        top = np.argsort(-shares, kind="stable")[:_MOST_FEATURES]
+        yield from aligned(
+            [["feature", "importance"], *([names[j], f"{shares[j]:.3f}"] for j in top)]
+        )
     else:
         yield from _classifier(model, names, depth, _LINES_OF_A_TREE)
 

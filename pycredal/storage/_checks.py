@@ -13,6 +13,23 @@ def tree(model: Any) -> None:
     require(model.tree_.table.n_classes == len(model.classes_), "the tree has other classes")
 
 
+def forest(model: Any) -> None:
+    _columns(model)
+    _nodes(model, model.trees_)
+    sound = model.trees_.n_classes == model.oob_proba_.shape[1] == len(model.classes_)
+    require(sound and model.trees_.n_trees > 0, "the trees do not fit the classes")
+
+
+def bagging(model: Any) -> None:
+    _labels(model)
+    n_labels = len(model.classes_)
+    require(model.members_ and model.oob_proba_.shape[1] == n_labels, "the members are missing")
+    for member in model.members_:
+        require(member.pairs.n_labels == n_labels, "a member has other labels")
+        _nodes(model, member.label_trees)
+        _nodes(model, member.pair_trees)
+
+
 def relevance(model: Any) -> None:
     _labels(model)
     _voters(model, model.label_voters_, len(model.classes_))

@@ -51,6 +51,14 @@ class Value:
         return value
 
 
+class Jobs(Value):
+    """`n_jobs`. A file must not make us start more threads than any machine has cores."""
+
+    def load(self, stored: Any, reader: Reader) -> Any:
+        value = super().load(stored, reader)
+        return -1 if isinstance(value, int) and value > 1024 else value
+
+
 class Array:
     """An array of `ndim` dimensions, of one of `dtypes` if any are given."""
 

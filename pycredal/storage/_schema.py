@@ -11,9 +11,16 @@ from pycredal._core.tree_table import TreeTable
 from pycredal._input._schema import Schema
 from pycredal.bayes import CopulaBayesClassifier
 from pycredal.copulas._margins import HeavyTailedMargin, NormalMargin
-from pycredal.multilabel import BinaryRelevance, CalibratedLabelRanking, EnsembleOfChains
+from pycredal.multilabel import (
+    BaggedLabelRanking,
+    BinaryRelevance,
+    CalibratedLabelRanking,
+    EnsembleOfChains,
+)
+from pycredal.multilabel._calibration import Calibration
 from pycredal.multilabel._chain import ForeignChain, TreeChain
 from pycredal.multilabel._foreign_voters import ForeignVoters
+from pycredal.multilabel._members import Member
 from pycredal.multilabel._problems import Problems
 from pycredal.multilabel._tree_voters import TreeVoters
 from pycredal.storage import _checks
@@ -23,13 +30,14 @@ from pycredal.storage._codecs import (
     Each,
     Estimator,
     Fields,
+    Jobs,
     Maybe,
     OneOf,
     Record,
     Unfitted,
     Value,
 )
-from pycredal.tree import C45Classifier, CredalC45Classifier
+from pycredal.tree import C45Classifier, CredalC45Classifier, CredalForestClassifier
 from pycredal.tree._fitted import FittedTree
 
 ESTIMATORS = OneOf()  # filled below, since estimators hold estimators
@@ -44,7 +52,7 @@ def _same(**codecs: Codec) -> dict[str, tuple[str, Codec]]:
 
 
 def _parameters(names: str, **others: Codec) -> dict[str, Codec]:
-    return dict.fromkeys(names.split(), Value()) | others
+    return {name: Jobs() if name == "n_jobs" else Value() for name in names.split()} | others
 
 
 _COMMON: Fields = {
@@ -140,6 +148,36 @@ ESTIMATORS.options += [
             "chains": ("chains_", Each(_CHAIN)),
         },
         _checks.chains,
+    ),
+]
+
+# Ensembles
+
+_ENSEMBLE_PARAMETERS = _parameters(
+    "n_estimators s model max_features categorical_features n_jobs random_state progress"
+)
+_OUT_OF_BAG: Fields = {"oob_proba": ("oob_proba_", Array(2, np.float64))}
+_MEMBER = Record("member", Member, _same(label_trees=_NODES, pair_trees=_NODES, pairs=_PROBLEMS))
+_CALIBRATION = Record("calibration", Calibration, _same(coefficients=_REALS, noise_rate=_REAL))
+ESTIMATORS.options += [
+    Estimator(
+        "CredalForestClassifier",
+        CredalForestClassifier,
+        _parameters("min_samples_leaf max_depth class_weight", **_ENSEMBLE_PARAMETERS),
+        {**_COMMON, **_OUT_OF_BAG, "columns": ("schema_", _COLUMNS), "nodes": ("trees_", _NODES)},
+        _checks.forest,
+    ),
+    Estimator(
+        "BaggedLabelRanking",
+        BaggedLabelRanking,
+        _parameters("group_size", **_ENSEMBLE_PARAMETERS),
+        {
+            **_MULTILABEL,
+            **_OUT_OF_BAG,
+            "members": ("members_", Each(_MEMBER)),
+            "calibration": ("calibration_", _CALIBRATION),
+        },
+        _checks.bagging,
     ),
 ]
 

@@ -105,7 +105,7 @@ def test_a_model_without_names_takes_columns_in_order(run, text):
 def test_sparse_labels(run):
     write("train.arff", SPARSE + "{0 1,2 1}\n{1 1,3 1}\n" * 5 + "{2 ?}\n")
     assert "dropped 1 row with a missing target (the first on line 17)" in (
-        run("fit train.arff -o model").err
+        run("fit train.arff -o model --learner credal-c45").err
     )
     printed = run("predict model train.arff")
     assert (printed.out.split()[:3], printed.err) == (["a,b", "1,0", "0,1"], "")
@@ -182,3 +182,12 @@ def test_show_models(run, model):
     ):
         run(f"fit iris -o model --learner {learner}")
         assert word in run("show model").out.split("Class 'setosa'")[1]
+
+
+def test_ensembles(run):
+    write("train.arff", SPARSE + "{0 1,2 1}\n{1 1,3 1}\n" * 20)
+    run("fit train.arff -o model")
+    assert run("predict model train.arff").out.split()[:3] == ["a,b", "1,0", "0,1"]
+    assert "share of wrong training labels" in run("show model").out
+    run("fit iris -o model --learner pycredal.CredalForestClassifier:n_estimators=5")
+    assert run("show model").out.split("importance\n")[1].startswith("petal")

@@ -19,11 +19,13 @@ from sklearn.pipeline import make_pipeline
 
 import pycredal
 from pycredal import (
+    BaggedLabelRanking,
     BinaryRelevance,
     C45Classifier,
     CalibratedLabelRanking,
     CopulaBayesClassifier,
     CredalC45Classifier,
+    CredalForestClassifier,
     EnsembleOfChains,
     load,
     save,
@@ -38,6 +40,7 @@ MODELS = {
     "relevance": BinaryRelevance(C45Classifier()),
     "ranking": CalibratedLabelRanking(voting="soft"),
     "chains": EnsembleOfChains(n_chains=2, random_state=0),
+    "forest": CredalForestClassifier(3, random_state=0),
     "copula-gaussian": CopulaBayesClassifier(priors=np.array([0.25, 0.75])),
     "copula-t": CopulaBayesClassifier("t", convention="paper"),
     "copula-clayton": CopulaBayesClassifier("clayton", margins="normal"),
@@ -113,8 +116,8 @@ def test_a_loaded_model_is_the_same(name):
 
 
 def test_every_estimator_and_parameter_is_in_the_schema():
-    public = (getattr(pycredal, name, None) for name in pycredal.__all__ if name[0].isupper())
-    assert {option.cls for option in ESTIMATORS.options} == {c for c in public if hasattr(c, "fit")}
+    public = (getattr(pycredal, name) for name in pycredal.__all__ if name[0].isupper())
+    assert {option.cls for option in ESTIMATORS.options} == set(public)
     for option in ESTIMATORS.options:
         assert set(option.parameters) == set(option.cls().get_params(deep=False))
 
@@ -238,6 +241,17 @@ def test_a_newer_file_says_so(edit):
 def test_a_parameter_that_a_file_lacks_takes_its_default():
     file = edited(saved(fitted("credal-c45")), lambda doc, _: doc["model"]["parameters"].clear())
     assert load(file).get_params() == CredalC45Classifier().get_params()
+
+
+def test_a_file_cannot_ask_for_a_million_threads():
+    assert copied(fitted("chains").set_params(n_jobs=10**6)).n_jobs == -1
+    assert copied(fitted("chains").set_params(n_jobs=64)).n_jobs == 64
+
+
+def test_a_bagged_ranking_is_the_same():
+    X = table(0, 60)
+    model = BaggedLabelRanking(3, random_state=0).fit(X, np.c_[X["a"] > 0, X["flag"], X["b"] > 0])
+    np.testing.assert_equal(outputs(copied(model), table(1, 40)), outputs(model, table(1, 40)))
 
 
 def test_pickles_are_never_loaded():
