@@ -56,7 +56,7 @@ class Member:
 
         def count(table: TreeTable, problems: Problems) -> NDArray[np.float64]:
             sides = n_labels, problems.first, problems.second
-            return count_votes(table, rows.values, rows.absent, *sides, soft=False, rows=chosen)
+            return count_votes(table, rows.values, rows.absent, *sides, soft=True, rows=chosen)
 
         own = count(self.label_trees, Problems.of_labels(n_labels))
         n_rivals = np.bincount(np.concatenate([pairs.first, pairs.second]), minlength=n_labels)
@@ -103,9 +103,10 @@ def _grow(
     rng = np.random.default_rng(seed)
     drawn = bootstrap(rng, rows.n_rows, targets.weights)
     pairs = _pairs_in_groups(rng.permutation(targets.n_labels), recipe.group_size)
-    features = (rng.permutation(data.n_columns) < recipe.n_features).view(np.uint8)
+    usable = (np.arange(data.n_columns) < recipe.n_features).view(np.uint8)
 
     def grow(problems: Problems) -> TreeTable:
+        features = rng.permuted(np.tile(usable, (len(problems), 1)), axis=1)
         sides = targets.labels, problems.first, problems.second
         return grow_label_trees(data, recipe.options, *sides, weights=drawn, features=features)
 

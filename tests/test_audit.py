@@ -1,0 +1,141 @@
+"""find_label_issues."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from pandas.testing import assert_frame_equal
+from scipy import sparse
+from sklearn.datasets import load_iris
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import KFold, ShuffleSplit, cross_val_predict
+from sklearn.multiclass import OneVsRestClassifier
+from sklearn.naive_bayes import GaussianNB
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.svm import SVC
+from sklearn.tree import ExtraTreeClassifier
+
+from pycredal import BaggedLabelRanking, BinaryRelevance, CredalForestClassifier, find_label_issues
+from pycredal.experiment import add_label_noise
+
+IRIS = load_iris()
+X = np.random.default_rng(0).normal(size=(300, 3))
+TRUE = (X > 0).astype(int)
+Y = add_label_noise(TRUE, 0.05, 0)
+FOLDS = KFold(3, shuffle=True, random_state=0)
+
+
+def scores(issues):
+    return issues.pivot(index="row", columns="label", values="score").to_numpy()
+
+
+def test_classes_are_judged_out_of_bag_and_named():
+    y = pd.Series(IRIS.target_names[IRIS.target], index=np.arange(150)[::-1], name="species")
+    y.iloc[[3, 120]] = ["virginica", "setosa"]
+    issues = find_label_issues(IRIS.data, y, random_state=0)
+    assert issues.columns.tolist() == ["row", "label", "given", "suggested", "score"]
+    assert issues.index.tolist() == list(range(150))
+    assert issues["score"].is_monotonic_decreasing
+    assert sorted(issues.head(2).drop(columns="score").to_numpy().tolist()) == [
+        [3, "species", "virginica", "setosa"],
+        [120, "species", "setosa", "virginica"],
+    ]
+    oob = CredalForestClassifier(random_state=0).fit(IRIS.data, y).oob_proba_
+    assert_array_equal(scores(issues)[:, 0], 1 - oob[pd.get_dummies(y).to_numpy()])
+
+
+def test_labels_are_judged_out_of_bag_and_named():
+    issues = find_label_issues(X, pd.DataFrame(Y, columns=list("abc")), random_state=0)
+    oob = BaggedLabelRanking(random_state=0).fit(X, Y).oob_proba_
+    assert_array_equal(scores(issues), np.where(Y, 1 - oob, oob))
+    cells = issues["row"], issues["label"].map("abc".index)
+    assert_array_equal(issues["given"], Y[cells])
+    assert_array_equal(issues["suggested"], oob[cells] > 0.5)
+    assert (Y != TRUE)[cells][:45].mean() > 0.8
+
+
+def test_sparse_input_and_workers_change_nothing():
+    expected = find_label_issues(X, Y, random_state=0)
+    issues = find_label_issues(sparse.coo_array(X), sparse.csr_array(Y), n_jobs=2, random_state=0)
+    assert_frame_equal(issues, expected)
+    assert_frame_equal(find_label_issues(X.tolist(), Y.tolist(), random_state=0), expected)
+
+
+@pytest.mark.parametrize("cv", [FOLDS, list(FOLDS.split(IRIS.data))], ids=["splitter", "list"])
+@pytest.mark.filterwarnings("ignore:Number of classes in training fold")
+def test_an_estimator_judges_classes_out_of_fold(cv):
+    y = IRIS.target + 1
+    y[0] = 0  # a class that one fold never sees
+    judge = KNeighborsClassifier()
+    proba = cross_val_predict(judge, IRIS.data, y, cv=FOLDS, method="predict_proba")
+    issues = find_label_issues(IRIS.data, y, estimator=judge, cv=cv)
+    assert_allclose(scores(issues)[:, 0], 1 - proba[np.arange(150), y])
+    assert issues.loc[0].tolist() == [0, 0, 0, 1, 1.0]
+
+
+@pytest.mark.parametrize("n_labels", [1, 3])
+@pytest.mark.parametrize(
+    ("judge", "base"),
+    [
+        (KNeighborsClassifier(), KNeighborsClassifier()),
+        (OneVsRestClassifier(LogisticRegression()), LogisticRegression()),
+        (BinaryRelevance(GaussianNB()), GaussianNB()),
+    ],
+    ids=["list", "matrix", "ours"],
+)
+@pytest.mark.filterwarnings("ignore:A column-vector y")
+def test_an_estimator_judges_labels_out_of_fold(judge, base, n_labels):
+    given = Y[:, :n_labels]
+    columns = [cross_val_predict(base, X, y, cv=FOLDS, method="predict_proba") for y in given.T]
+    issues = find_label_issues(X, given, estimator=judge, cv=FOLDS)
+    assert_allclose(scores(issues), np.abs(given - np.array(columns)[:, :, 1].T), atol=1e-12)
+
+
+def test_constant_labels_are_not_suspect():
+    given = np.column_stack([Y[:, 0], np.zeros(len(Y)), np.ones(len(Y))])
+    for judge in None, KNeighborsClassifier():
+        issues = find_label_issues(X, given, estimator=judge, random_state=0)
+        assert scores(issues)[:, 1:].max() < 0.05
+
+
+def test_the_seed_governs_the_folds_and_the_estimator():
+    judge = ExtraTreeClassifier(max_depth=2)
+    first, same, other = (
+        find_label_issues(
+            sparse.coo_array(X), Y[:, 0], estimator=judge, n_jobs=n, random_state=seed
+        )
+        for seed, n in [(0, 1), (0, 2), (1, 1)]
+    )
+    assert_frame_equal(first, same)
+    assert not first.equals(other)
+    assert judge.random_state is None
+
+
+def test_a_table_of_one_column_holds_classes_unless_it_is_0_and_1():
+    column = pd.Series(IRIS.target, name="species")
+    assert_frame_equal(
+        find_label_issues(IRIS.data, column.to_frame(), random_state=0),
+        find_label_issues(IRIS.data, column, random_state=0),
+    )
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ({"estimator": SVC()}, "predict_proba"),
+        ({"estimator": GaussianNB}, "an instance"),
+        ({"estimator": GaussianNB(), "cv": 1}, "cv must be a whole number"),
+        ({"estimator": GaussianNB(), "cv": 301}, "number of rows"),
+        ({"estimator": GaussianNB(), "cv": ShuffleSplit(3)}, "exactly once"),
+        ({"estimator": GaussianNB(), "cv": [(np.arange(300),) * 2]}, "did not train"),
+        ({"y": None}, "None"),
+        ({"y": Y[:5]}, "inconsistent"),
+        ({"y": 2 * Y}, "0 and 1"),
+        ({"y": X[:, 0]}, "continuous"),
+        ({"y": ["a", np.nan] * 150}, "missing"),
+        ({"X": X[:1], "y": [0]}, "at least 2"),
+    ],
+)
+def test_bad_arguments(arguments, message):
+    with pytest.raises((TypeError, ValueError), match=message):
+        find_label_issues(**{"X": X, "y": Y[:, 0], **arguments})
