@@ -40,7 +40,7 @@ def describe_model(model: Any, source: Source | None, depth: int | None) -> Iter
         yield f"{counted(len(model.members_), 'ranking')} of trees."
         yield f"The estimated share of wrong training labels is {model.noise_rate_:.1%}."
     elif hasattr(model, "trees_"):
-        yield f"{counted(model.trees_.n_trees, 'tree')}, with {model.trees_.n_nodes} nodes in all.\n"
+        yield f"{counted(model.trees_.n_trees, 'tree')}, with {model.trees_.n_nodes} nodes.\n"
         shares = model.feature_importances_
         top = np.argsort(-shares, kind="stable")[:_MOST_FEATURES]
         yield from aligned(

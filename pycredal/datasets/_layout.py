@@ -65,7 +65,7 @@ class Layout:
             cause = f"{quoted(row.cell(key))} begins a row of totals, which is not data; remove it"
             raise file_error(self.path, cause, row.line)
         if len(self.columns) == 1 and row.line - self._header.line > n_rows:
-            file_warning(self.path, "empty rows are skipped; write ? where the one value is missing")
+            file_warning(self.path, "empty rows are skipped; write ? for a missing value")
 
     def _skip_titles(self, sample: list[Row]) -> int:
         start = find_header(sample)
