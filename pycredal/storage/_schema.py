@@ -158,7 +158,17 @@ _ENSEMBLE_PARAMETERS = _parameters(
 )
 _OUT_OF_BAG: Fields = {"oob_proba": ("oob_proba_", Array(2, np.float64))}
 _MEMBER = Record("member", Member, _same(label_trees=_NODES, pair_trees=_NODES, pairs=_PROBLEMS))
-_CALIBRATION = Record("calibration", Calibration, _same(coefficients=_REALS, noise_rate=_REAL))
+_CALIBRATION = Record(
+    "calibration",
+    Calibration,
+    _same(
+        noise_rate=_REAL,
+        frequencies=_REALS,
+        shared=_REALS,
+        directions=Array(2, np.float64),
+        corrections=Array(2, np.float64),
+    ),
+)
 ESTIMATORS.options += [
     Estimator(
         "CredalForestClassifier",
