@@ -5,7 +5,7 @@ BIN := $(abspath $(VENV))/bin
 NATIVE := pyproject.toml CMakeLists.txt csrc/emit_cffi.py \
 	$(filter-out csrc/tests/%,$(wildcard csrc/*.h csrc/*/*.[ch]))
 
-.PHONY: demo test test-python test-c sanitize lint docs validate validate-quick bench clean
+.PHONY: demo test test-python test-c sanitize lint docs portability validate validate-quick bench clean
 
 demo: $(VENV)/.has-package
 	$(BIN)/pycredal compare
@@ -26,9 +26,13 @@ lint: $(VENV)/.has-lint
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports
 
 docs: $(VENV)/.has-docs
 	$(BIN)/mkdocs build --strict
+
+portability: $(VENV)/.has-test
+	$(BIN)/python -m validation.portability
 
 validate: $(VENV)/.has-test
 	$(BIN)/python -m validation.reference

@@ -1,38 +1,67 @@
 """Classifiers that stay trustworthy on noisy or scarce data."""
 
-import pkgutil
+import pkgutil as _pkgutil
 
 # Run from the repository root, the checkout shadows the installed package and has no binary of
 # its own. This lets it borrow the installed one; `_core` checks that the two match.
-__path__ = pkgutil.extend_path(__path__, __name__)
+__path__ = _pkgutil.extend_path(__path__, __name__)
 
-import importlib
-import importlib.metadata
-from typing import Any
+import importlib as _importlib
+import importlib.metadata as _metadata
+import typing as _typing
 
-__version__ = importlib.metadata.version("pycredal")
+if _typing.TYPE_CHECKING:
+    from pycredal.audit import find_label_issues
+    from pycredal.bayes import CopulaBayesClassifier
+    from pycredal.multilabel import (
+        BaggedLabelRanking,
+        BinaryRelevance,
+        CalibratedLabelRanking,
+        EnsembleOfChains,
+    )
+    from pycredal.storage import load, save
+    from pycredal.tree import C45Classifier, CredalC45Classifier, CredalForestClassifier
 
-_HOMES = {
-    "BaggedLabelRanking": "multilabel",
-    "BinaryRelevance": "multilabel",
-    "C45Classifier": "tree",
-    "CalibratedLabelRanking": "multilabel",
-    "CopulaBayesClassifier": "bayes",
-    "CredalC45Classifier": "tree",
-    "CredalForestClassifier": "tree",
-    "EnsembleOfChains": "multilabel",
-    "find_label_issues": "audit",
-    "load": "storage",
-    "save": "storage",
+__version__ = _metadata.version("pycredal")
+
+__all__ = [
+    "BaggedLabelRanking",
+    "BinaryRelevance",
+    "C45Classifier",
+    "CalibratedLabelRanking",
+    "CopulaBayesClassifier",
+    "CredalC45Classifier",
+    "CredalForestClassifier",
+    "EnsembleOfChains",
+    "find_label_issues",
+    "load",
+    "save",
+]
+
+# Each part is imported on first use, so that a program pays only for those that it needs.
+_EXPORTS = {
+    "audit": ("find_label_issues",),
+    "bayes": ("CopulaBayesClassifier",),
+    "multilabel": (
+        "BaggedLabelRanking",
+        "BinaryRelevance",
+        "CalibratedLabelRanking",
+        "EnsembleOfChains",
+    ),
+    "storage": ("load", "save"),
+    "tree": ("C45Classifier", "CredalC45Classifier", "CredalForestClassifier"),
 }
 _MODULES = ("copulas", "credal", "datasets", "experiment", "metrics", "plots", "stats", "tree")
 
-__all__ = list(_HOMES)
 
-
-def __getattr__(name: str) -> Any:
-    if name in _HOMES:
-        return getattr(importlib.import_module(f"pycredal.{_HOMES[name]}"), name)
+def __getattr__(name: str) -> _typing.Any:
+    for module, names in _EXPORTS.items():
+        if name in names:
+            return getattr(_importlib.import_module(f"{__name__}.{module}"), name)
     if name in _MODULES:
-        return importlib.import_module(f"pycredal.{name}")
-    raise AttributeError(f"module 'pycredal' has no attribute {name!r}")
+        return _importlib.import_module(f"{__name__}.{name}")
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__, *_MODULES})

@@ -24,7 +24,7 @@ Result = TypeVar("Result")
 _SIGNAL_POLL = 0.1
 
 
-class _Job(Generic[Block, Result]):
+class Job(Generic[Block, Result]):
     """A function of one block that watches a cancel flag, and knows when no call is running."""
 
     def __init__(self, work: Callable[[Block], Result]) -> None:
@@ -47,7 +47,7 @@ class _Job(Generic[Block, Result]):
 
     def __reduce__(self) -> tuple[Any, ...]:
         # Another process cannot see the flag; joblib stops its workers by its own means.
-        return _Job, (self._work,)
+        return Job, (self._work,)
 
     def stop(self) -> None:
         self._flag.set()
@@ -69,7 +69,7 @@ def interruptible(call: Callable[[], Result]) -> Result:
         with config_context(**config):
             return call()
 
-    job = _Job(configured)
+    job = Job(configured)
     executor = ThreadPoolExecutor(max_workers=1)
     try:
         future = executor.submit(job, None)
@@ -95,13 +95,14 @@ def for_each_block(
     `work` runs on threads unless ``joblib.parallel_config`` names another backend, in which case
     it must pickle.
     """
-    job = _Job(work)
+    job = Job(work)
     with ProgressBar(progress, description, len(blocks)) as bar:
         try:
-            if min(n_workers(n_jobs), len(blocks)) <= 1:
+            n_used = min(n_workers(n_jobs), len(blocks))
+            if n_used <= 1:
                 results = (interruptible(partial(work, block)) for block in blocks)
             else:
-                parallel = Parallel(n_jobs=n_jobs, prefer="threads", return_as="generator")
+                parallel = Parallel(n_jobs=n_used, prefer="threads", return_as="generator")
                 results = parallel(delayed(job.__call__)(block) for block in blocks)
             for block, result in zip(blocks, results, strict=True):
                 consume(block, result)

@@ -13,7 +13,7 @@ from itertools import groupby
 
 from sklearn.utils.parallel import Parallel, delayed
 
-from pycredal._parallel import _Job, interruptible, n_workers
+from pycredal._parallel import Job, interruptible, n_workers
 from pycredal.datasets import Dataset
 from pycredal.experiment import _memory
 from pycredal.experiment._unit import Outcome, Unit, run_unit
@@ -77,7 +77,7 @@ class _Pool:
 
     def _survives(self, pending: dict[int, Unit], indices: list[int], width: int) -> bool:
         """Run some of the `pending` units and remove them; return False if a process died."""
-        job = _Job(functools.partial(_work, os.getpid()))
+        job = Job(functools.partial(_work, os.getpid()))
         tasks = [(i, pending[i], self._datasets[pending[i].dataset]) for i in indices]
         parallel = Parallel(
             width, prefer=self._prefer, return_as="generator_unordered", batch_size=1

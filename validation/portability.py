@@ -1,0 +1,111 @@
+"""Build, install and test the committed code in the other ways that users will.
+
+``python -m validation.portability [CHECK ...]``. Each check works in a fresh clone. They need git,
+micromamba (for other Pythons), clang, and Debian's gcc-aarch64-linux-gnu and qemu-user.
+"""
+
+import argparse
+import os
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+CHECKOUT = Path(__file__).resolve().parents[1]
+OLDEST_PYTHON, NEWEST_PYTHON = "3.10", "3.14"
+
+
+def run(*command: str | Path, cwd: Path) -> str:
+    # The tools of the running environment come first; the checkout's code must not be found.
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    variables = {**os.environ, "PATH": path, "PYTHONPATH": ""}
+    return subprocess.run(
+        command, cwd=cwd, env=variables, check=True, text=True,
+        stdout=subprocess.PIPE, stderr=subprocess.STDOUT,
+    ).stdout  # fmt: skip
+
+
+def new_environment(folder: Path, python: str | Path = sys.executable) -> Path:
+    run(python, "-m", "venv", "venv", cwd=folder)
+    return folder / "venv/bin"
+
+
+def main_job(programs: Path, folder: Path) -> str:
+    table = run(programs / "pycredal", "compare", "--noise", "10%", cwd=folder)
+    if "credal-c45" not in table:
+        raise RuntimeError(f"the main job printed no table:\n{table}")
+    return "the main job ran outside the checkout"
+
+
+def wheel_from_sdist(folder: Path) -> str:
+    programs = new_environment(folder)
+    run(programs / "pip", "install", "build", cwd=folder)
+    run(programs / "python", "-m", "build", "--outdir", "dist", "clone", cwd=folder)
+    run(programs / "pip", "install", *folder.glob("dist/*.whl"), cwd=folder)
+    return main_job(programs, folder)
+
+
+def git_url(folder: Path) -> str:
+    programs = new_environment(folder)
+    run(programs / "pip", "install", f"git+{(folder / 'clone').as_uri()}", cwd=folder)
+    return main_job(programs, folder)
+
+
+def python_tests(version: str, resolution: str, folder: Path) -> str:
+    channel = "--override-channels", "--channel", "conda-forge"
+    prefix = folder / "python"
+    run("micromamba", "create", "-y", "-p", prefix, *channel, f"python={version}", cwd=folder)
+    programs, clone = new_environment(folder, prefix / "bin/python"), folder / "clone"
+    run(programs / "pip", "install", "uv", cwd=folder)
+    install = programs / "uv", "pip", "install", "--python", programs / "python"
+    run(*install, "--resolution", resolution, "--editable", ".[test]", cwd=clone)
+    return run(programs / "pytest", "-q", "-n", "auto", cwd=clone).splitlines()[-1]
+
+
+def c_tests(options: tuple[str, ...], folder: Path) -> str:
+    run("cmake", "-S", "clone", "-B", "build", "-DCREDAL_WERROR=ON", *options, cwd=folder)
+    run("cmake", "--build", "build", "--parallel", "2", cwd=folder)
+    printed = run("ctest", "--test-dir", "build", "--output-on-failure", cwd=folder)
+    return next(line for line in printed.splitlines() if "tests passed" in line)
+
+
+_ARM = (
+    "-DCMAKE_SYSTEM_NAME=Linux",
+    "-DCMAKE_SYSTEM_PROCESSOR=aarch64",
+    "-DCMAKE_C_COMPILER=aarch64-linux-gnu-gcc",
+    "-DCMAKE_EXE_LINKER_FLAGS=-static",
+    "-DCMAKE_CROSSCOMPILING_EMULATOR=qemu-aarch64",
+)
+
+CHECKS: dict[str, Callable[[Path], str]] = {
+    "wheel": wheel_from_sdist,
+    "git": git_url,
+    "oldest": partial(python_tests, OLDEST_PYTHON, "lowest-direct"),
+    "newest": partial(python_tests, NEWEST_PYTHON, "highest"),
+    "clang": partial(c_tests, ("-DCMAKE_C_COMPILER=clang",)),
+    "arm": partial(c_tests, _ARM),
+}
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("checks", nargs="*", metavar="CHECK", help=f"any of {', '.join(CHECKS)}")
+    names = parser.parse_args().checks or CHECKS
+    if unknown := set(names) - set(CHECKS):
+        parser.error(f"no check is called {unknown.pop()!r}; choose from {', '.join(CHECKS)}")
+    n_failed = 0
+    for name in names:
+        with tempfile.TemporaryDirectory() as scratch:
+            try:
+                run("git", "clone", CHECKOUT, "clone", cwd=Path(scratch))
+                print(f"{name}: {CHECKS[name](Path(scratch))}", flush=True)
+            except (subprocess.CalledProcessError, OSError, RuntimeError) as error:
+                n_failed += 1
+                print(f"{name}: FAILED: {error}\n{getattr(error, 'stdout', '')}", flush=True)
+    return int(n_failed > 0)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
