@@ -33,7 +33,7 @@ def members(cls):
     for base in cls.__mro__:
         for name in vars(base) if base.__module__.startswith("pycredal") else ():
             member = getattr(cls, name, None)
-            found[name] = signature(member) if inspect.isroutine(member) else ""
+            found[name] = signature(member) if callable(member) else ""
     # scikit-learn generates set_fit_request and the like.
     return {n: s for n, s in found.items() if n[0] != "_" and not n.endswith("_request")}
 

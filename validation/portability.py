@@ -14,7 +14,7 @@ from functools import partial
 from pathlib import Path
 
 CHECKOUT = Path(__file__).resolve().parents[1]
-OLDEST_PYTHON, NEWEST_PYTHON = "3.10", "3.14"
+OLDEST_PYTHON, NEWEST_PYTHON = "3.10", "3.15"
 
 
 def run(*command: str | Path, cwd: Path) -> str:

@@ -1,0 +1,64 @@
+site_name: pycredal
+site_description: Classifiers that stay trustworthy on noisy or scarce data
+
+theme:
+  name: material
+  font: false # no requests to other hosts
+  features: [navigation.sections, content.code.copy]
+
+nav:
+  - Getting started: index.md
+  - Choosing a learner: choosing.md
+  - Methods:
+      - Credal C4.5: trees.md
+      - Label ranking: label-ranking.md
+      - Ensembles and wrong labels: ensembles.md
+      - Copulas: copulas.md
+      - Metrics and tests: metrics.md
+  - Using it:
+      - Files and data sets: files.md
+      - Experiments: experiments.md
+      - The command line: command-line.md
+      - R: r.md
+  - Evidence:
+      - Validation: validation.md
+      - Performance: performance.md
+      - The label ranking paper: paper-label-ranking.md
+      - The copula paper: paper-copulas.md
+      - Limits: limits.md
+  - Reference:
+      - Python API: api.md
+      - The model file: model-format.md
+      - Contributing: contributing.md
+
+exclude_docs: "*.py"
+
+validation:
+  omitted_files: warn
+  anchors: warn
+
+markdown_extensions:
+  - pymdownx.highlight
+  - pymdownx.superfences
+  - toc: { permalink: true, toc_depth: 3 }
+
+plugins:
+  - search
+  - mkdocstrings:
+      handlers:
+        python:
+          paths: [., r_bridge]
+          options:
+            docstring_style: numpy
+            # Prose lists several parameters on one line, and the signature has the types.
+            docstring_options: { warn_unknown_params: false, warn_missing_types: false }
+            docstring_section_style: list
+            filters: ["!^_"]
+            heading_level: 3
+            inherited_members: true
+            merge_init_into_class: true
+            separate_signature: true
+            show_bases: false
+            show_root_heading: true
+            show_root_full_path: false
+            show_source: false
