@@ -33,7 +33,7 @@ class CrossCheck:
     def __repr__(self) -> str:
         verdict = "agrees with" if self.agrees else "DISAGREES with"
         precise, rough = "{:.10g}".format, "{:.1e}".format
-        table = self.table.to_string(formatters=[precise, precise, rough, rough])
+        table = self.table.to_string(formatters=[precise, precise, rough, rough], na_rep="-")
         title = f"{self.family} copula by {self.method}: pycredal {verdict} R"
         return "\n".join([title, table, *self.notes])
 
@@ -70,6 +70,11 @@ def cross_check(u: Any, family: str, method: str = "mpl") -> CrossCheck:
     >>> cross_check(u, "clayton").agrees  # doctest: +SKIP
     True
     """
+    return compare_fits(u, family, method, start_r_at_ours=False)
+
+
+def compare_fits(u: Any, family: str, method: str, *, start_r_at_ours: bool) -> CrossCheck:
+    """`cross_check`; or, for "mpl", the much quicker test of whether R can improve on our fit."""
     check_choice("method", method, ("mpl", "itau", "itau.mpl"))
     fitted = pycredal.copulas.fit(family, u, method)
     u = np.asarray(u, dtype=np.float64)
@@ -77,7 +82,9 @@ def cross_check(u: Any, family: str, method: str = "mpl") -> CrossCheck:
         raise ValueError("u has missing values, which R's fitCopula cannot take; drop those rows.")
     named = _parameters(fitted.copula, method)
     ours = np.array(list(named.values()), dtype=np.float64)
-    theirs, notes = _fit_in_r(u, family, method, ours)
+    starts = [()] if method != "mpl" else [ours] if start_r_at_ours else [(), ours]
+    theirs, notes = _fit_in_r(u, family, method, starts)
+    theirs = np.broadcast_to(theirs, ours.shape)
 
     is_optimised = [method == "mpl" or name == "df" for name in named]
     table = pd.DataFrame(
@@ -108,15 +115,15 @@ def _parameters(copula: Any, method: str) -> dict[str, float]:
     return named | ({"df": copula.df} if hasattr(copula, "df") and method != "itau" else {})
 
 
-def _fit_in_r(u: NDArray[Any], family: str, method: str, ours: Any) -> tuple[Any, list[str]]:
+def _fit_in_r(u: NDArray[Any], family: str, method: str, starts: Any) -> tuple[Any, list[str]]:
     notes: list[str] = []
-    for start in [(), ours] if method == "mpl" else [()]:
+    for start in starts:
         try:
             return _session.fit(u, family, method, start), notes
         except _session.FitError as error:
-            origin = "started again from our estimate" if len(start) else "from its own start"
+            origin = "from our estimate" if len(start) else "from its own start"
             notes.append(f"R, {origin}, failed: {error}")
-    return np.full(len(ours), np.nan), notes
+    return np.nan, notes
 
 
 def _difference(ours: pd.Series, theirs: pd.Series) -> pd.Series:
@@ -130,7 +137,7 @@ def _judge(table: pd.DataFrame, family: str, dim: int) -> tuple[bool, list[str]]
         return False, ["R's density gives another log-likelihood at our estimate."]
     if theirs.iloc[:-2].isna().any():
         return False, ["R has no estimate to compare with."]
-    if family in ("clayton", "frank") and dim > 2 and theirs["theta"] < 0 == ours["theta"]:
+    if family in ("clayton", "frank") and dim > 2 and theirs["theta"] < 0 and ours["theta"] == 0:
         return True, [
             "On purpose: above two dimensions pycredal allows no theta below 0, because it "
             "need not give a copula."

@@ -18,12 +18,11 @@ local({
       run <- function(...) {
         copula::fitCopula(unfitted, u, method = method, estimate.variance = FALSE, ...)
       }
+      # The usual optimisers stop at the first likelihood that is not finite.
+      without_gradients <- function(error) run(start = start, optim.method = "Nelder-Mead")
+      from_start <- function() tryCatch(run(start = start), error = without_gradients)
       tryCatch(
-        quietly({
-          # The usual optimisers stop at the first likelihood that is not finite.
-          fitted <- if (length(start)) run(start = start, optim.method = "Nelder-Mead") else run()
-          unname(stats::coef(fitted))
-        }),
+        quietly(unname(stats::coef(if (length(start)) from_start() else run()))),
         error = conditionMessage
       )
     },

@@ -8,6 +8,7 @@ from typing import Any
 from unittest import mock
 
 from pycredal_r import cross_check
+from pycredal_r._cross_check import compare_fits
 
 from pycredal import copulas
 from pycredal.copulas import pseudo_observations
@@ -36,11 +37,14 @@ def check(plan: Plan) -> Iterator[Outcome]:
 
 def _cross_checks(plan: Plan, family: str, method: str) -> Iterator[tuple[str, Any]]:
     for name, rows in _samples(plan, family):
-        if plan.quick and method == "mpl" and family == "t" and rows.shape[1] > 5:
-            continue  # R takes longer over this one than over all the others together
+        # With numerical gradients, R takes minutes over a large correlation matrix.
+        is_quick_or_real = plan.quick or not name.startswith("d = ")
+        is_slow = family not in samples.ARCHIMEDEAN and rows.shape[1] > 5 and is_quick_or_real
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", ".*no negative dependence")
-            yield name, cross_check(pseudo_observations(rows), family, method)
+            u = pseudo_observations(rows)
+            result = compare_fits(u, family, method, start_r_at_ours=is_slow)
+        yield name, result
 
 
 def _compare(title: str, method: str, results: _Results) -> Iterator[Outcome]:
