@@ -16,7 +16,7 @@ from pycredal.datasets._dataset import categorical_mask
 from pycredal.datasets._source import listed, quoted
 
 _FOR_CLASSES = "credal-c45"
-_FOR_LABELS = "pycredal.BaggedLabelRanking"
+_FOR_LABELS = "bagged"
 
 
 def add_parser(subparsers: Any) -> None:
