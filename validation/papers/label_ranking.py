@@ -21,7 +21,7 @@ from pycredal.stats import wilcoxon
 from validation.papers._common import parser_for, show, timed
 
 # The sets on which the authors' figures should be met. Mulan stops counting votes at the first
-# pair without rows, which medical and corel5k have; we do not copy that.
+# pair without rows, which medical and corel5k can have; we do not copy that.
 COMPARABLE = ["flags", "emotions", "birds", "genbase", "scene", "yeast", "enron"]
 DATASETS = [*COMPARABLE, "medical", "cal500", "bibtex", "corel5k"]
 LEAST_SHARE_WITHIN_TWO_DEVIATIONS = 0.95
