@@ -159,7 +159,7 @@ class Clayton(Archimedean):
         return np.exp(-log_base / self.theta)
 
     def _log_inverse(self, u: Floats) -> Floats:
-        return (log_expm1 if self.theta > 0 else log1mexp)(-abs(self.theta) * np.log(u) + 0.0)
+        return (log_expm1 if self.theta > 0 else log1mexp)(-abs(self.theta) * np.log(u))
 
     def _sample_log_frailty(self, n: int, rng: np.random.Generator) -> Floats:
         return sample_log_gamma(1 / self.theta, n, rng)

@@ -46,7 +46,7 @@ def _maximise(
 
 
 def fit_theta(family: type[Archimedean], u: Floats) -> tuple[Archimedean, bool]:
-    """Return the best copula, and whether the likelihood has a maximum.
+    """Return the best copula, and whether its theta is short of the search's limit.
 
     The search is over asinh of the distance from independence, which suits every size of theta.
     """
@@ -59,7 +59,8 @@ def fit_theta(family: type[Archimedean], u: Floats) -> tuple[Archimedean, bool]:
     unbounded_below = np.isinf(family._least_theta(d))
     x = _maximise(log_likelihood, 1.0, -high if unbounded_below else 0.0, high, 1e-8)
     if family is Clayton and d == 2 and x == 0:
-        # If the edge is below -1/2, the likelihood rises without bound towards it.
+        # If the edge is below -1/2, the likelihood rises without bound towards it. The edge is
+        # then a sound estimate, as a sample's maximum is of a uniform distribution's end.
         edge = float(np.arcsinh(_clayton_edge(u)))
         x = max(_maximise(log_likelihood, edge / 2, edge, 0.0, 1e-8), edge, key=log_likelihood)
     return family(origin + np.sinh(x), d), abs(x) < high
