@@ -33,6 +33,8 @@ def fit_copula(family: str, X: Floats, u: Floats, shrinkage: float) -> tuple[Cop
     if family == "independence" or d < 2:
         return Independence(max(d, 1)), False
     if family == "auto":
+        if len(u) < LEAST_PAIRS:  # no dependence shows, and on one row BIC has no penalty
+            return Independence(d), False
         # Of equally good families the first, and simplest, wins.
         names = ("independence", *ARCHIMEDEAN, "gaussian", "t")
         fits = (fit_copula(name, X, u, shrinkage) for name in names)

@@ -1,6 +1,6 @@
 """Training the copula classifier: the inner cross-validation, and each class's model."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -40,13 +40,11 @@ class Training:
         has_matrix = self.family in ("gaussian", "t", "auto") and self.X.shape[1] > 1
         if self.convention == "paper" or not has_matrix:
             return np.zeros(len(counts))
-        if counts.min() < _N_FOLDS or len(counts) == 1:
-            return 1 / (counts + 1)
-        folds = StratifiedKFold(_N_FOLDS, shuffle=True, random_state=0).split(self.X, self.codes)
-        losses = np.sum(map_blocks(self._fold_losses, list(folds), n_jobs=n_jobs), axis=0)
-        # Losses that differ only by rounding are equal, lest the choice depend on the units.
-        best = np.argmax(losses <= losses.min() * (1 + 1e-9) + 1e-12)
-        return np.full(len(counts), _SHRINKAGES[best])
+        shrinkage, large = 1 / (counts + 1), counts >= _N_FOLDS
+        # The log-loss tells shrinkages apart only if two classes compete.
+        if np.count_nonzero(np.isfinite(self.log_priors[large])) > 1:
+            shrinkage[large] = self._of_classes(large)._cross_validate(n_jobs)
+        return shrinkage
 
     def fit_class(self, task: tuple[int, float]) -> tuple[list[Margin], Copula, bool]:
         """Return the margins of the class with this code and shrinkage, and `fit_copula`'s pair."""
@@ -61,6 +59,21 @@ class Training:
             fit_margin(self.margins, self.convention, column, self.scales[j])
             for column, j in zip(X.T, features, strict=True)
         ]
+
+    def _of_classes(self, kept: NDArray[np.bool_]) -> "Training":
+        """Return the training of some classes alone, with the scales that all of them gave."""
+        if kept.all():
+            return self
+        rows, new_codes = kept[self.codes], np.cumsum(kept, dtype=np.int32) - 1
+        codes = new_codes[self.codes[rows]]
+        return replace(self, X=self.X[rows], codes=codes, log_priors=self.log_priors[kept])
+
+    def _cross_validate(self, n_jobs: int | None) -> float:
+        """Return the shrinkage with the lowest log-loss."""
+        folds = StratifiedKFold(_N_FOLDS, shuffle=True, random_state=0).split(self.X, self.codes)
+        losses = np.sum(map_blocks(self._fold_losses, list(folds), n_jobs=n_jobs), axis=0)
+        # Losses that differ only by rounding are equal, lest the choice depend on the units.
+        return _SHRINKAGES[np.argmax(losses <= losses.min() * (1 + 1e-9) + 1e-12)]
 
     def _fold_losses(self, fold: tuple[Indices, Indices]) -> Floats:
         """Return the Gaussian copula's log-loss on the held-out rows, for each shrinkage."""

@@ -54,8 +54,9 @@ class CopulaBayesClassifier(ClassifierMixin, BaseEstimator):
         reference below and the defaults of MATLAB that it used.
     shrinkage : "auto" or float in [0, 1], default="auto"
         The weight of the identity in the correlation matrices of the Gaussian and t copulas. Under
-        "robust", "auto" chooses it by an inner cross-validation, or takes 1/(n + 1) for a class of
-        n rows if some class has fewer than five. Under "paper", "auto" is 0.
+        "robust", "auto" chooses it by an inner cross-validation of the classes with five rows or
+        more. A smaller class of n rows takes 1/(n + 1), as all do if there are not two such
+        classes. Under "paper", "auto" is 0.
     priors : array-like of shape (n_classes,), optional
         The classes' probabilities, in the order of `classes_`. By default, their frequencies.
     n_jobs : int, optional

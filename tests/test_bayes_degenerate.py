@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from scipy import stats
 from sklearn.datasets import load_iris
+from twins import bayes as twin
 
 from pycredal import CopulaBayesClassifier, copulas
 
@@ -94,6 +95,27 @@ def test_classes_too_small_for_the_inner_folds(family):
     floor = factor(1) * 0.1 * X[rows, 2].std(ddof=1)
     assert model.margins_[2][2].bandwidth == pytest.approx(floor)
     assert model.predict(X[[100]]) == 2
+
+
+@pytest.mark.parametrize("rare", [0, 1, 2])
+def test_a_rare_class_leaves_the_others_their_inner_folds(rare):
+    rows = np.flatnonzero((y != rare) | (np.arange(150) % 50 < 4))
+    large = y != rare
+    codes = np.unique(y[large], return_inverse=True)[1]
+    expected = np.full(3, twin.best_shrinkage(X[large], codes, everything=X[rows]), dtype=float)
+    expected[rare] = 1 / 5
+    assert CopulaBayesClassifier().fit(X[rows], y[rows]).shrinkage_.tolist() == expected.tolist()
+
+
+def test_no_inner_folds_if_only_a_rare_class_is_possible():
+    model = CopulaBayesClassifier(priors=[0, 0, 1]).fit(X[:103], y[:103])
+    assert model.shrinkage_.tolist() == [1 / 51, 1 / 51, 1 / 4]
+
+
+@pytest.mark.parametrize("n", [1, 2])
+def test_auto_finds_no_dependence_in_one_or_two_rows(n):
+    model = CopulaBayesClassifier("auto").fit(X[: 100 + n], y[: 100 + n])
+    assert model.copulas_[2] == copulas.Independence(4)
 
 
 @pytest.mark.parametrize("family", ["clayton", "frank", "gumbel"])

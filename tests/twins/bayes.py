@@ -39,10 +39,11 @@ def log_densities(X, y, test, convention, shrinkages, everything=None):
     return np.transpose(out, (1, 2, 0))
 
 
-def best_shrinkage(X, y):
+def best_shrinkage(X, y, everything=None):
+    everything = X if everything is None else everything
     log_priors, losses = np.log(np.bincount(y) / len(y)), 0
     for train, test in StratifiedKFold(5, shuffle=True, random_state=0).split(X, y):
-        scores = log_densities(X[train], y[train], X[test], "robust", SHRINKAGES, X) + log_priors
-        truths = special.softmax(scores, axis=2)[:, np.arange(len(test)), y[test]]
+        scores = log_densities(X[train], y[train], X[test], "robust", SHRINKAGES, everything)
+        truths = special.softmax(scores + log_priors, axis=2)[:, np.arange(len(test)), y[test]]
         losses -= np.log(np.maximum(truths, 1e-15)).sum(axis=1)
     return SHRINKAGES[np.argmin(losses)]
