@@ -101,8 +101,10 @@ def read_text(path: Path, encoding: str | None) -> tuple[str, str]:
     """The text of a file, which may be gzipped, with line feeds only; and its encoding."""
     data = _decompress(path) if path.suffix.lower() == ".gz" else path.read_bytes()
     if encoding is None:
+        # The smallest sample lets validity decide. Judged by how it looks, valid UTF-8 with symbols
+        # such as the minus sign U+2212 loses to Windows-1252, and is garbled.
         best = charset_normalizer.from_bytes(
-            data, cp_isolation=["utf_8", "utf_16", "cp1252"]
+            data, steps=1, chunk_size=1, cp_isolation=["utf_8", "utf_16", "cp1252"]
         ).best()
         if best is None:
             raise file_error(

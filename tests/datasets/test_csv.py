@@ -255,3 +255,10 @@ def test_random_tables_come_back(csv, seed):
     np.testing.assert_equal(data.X.to_dict("list"), columns)
     assert data.y.tolist() == classes
     assert data.lines.tolist() == lines
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_rare_symbols_do_not_make_unicode_pass_for_windows_text(tmp_path, encoding):
+    path = tmp_path / "signs.csv"
+    path.write_bytes("x,sign\n1,−a\n2,−b\n3,−a\n".encode(encoding))
+    assert list(read(path).y) == ["−a", "−b", "−a"]
