@@ -150,7 +150,7 @@ class CredalC45Classifier(ClassifierMixin, BaseEstimator):
 
     def predict(self, X: Any) -> NDArray[Any]:
         """Return the most probable class of each row; on a tie, the first in `classes_`."""
-        best = self._fitted().predict_proba(self._encode(X)).argmax(axis=1)
+        best = self._fitted().predict(self._encode(X))
         return self.classes_[best]
 
     def predict_proba(self, X: Any) -> NDArray[np.float64]:

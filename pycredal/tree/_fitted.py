@@ -17,6 +17,10 @@ from pycredal._parallel import interruptible
 
 # Probabilities this close differ by rounding alone, as averages over missing values do.
 TIE = 1e-12
+# A leaf lighter than this counts as one without rows, as it does in C.
+_NO_WEIGHT = 1e-6
+# The probabilities that `predict` holds at a time.
+_BLOCK_CELLS = 1_000_000
 # Up to this many counts visited, a prediction ends too soon to be worth a thread.
 _SHORT_WORK = 20_000_000
 
@@ -35,6 +39,14 @@ class FittedTree:
         check_choice("model", self.model, MODELS)
         if self.table.n_trees != 1 or self.is_seen.shape != (self.table.n_classes,):
             raise ValueError("The node table is not that of one tree with these classes.")
+
+    def predict(self, rows: Features) -> NDArray[np.intp]:
+        """Return the position of each row's most probable class."""
+        size = _BLOCK_CELLS // self.table.n_classes + 1
+        if rows.n_rows <= size:
+            return self.predict_proba(rows).argmax(axis=1)
+        blocks = (rows.rows(slice(start, start + size)) for start in range(0, rows.n_rows, size))
+        return np.concatenate([self.predict_proba(block).argmax(axis=1) for block in blocks])
 
     def predict_proba(self, rows: Features) -> NDArray[np.float64]:
         return level_ties(self._run(sum_probabilities, rows))
@@ -76,15 +88,21 @@ class FittedTree:
     def counts(self) -> NDArray[np.float64]:
         return self.table.counts.astype(np.float64)
 
+    def _evidence(self) -> NDArray[np.float64]:
+        """Return the counts, with 0 for the nodes below the root that count as empty."""
+        counts = self.counts()
+        counts[1:][counts[1:].sum(axis=1) < _NO_WEIGHT] = 0
+        return counts
+
     def frequencies(self) -> NDArray[np.float64]:
         """Return each node's class frequencies, or its parent's if it has no rows."""
-        counts = self.counts()
+        counts = self._evidence()
         counts = np.where(counts.any(axis=1, keepdims=True), counts, counts[self.parents()])
         totals = counts.sum(axis=1, keepdims=True)
         return level_ties(np.divide(counts, totals, out=counts, where=totals > 0))
 
     def intervals(self) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
-        bounds = np.array([intervals(counts, self.s, self.model) for counts in self.counts()])
+        bounds = np.array([intervals(counts, self.s, self.model) for counts in self._evidence()])
         return bounds[:, 0], bounds[:, 1] * self.is_seen
 
     def feature_importances(self) -> NDArray[np.float64]:

@@ -1,4 +1,5 @@
 import pickle
+import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -190,3 +191,17 @@ def test_a_tree_ten_thousand_nodes_deep():
     assert export_rules(model).rule.str.len().max() < 30
     assert len(export_text(model)) < 400 * n
     assert export_graphviz(model).count("->") == 2 * n - 2
+
+
+def test_predict_holds_the_probabilities_of_one_block_at_a_time():
+    X = np.arange(1000.0)[:, None]
+    model = C45Classifier().fit(X, np.arange(1000) // 2)
+    many = np.tile(X, (20, 1))  # whose probabilities are 80 MB
+    tracemalloc.start()
+    try:
+        predicted = model.predict(many)
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert peak < 40e6
+    assert_array_equal(predicted, np.tile(model.predict_proba(X).argmax(axis=1), 20))

@@ -82,3 +82,12 @@ def test_bad_arguments(export, iris_tree):
         export(iris_tree, feature_names=["one"])
     with pytest.raises(ValueError, match="max_depth"):
         export(iris_tree, max_depth=-1)
+
+
+def test_a_nearly_weightless_leaf_is_shown_as_it_predicts():
+    table = pd.DataFrame({"c": list("aaaaaabbbbc")})
+    model = C45Classifier().fit(table, [0] * 6 + [1] * 5, [1] * 10 + [1e-8])
+    rule = export_rules(model).iloc[-1]
+    assert rule.node == model.apply(table)[-1]
+    assert rule.prediction == model.predict(table)[-1] == 0
+    assert [rule.lower, rule.upper] == [end[-1, 0] for end in model.predict_interval(table)]
