@@ -128,7 +128,7 @@ def label_position(label: Any, names: NDArray[Any]) -> int:
         return known.index(label)
     raise ValueError(
         f"There is no label {label!r}. Give a position from 0 to {len(names) - 1}, or the name of "
-        "one of Y's columns."
+        "one of Y's columns; a whole number is always taken as a position."
     )
 
 

@@ -1,6 +1,6 @@
 """One fitted classifier chain, of our trees or of foreign estimators."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -48,16 +48,27 @@ class TreeChain:
         return cls(order, grow_block(base, data, targets, problems, visible))
 
     def predict_proba(self, rows: Features) -> NDArray[np.float64]:
-        n_labels, n_features = len(self.order), len(rows.n_categories)
-        trees = [self.table.select(t, t + 1) for t in range(n_labels)]
+        columns, table = self._on_tested_columns()
+        n_labels, n_features = len(self.order), len(columns)
+        trees = [table.select(t, t + 1) for t in range(n_labels)]
         probabilities = np.empty((rows.n_rows, n_labels))
         size = _BLOCK_CELLS // (n_features + n_labels) + 1
         for block in (slice(start, start + size) for start in range(0, rows.n_rows, size)):
-            values = _dense_with_room(rows.rows(block), n_labels)
+            values = _dense_with_room(rows, block, columns, n_labels)
             for t, (label, tree) in enumerate(zip(self.order, trees, strict=True)):
                 probabilities[block, label] = level_ties(sum_probabilities(tree, values))[:, 1]
                 values[:, n_features + t] = probabilities[block, label] > 0.5
         return probabilities
+
+    def _on_tested_columns(self) -> tuple[NDArray[np.intp], TreeTable]:
+        """Return the columns of X that some tree tests, and the trees as if X had no others."""
+        feature, n_categories = self.table.feature, self.table.n_categories
+        is_kept = np.zeros(len(n_categories), dtype=bool)
+        is_kept[feature[feature >= 0]] = is_kept[-len(self.order) :] = True
+        kept = np.flatnonzero(is_kept)
+        renumbered = np.where(feature < 0, -1, kept.searchsorted(feature)).astype(np.int32)
+        table = replace(self.table, feature=renumbered, n_categories=n_categories[kept])
+        return kept[: -len(self.order)], table
 
 
 @dataclass(frozen=True, eq=False)
@@ -108,14 +119,16 @@ def _with_labels(table: Table, labels: NDArray[Any]) -> Table:
     return pd.concat([table, pd.DataFrame(labels.astype(int), table.index, names)], axis=1)
 
 
-def _dense_with_room(rows: Features, n_labels: int) -> NDArray[np.float64]:
-    n_rows, n_features = rows.values.shape
-    values = np.zeros((n_rows, n_features + n_labels))
-    if sparse.issparse(rows.values):
-        entries = rows.values.tocoo()
+def _dense_with_room(
+    rows: Features, block: slice, columns: NDArray[np.intp], n_labels: int
+) -> NDArray[np.float64]:
+    part = rows.values[block][:, columns]
+    values = np.zeros((part.shape[0], len(columns) + n_labels))
+    if sparse.issparse(part):
+        entries = part.tocoo()
         if rows.absent is not None:
-            values[:, :n_features] = rows.absent
+            values[:, : len(columns)] = rows.absent[columns]
         values[entries.row, entries.col] = entries.data
     else:
-        values[:, :n_features] = rows.values
+        values[:, : len(columns)] = part
     return values

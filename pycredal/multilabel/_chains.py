@@ -13,6 +13,7 @@ from pycredal.multilabel._base import label_position
 from pycredal.multilabel._chain import ForeignChain, TreeChain
 from pycredal.multilabel._problems import check_training_data
 from pycredal.multilabel._reduction import Reduction, is_batched, learn_for_trees
+from pycredal.tree._fitted import TIE
 
 
 class EnsembleOfChains(Reduction):
@@ -87,7 +88,10 @@ class EnsembleOfChains(Reduction):
             fit_chain = partial(TreeChain.fit, base, rows, targets)
         else:
             schema, fit_chain = None, partial(ForeignChain.fit, base, table, targets)
-        chains = map_blocks(fit_chain, list(orders), **scheduling)
+        if is_batched(base) and self.order is not None:  # our trees draw nothing, so all are equal
+            chains = map_blocks(fit_chain, [orders[0]], **scheduling) * len(orders)
+        else:
+            chains = map_blocks(fit_chain, list(orders), **scheduling)
         self._record(table, schema, targets.names)
         self.estimator_, self.orders_, self.chains_ = base, orders, chains
         return self
@@ -103,7 +107,9 @@ class EnsembleOfChains(Reduction):
             lambda _, probabilities: np.add(sums, probabilities, out=sums),
             **self._scheduling("Predicting with"),
         )
-        return sums / len(self.chains_)
+        means = sums / len(self.chains_)
+        means[np.abs(means - 0.5) <= TIE / 2] = 0.5  # or rounding would decide a tie
+        return means
 
     def _orders(self, names: NDArray[Any]) -> NDArray[np.int32]:
         n_chains = check_integer("n_chains", self.n_chains, at_least=1)

@@ -11,6 +11,7 @@ from pycredal.multilabel._base import decided
 from pycredal.multilabel._memory import check_pairs_fit
 from pycredal.multilabel._problems import Problems, check_training_data
 from pycredal.multilabel._reduction import Reduction, is_batched
+from pycredal.tree._fitted import TIE
 
 # With hard votes the margin is a whole number. This puts a margin of 0 on one side or the other.
 _TIE_BREAKS = {"mulan": 0.5, "paper": -0.5}
@@ -117,9 +118,7 @@ class CalibratedLabelRanking(Reduction):
         This is a rescaled vote margin, not a calibrated probability.
         """
         decision = self.decision_function(X)
-        proba = 0.5 + decision / (2 * decision.shape[1] + 2)
-        # A soft lead can be so small that it would round to exactly 1/2.
-        return np.where(decision > 0, np.maximum(proba, np.nextafter(0.5, 1)), proba)
+        return 0.5 + decision / (2 * decision.shape[1] + 2)
 
     def predict_partial(self, X: Any) -> NDArray[np.float64]:
         """Return `predict`, with NaN where the trees' probability intervals allow either answer."""
@@ -170,7 +169,9 @@ class CalibratedLabelRanking(Reduction):
         pairs = self._votes(self.pair_voters_, rows, soft=soft, bound=bound)
         own = self._votes(self.label_voters_, rows, soft=soft, bound=bound)
         decision = pairs + own - (1 - own).sum(axis=1, keepdims=True)
-        if not soft:
+        if soft:  # thirds and fifths of votes that tie exactly may not do so as floats
+            decision[np.abs(decision) <= TIE * own.shape[1]] = 0
+        else:
             decision += _TIE_BREAKS[self.convention]
         return (pairs + own if self.convention == "mulan" else pairs) / own.shape[1], decision
 

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from sklearn.base import clone, is_regressor
 from sklearn.utils import Tags, get_tags
 
-from pycredal._input import Features, Schema, Table, learn_features
+from pycredal._input import Features, Schema, Table, class_factors, learn_features
 from pycredal.multilabel._base import MultiLabelClassifier
 from pycredal.multilabel._foreign_voters import ForeignVoters, fit_voters
 from pycredal.multilabel._problems import Problems, Targets
@@ -86,5 +86,11 @@ def learn_for_trees(
     base: CredalC45Classifier, table: Table, targets: Targets
 ) -> tuple[Schema, Features]:
     """Encode the training table as `base` would."""
-    warn_if_too_light(targets.weights, tree_options(base))
+    weights = targets.weights
+    if base.class_weight is not None:  # no tree's row weighs more than in the heavier class
+        heavier = class_factors(base.class_weight, np.arange(2), np.ones(2)).max()
+        if heavier == 0:
+            raise ValueError("class_weight makes the weight of every row zero.")
+        weights = heavier * (np.ones(table.shape[0]) if weights is None else weights)
+    warn_if_too_light(weights, tree_options(base))
     return learn_features(table, base.categorical_features, targets.weights)

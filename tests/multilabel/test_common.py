@@ -12,7 +12,7 @@ import pytest
 from numpy.testing import assert_array_equal
 from scipy import sparse
 from sklearn.base import clone
-from sklearn.datasets import make_multilabel_classification
+from sklearn.datasets import make_blobs, make_multilabel_classification
 from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
@@ -24,7 +24,11 @@ each_model = pytest.mark.parametrize("model", MODELS, ids=lambda model: type(mod
 
 
 def expected_failures(model):
-    """Name the checks that demand the shapes of a single-label classifier."""
+    """Name the checks that pass one column of classes and demand a single-label answer.
+
+    They want `predict` to be flat, or `predict_proba` to have two columns, or classes of their own.
+    A matrix of one label stays a matrix here, so the next two tests check their other demands.
+    """
     names = [
         "check_classifiers_classes",
         "check_classifiers_train",
@@ -34,6 +38,36 @@ def expected_failures(model):
     if hasattr(model, "decision_function"):
         names.append("check_decision_proba_consistency")
     return dict.fromkeys(names, "the target is one column of classes")
+
+
+@each_model
+def test_training_on_one_label(model):
+    X, y = make_blobs(200, centers=2, random_state=0)
+    model = clone(model).fit(X.tolist(), y[:, None].tolist())
+    predicted = model.predict(X)
+    assert predicted.shape == (200, 1)
+    assert (predicted[:, 0] == y).mean() > 0.83
+    assert_array_equal(model.predict_proba(X) > 0.5, predicted)
+    for method in model.predict, model.predict_proba:
+        with pytest.raises(ValueError, match="features"):
+            method(X.T)
+    with pytest.raises(ValueError, match="numbers of samples"):
+        model.fit(X, y[:-1, None])
+
+
+@each_model
+@pytest.mark.parametrize("container", [sparse.csr_array, sparse.csr_matrix])
+def test_every_sparse_format(model, container):
+    dense = np.where(X[:40] > 8, X[:40], 0)
+    expected = clone(model).fit(dense, Y[:40]).predict_proba(dense)
+    formats = "csr", "csc", "coo", "bsr", "dia", "dok", "lil"
+    tables = [container(dense).asformat(name) for name in formats]
+    for name in "csr", "csc":
+        wide = container(dense).asformat(name)
+        wide.indices, wide.indptr = wide.indices.astype(np.int64), wide.indptr.astype(np.int64)
+        tables.append(wide)
+    for table in tables:
+        assert_array_equal(clone(model).fit(table, Y[:40]).predict_proba(table), expected)
 
 
 @parametrize_with_checks(MODELS, expected_failed_checks=expected_failures)
@@ -123,6 +157,15 @@ def test_bad_parameters(model, parameters):
 def test_bad_parameters_of_one_model(model, name):
     with pytest.raises(ValueError, match=name):
         model.fit(X, Y)
+
+
+@each_model
+def test_class_weights_that_leave_too_little_weight(model):
+    model = clone(model).set_params(estimator=C45Classifier(class_weight={0: 0.01, 1: 0.02}))
+    with pytest.warns(UserWarning, match="total weight"):
+        model.fit(X, Y)
+    with pytest.raises(ValueError, match="class_weight makes the weight of every row zero"):
+        model.set_params(estimator__class_weight={0: 0, 1: 0}).fit(X, Y)
 
 
 @each_model

@@ -1,4 +1,5 @@
 import pickle
+from fractions import Fraction
 from itertools import combinations
 
 import joblib
@@ -228,3 +229,23 @@ def test_too_many_pairs_are_refused_at_once():
     Y = sparse.eye(50_000, 1_000_000, format="csr")
     with pytest.raises(ValueError, match=r"499,999,500,000 pairs.*BaggedLabelRanking"):
         CalibratedLabelRanking().fit(np.zeros((50_000, 1)), Y)
+
+
+def test_soft_votes_that_tie_exactly_do_not_make_a_label_hold():
+    rng = np.random.default_rng(0)
+    X, n_ties = np.zeros((12, 1)), 0
+    for _ in range(2000):  # every tree is one leaf, so the votes are fractions of the rows
+        Y = rng.random((12, 3)) < 0.5
+        wins = (Y[:, :, None] & ~Y[:, None, :]).sum(axis=0).tolist()
+        own = [Fraction(n, 12) for n in Y.sum(axis=0).tolist()]
+        leads = [
+            sum(Fraction(wins[j][k], wins[j][k] + wins[k][j] or 1) for k in range(3))
+            + own[j]
+            - (3 - sum(own))
+            for j in range(3)
+        ]
+        if 0 in leads:
+            n_ties += 1
+            model = CalibratedLabelRanking(voting="soft").fit(X, Y)
+            assert np.sign(model.decision_function(X)[0]).tolist() == np.sign(leads).tolist()
+    assert n_ties >= 3

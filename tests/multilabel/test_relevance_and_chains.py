@@ -81,3 +81,40 @@ def test_the_ensemble_is_the_mean_of_its_chains():
 def test_bad_orders(order):
     with pytest.raises(ValueError, match="order must"):
         EnsembleOfChains(order=order).fit([[0], [1]], [[0, 1], [1, 0]])
+
+
+def test_chains_whose_mean_is_exactly_one_half_predict_no_label():
+    X, Y = np.zeros((10, 1)), np.zeros((10, 1))
+    model = EnsembleOfChains(n_chains=4).fit(X, Y)
+    ones = [8, 9, 1, 2]
+    assert 0.8 + 0.9 + 0.1 + 0.2 > 2
+    model.chains_ = [clone(model).fit(X, np.arange(10)[:, None] < n).chains_[0] for n in ones]
+    assert model.predict_proba(X[:1]).tolist() == [[0.5]]
+    assert model.predict(X[:1]).tolist() == [[0]]
+
+
+def test_chains_of_one_order_are_grown_once():
+    X, _, Y = problem(["continuous", "tied"])
+    model = EnsembleOfChains(n_chains=3, order=[3, 1, 0, 2]).fit(X, Y)
+    assert len(model.chains_) == 3
+    assert model.chains_[0] is model.chains_[2]
+    single = clone(model).set_params(n_chains=1).fit(X, Y)
+    assert_allclose(model.predict_proba(X), single.predict_proba(X), rtol=1e-15)
+
+
+@pytest.mark.parametrize("n_rows", [1, 150])
+def test_a_chain_lays_out_only_the_columns_that_it_tests(n_rows, monkeypatch):
+    X, _, Y = problem(["sparse", "tied", "binary"])
+    blank = sparse.csr_array((150, 5000))
+    wide = sparse.hstack([blank, sparse.csr_array(X), blank], format="csr")
+    model = EnsembleOfChains(n_chains=1, random_state=0)
+    expected = model.fit(X[:n_rows], Y[:n_rows]).predict_proba(X)
+    predict, widths = _chain.sum_probabilities, []
+
+    def watched(tree, values):
+        widths.append(values.shape[1])
+        return predict(tree, values)
+
+    monkeypatch.setattr(_chain, "sum_probabilities", watched)
+    assert_array_equal(model.fit(wide[:n_rows], Y[:n_rows]).predict_proba(wide), expected)
+    assert max(widths) <= 3 + 4
