@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from sklearn.utils.validation import check_is_fitted
 
 from pycredal._core.entropy import MODELS
 from pycredal._core.tree_growth import TreeOptions
@@ -51,9 +52,10 @@ class BaggedLabelRanking(MultiLabelClassifier):
     Attributes
     ----------
     noise_rate_ : float
-        The estimated share of flipped training labels. It is rough, and usually low.
+        The estimated share of flipped training labels. It is rough, and on small data usually low.
     oob_proba_ : ndarray of shape (n_rows, n_labels)
-        The probabilities of the training rows, from the members that did not draw them.
+        The probabilities of the training rows, from the members that did not draw them. With
+        fewer than three members all may draw a row, which is then scored by all.
     classes_ : ndarray of shape (n_labels,)
         The positions of the labels.
     label_names_ : ndarray of shape (n_labels,)
@@ -144,6 +146,7 @@ class BaggedLabelRanking(MultiLabelClassifier):
 
     @property
     def noise_rate_(self) -> float:
+        check_is_fitted(self)
         return self.calibration_.noise_rate
 
     def _recipe(self, n_features: int) -> Recipe:

@@ -11,14 +11,18 @@ from numpy.typing import NDArray
 from pycredal._core.tree_data import PreparedData, prepare
 from pycredal._core.tree_growth import TreeOptions, grow_label_trees
 from pycredal._core.tree_prediction import count_votes
-from pycredal._core.tree_table import TreeTable
+from pycredal._core.tree_table import TableJoiner, TreeTable
 from pycredal._input import Features
 from pycredal._parallel import for_each_block, interruptible
 from pycredal.multilabel._problems import Problems, Targets
-from pycredal.tree._resampling import bootstrap, draw_seeds
+from pycredal.tree._resampling import balanced_bootstrap, draw_seeds
+
+_MOST_MASK_BYTES = 2**20  # of the trees' feature masks, at a time
 
 # Of shape (2, n_rows, n_labels): each label's own vote, and its share of the votes of its pairs.
 Votes = NDArray[np.float64]
+# A member's seed, and how often it draws each row.
+_Sample = tuple[int, NDArray[np.uint8]]
 
 
 @dataclass(frozen=True)
@@ -77,20 +81,23 @@ def grow_members(
 ) -> tuple[list[Member], Votes, NDArray[np.bool_]]:
     """Return the members, the out-of-bag votes, and whether any member left each row out.
 
-    A row that all members drew gets the votes of all.
+    A row that all members drew, as happens with fewer than three, gets the votes of all.
     """
-    seeds = draw_seeds(random_state, recipe.n_members).tolist()
+    seed, *seeds = draw_seeds(random_state, 1 + recipe.n_members).tolist()
+    weights = np.ones(rows.n_rows) if targets.weights is None else targets.weights
+    draws = balanced_bootstrap(np.random.default_rng(seed), recipe.n_members, weights > 0)
     data = interruptible(lambda: prepare(rows.values, rows.n_categories, rows.absent))
     members: list[Member] = []
     votes, n_voters = np.zeros((2, rows.n_rows, targets.n_labels)), np.zeros(rows.n_rows)
 
-    def collect(_: int, grown: tuple[Member, NDArray[np.intp], Votes]) -> None:
+    def collect(_: _Sample, grown: tuple[Member, NDArray[np.intp], Votes]) -> None:
         member, left_out, its_votes = grown
         members.append(member)
         votes[:, left_out] += its_votes
         n_voters[left_out] += 1
 
-    for_each_block(partial(_grow, recipe, data, rows, targets), seeds, collect, **scheduling)
+    grow = partial(_grow, recipe, data, rows, targets)
+    for_each_block(grow, list(zip(seeds, draws, strict=True)), collect, **scheduling)
     votes /= np.maximum(n_voters, 1)[:, None]
     always_drawn = np.flatnonzero(n_voters == 0)
     votes[:, always_drawn] = interruptible(lambda: mean_votes(members, rows, always_drawn))
@@ -98,17 +105,25 @@ def grow_members(
 
 
 def _grow(
-    recipe: Recipe, data: PreparedData, rows: Features, targets: Targets, seed: int
+    recipe: Recipe, data: PreparedData, rows: Features, targets: Targets, sample: _Sample
 ) -> tuple[Member, NDArray[np.intp], Votes]:
+    seed, draws = sample
     rng = np.random.default_rng(seed)
-    drawn = bootstrap(rng, rows.n_rows, targets.weights)
+    drawn = draws if targets.weights is None else draws * targets.weights
     pairs = _pairs_in_groups(rng.permutation(targets.n_labels), recipe.group_size)
     usable = (np.arange(data.n_columns) < recipe.n_features).view(np.uint8)
 
     def grow(problems: Problems) -> TreeTable:
-        features = rng.permuted(np.tile(usable, (len(problems), 1)), axis=1)
-        sides = targets.labels, problems.first, problems.second
-        return grow_label_trees(data, recipe.options, *sides, weights=drawn, features=features)
+        joiner = TableJoiner(2, data.n_categories)
+        step = max(1, _MOST_MASK_BYTES // data.n_columns)
+        for start in range(0, len(problems), step):
+            block = problems[start : start + step]
+            masks = rng.permuted(np.tile(usable, (len(block), 1)), axis=1)
+            sides = targets.labels, block.first, block.second
+            joiner.append(
+                grow_label_trees(data, recipe.options, *sides, weights=drawn, features=masks)
+            )
+        return joiner.finish()
 
     member = Member(grow(Problems.of_labels(targets.n_labels)), grow(pairs), pairs)
     left_out = np.flatnonzero(drawn == 0)

@@ -24,6 +24,7 @@ def bagging(model: Any) -> None:
     _labels(model)
     n_labels = len(model.classes_)
     require(model.members_ and model.oob_proba_.shape[1] == n_labels, "the members are missing")
+    require(len(model.calibration_.frequencies) == n_labels, "the second stage has other labels")
     for member in model.members_:
         require(member.pairs.n_labels == n_labels, "a member has other labels")
         _nodes(model, member.label_trees)

@@ -6,7 +6,10 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.special import pdtr
 from sklearn.utils import check_random_state
+
+_MOST_DRAWS = 15  # of one row; more have a chance below 1e-13
 
 
 def draw_seeds(random_state: Any, count: int) -> NDArray[np.uint64]:
@@ -31,6 +34,24 @@ def bootstrap(
         weights = np.ones(n_rows)
     rows = np.flatnonzero(weights)
     return weights * np.bincount(rows[rng.integers(len(rows), size=len(rows))], minlength=n_rows)
+
+
+def balanced_bootstrap(
+    rng: np.random.Generator, n_samples: int, takes_part: NDArray[np.bool_]
+) -> NDArray[np.uint8]:
+    """Return how often each sample draws each row, of shape (n_samples, n_rows).
+
+    Every count is Poisson with mean 1, as in a large bootstrap. But a row's counts come one from
+    each of `n_samples` equally likely strata, so it is left out of ``n_samples / e`` samples, give
+    or take less than one.
+    """
+    n_rows = np.count_nonzero(takes_part)
+    strata = rng.permuted(np.tile(np.arange(n_samples, dtype=np.int32), (n_rows, 1)), axis=1)
+    cumulative = pdtr(np.arange(_MOST_DRAWS), 1)
+    draws = np.zeros((n_samples, len(takes_part)), np.uint8)
+    for counts, stratum in zip(draws, strata.T, strict=True):
+        counts[takes_part] = cumulative.searchsorted((stratum + rng.random(n_rows)) / n_samples)
+    return draws
 
 
 def count_features(max_features: Any, n_features: int) -> int:

@@ -40,6 +40,7 @@ MODELS = {
     "relevance": BinaryRelevance(C45Classifier()),
     "ranking": CalibratedLabelRanking(voting="soft"),
     "chains": EnsembleOfChains(n_chains=2, random_state=0),
+    "bagged": BaggedLabelRanking(3, random_state=0),
     "forest": CredalForestClassifier(3, random_state=0),
     "copula-gaussian": CopulaBayesClassifier(priors=np.array([0.25, 0.75])),
     "copula-t": CopulaBayesClassifier("t", convention="paper"),
@@ -246,12 +247,6 @@ def test_a_parameter_that_a_file_lacks_takes_its_default():
 def test_a_file_cannot_ask_for_a_million_threads():
     assert copied(fitted("chains").set_params(n_jobs=10**6)).n_jobs == -1
     assert copied(fitted("chains").set_params(n_jobs=64)).n_jobs == 64
-
-
-def test_a_bagged_ranking_is_the_same():
-    X = table(0, 60)
-    model = BaggedLabelRanking(3, random_state=0).fit(X, np.c_[X["a"] > 0, X["flag"], X["b"] > 0])
-    np.testing.assert_equal(outputs(copied(model), table(1, 40)), outputs(model, table(1, 40)))
 
 
 def test_pickles_are_never_loaded():

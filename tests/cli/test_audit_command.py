@@ -1,0 +1,87 @@
+"""``pycredal audit``, and the ensembles in the other commands."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from pycredal.cli import main
+
+
+@pytest.fixture(autouse=True)
+def files(tmp_path, monkeypatch):
+    """Row i stands on line i + 4. Row 2 has no class, and row 30 a wrong class and a wrong tag."""
+    monkeypatch.chdir(tmp_path)
+    kinds = ["low"] * 40 + ["high"] * 40
+    tags = ["small;light"] * 40 + ["big"] * 40
+    kinds[2], kinds[30], tags[30] = "", "high", "small"
+    for name, values in {"kind": kinds, "tags": tags}.items():
+        rows = "".join(f"{i:03},=A{i},{i // 40}.5,{value}\n" for i, value in enumerate(values))
+        Path(f"{name}.csv").write_text(f"Survey\n\nid,score,size,{name}\n{rows}")
+
+
+@pytest.fixture
+def run(capsys):
+    def run(command, status=0):
+        assert main(command.split()) == status, capsys.readouterr().err
+        return capsys.readouterr()
+
+    return run
+
+
+def test_it_shows_the_lines_and_the_kept_columns(run):
+    output = run("audit kind.csv --keep id score --top 3")
+    lines = [line.split() for line in output.out.splitlines()]
+    assert lines[0] == ["line", "id", "data_score", "label", "given", "suggested", "score"]
+    assert lines[1][:-1] == ["34", "030", "=A30", "kind", "high", "low"]
+    assert lines[4] == []
+    assert "another value for 1 of 79 labels" in output.out
+    assert "dropped 1 row" in output.err
+    assert run("audit kind.csv --keep id score --top 3").out == output.out
+
+
+@pytest.mark.parametrize(("top", "n_rows"), [("", 240), ("--top 5", 5)])
+def test_the_file_holds_all_labels_unless_top_is_given(run, top, n_rows):
+    run(f"audit tags.csv --labels tags:tags --keep id --keep score -o out.csv {top}")
+    issues = pd.read_csv("out.csv", dtype={"id": str})
+    assert len(issues) == n_rows
+    assert issues.iloc[0, :-1].tolist() == [34, "030", "'=A30", "light", 0, 1]
+    assert issues["score"].is_monotonic_decreasing
+
+
+def test_a_named_data_set_has_rows_in_place_of_lines(run):
+    run("audit iris -o out.csv")
+    assert sorted(pd.read_csv("out.csv")["row"]) == list(range(1, 151))
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ("--top 0", "--top"),
+        ("--seed -1", "--seed"),
+        ("--keep name", "'name'"),
+        ("-o kind.csv", "overwrite"),
+        ("--target size --ignore id score", "measurements"),
+    ],
+)
+def test_mistakes(run, options, message):
+    assert message in run(f"audit kind.csv {options}", status=2).err.splitlines()[-1]
+
+
+@pytest.mark.parametrize(
+    ("data", "learner", "name"),
+    [
+        ("tags.csv --labels tags:tags", "", "BaggedLabelRanking"),
+        ("tags.csv --labels tags:tags", "--learner bagged:model=npi", "model='npi'"),
+        ("tags.csv --labels tags:tags", "--learner br/credal-forest:n_estimators=5", "Forest"),
+        ("kind.csv", "--learner credal-forest:model=npi", "CredalForestClassifier(model='npi'"),
+    ],
+)
+def test_the_ensembles_are_fitted_shown_and_applied(run, data, learner, name):
+    run(f"fit {data} --ignore id score {learner} -o model")
+    assert name in run("show model").out
+    run("predict model kind.csv --proba -o out.csv")
+    predicted = pd.read_csv("out.csv")
+    is_big = predicted["p_big" if "tags" in data else "p_high"] > 0.5
+    assert np.array_equal(is_big, np.arange(80) >= 40)

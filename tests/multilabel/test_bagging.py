@@ -1,0 +1,286 @@
+"""BaggedLabelRanking: its members, its second stage, and the whole."""
+
+import pickle
+import signal
+import sys
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy import sparse
+from scipy.special import expit
+from sklearn.utils.estimator_checks import parametrize_with_checks
+from twins import bagging as twin
+
+from pycredal import BaggedLabelRanking, CredalC45Classifier, CredalForestClassifier
+from pycredal.experiment import add_label_noise
+from pycredal.multilabel import _blocks, _calibration, _members
+from pycredal.multilabel._calibration import fit_calibration
+from pycredal.multilabel._noisy_logistic import NoisyLogistic
+from pycredal.tree._resampling import balanced_bootstrap, draw_seeds
+
+
+def table(n_rows, n_labels=5, seed=0):
+    X = np.random.default_rng(seed).normal(size=(n_rows, n_labels + 1)).round(1)
+    return X, (X[:, 1:] + X[:, :1] / 2 > 0.3).astype(int)
+
+
+def bagged(n_estimators=4, random_state=0, **parameters):
+    return BaggedLabelRanking(n_estimators, random_state=random_state, **parameters)
+
+
+X, Y = table(120)
+EXPECTED_FAILURES = {
+    "check_classifiers_classes": "the target is one column of classes",
+    "check_classifiers_train": "the target is one column of classes",
+    "check_estimator_sparse_array": "the target is one column of classes",
+    "check_estimator_sparse_matrix": "the target is one column of classes",
+    "check_sample_weight_equivalence_on_dense_data": "a row of weight 2 is drawn as one row",
+    "check_sample_weight_equivalence_on_sparse_data": "a row of weight 2 is drawn as one row",
+}
+ABOUT_REFUSALS = "check_classifiers_one_label", "check_classifier_not_supporting_multiclass"
+
+
+class OnZerosAndOnes(BaggedLabelRanking):
+    """Turns a column of classes such as 1 and 2, which many checks pass, into a label."""
+
+    def fit(self, X, y, sample_weight=None):
+        cells = np.asarray(y)
+        if cells.ndim in (1, 2) and cells.dtype.kind in "iuf" and np.isin(cells, range(99)).all():
+            y = cells.reshape(len(cells), *cells.shape[1:] or [1]) % 2
+        return super().fit(X, y, sample_weight)
+
+
+@parametrize_with_checks([OnZerosAndOnes(3)], expected_failed_checks=lambda _: EXPECTED_FAILURES)
+def test_scikit_learn_checks(estimator, check):
+    if check.func.__name__ in ABOUT_REFUSALS:
+        estimator = BaggedLabelRanking(3)
+    check(estimator)
+
+
+# The members
+
+
+@pytest.mark.parametrize("settings", [{"s": 2}, {"model": "npi"}], ids=str)
+def test_votes_are_those_of_single_trees(settings):
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(np.where(rng.random(X.shape) < 0.1, np.nan, X)).rename(columns=str)
+    frame["kind"] = np.where(Y[:, 0] ^ (rng.random(len(Y)) < 0.2), "a", "b")
+    weights = rng.integers(0, 3, len(Y))
+    model = bagged(2, max_features=None, group_size=3, **settings).fit(frame, Y, weights)
+
+    samples = balanced_bootstrap(np.random.default_rng(draw_seeds(0, 1)[0]), 2, weights > 0)
+    votes = np.zeros((2, 2, *Y.shape))
+    for member, drawn, (own, pairs) in zip(model.members_, samples * weights, votes, strict=True):
+
+        def holds(j, weights):
+            tree = CredalC45Classifier(**settings).fit(frame, Y[:, j], weights)
+            return tree.predict_proba(frame)[:, 1]
+
+        rivals = np.zeros(5)
+        for j in range(5):
+            own[:, j] = holds(j, drawn)
+        for j, k in zip(member.pairs.first, member.pairs.second, strict=True):
+            share = holds(j, drawn * (Y[:, j] != Y[:, k]))
+            pairs[:, [j, k]] += np.column_stack([share, 1 - share])
+            rivals[[j, k]] += 1
+        assert sorted(rivals) == [1, 1, 2, 2, 2]
+        pairs /= rivals
+
+    stage, proba = model.calibration_, model.predict_proba(frame)
+    assert samples.all(axis=0).any()  # so that both kinds of row are checked
+    for i, drawn in enumerate(samples.T):
+        assert_allclose(proba[i], twin.proba(stage, *votes[:, :, i].mean(axis=0)), atol=1e-9)
+        voters = votes[:, :, i] if drawn.all() else votes[drawn == 0, :, i]
+        assert_allclose(model.oob_proba_[i], twin.proba(stage, *voters.mean(axis=0)), atol=1e-9)
+
+
+def test_every_row_is_left_out_about_equally_often():
+    draws = balanced_bootstrap(np.random.default_rng(0), 20, np.arange(5001) > 0)
+    assert not draws[:, 0].any()
+    assert set((draws[:, 1:] == 0).sum(axis=0)) == {7, 8}
+    for counts in draws[:, 1:]:
+        assert_allclose(np.bincount(counts)[:4] / 5000, np.exp(-1) / [1, 1, 2, 6], atol=0.03)
+
+
+@pytest.mark.parametrize(
+    ("n_labels", "size", "n_pairs"), [(16, 16, 120), (17, 16, 36 + 28), (64, 16, 480), (5, 1, 0)]
+)
+def test_the_pairs_grow_linearly(n_labels, size, n_pairs):
+    model = bagged(1, group_size=size).fit(*table(10, n_labels))
+    assert model.members_[0].n_trees == n_labels + n_pairs
+
+
+def test_each_tree_has_its_own_features():
+    trees = bagged(1, max_features=2).fit(*table(2000)).members_[0].pair_trees
+    used = [set(trees.select(t, t + 1).feature) - {-1} for t in range(trees.n_trees)]
+    assert max(map(len, used)) == 2
+    assert len(set.union(*used)) > 2
+
+
+# The second stage
+
+
+def noisy_logistic(rate, n_cells=4000):
+    rng = np.random.default_rng(0)
+    terms, offset = rng.normal(size=(2, n_cells)), rng.normal(size=n_cells)
+    holds = rng.random(n_cells) < expit(offset + [6, -3] @ terms)
+    signs = np.where(holds ^ (rng.random(n_cells) < rate), 1.0, -1.0)
+    return NoisyLogistic(terms, offset, signs, rng.uniform(0.5, 1.5, n_cells), np.full(2, 0.05))
+
+
+@pytest.mark.parametrize("rate", [0, 0.03, 0.2])
+def test_scoring_finds_the_least_loss(rate):
+    model = noisy_logistic(rate)
+    fit = model.fit(rate)
+    assert fit.loss == pytest.approx(twin.loss(fit.coefficients, model, rate))
+    assert fit.loss == pytest.approx(twin.least_loss(model, rate), abs=0.05)
+
+
+@pytest.mark.parametrize("rate", [0, 0.007, 0.075, 0.23])
+def test_the_rate_and_the_coefficients_are_recovered(rate):
+    fit = noisy_logistic(rate, 40_000).fit_with_rate()
+    assert fit.rate == pytest.approx(rate, abs=0.003 + rate / 20)
+    assert_allclose(fit.coefficients, [6, -3], rtol=0.15)
+
+
+def test_a_label_without_useful_votes_borrows_from_another():
+    holds = np.random.default_rng(0).random(500) < 0.5
+    votes = np.stack([np.column_stack([0.1 + 0.8 * holds, np.full(500, 0.5)])] * 2)
+    given = np.column_stack([holds, holds]).astype(int)
+    assert_allclose(fit_calibration(votes, given, np.ones(500)).proba(votes), given, atol=0.1)
+
+
+def test_a_sample_of_the_cells_is_enough_for_the_shared_model(monkeypatch):
+    rng = np.random.default_rng(0)
+    votes = rng.random((2, 10_000, 5))
+    given, weights = (rng.random((10_000, 5)) < votes.prod(axis=0)).astype(int), np.ones(10_000)
+    expected = fit_calibration(votes, given, weights).proba(votes)
+    monkeypatch.setattr(_calibration, "_MOST_SHARED_CELLS", 20_000)
+    assert 0 < np.abs(fit_calibration(votes, given, weights).proba(votes) - expected).mean() < 0.02
+
+
+def test_parts_that_do_not_fit_are_refused():
+    model = bagged().fit(X, Y)
+    stage, member = model.calibration_, model.members_[0]
+    for change in (
+        {"shared": stage.shared[1:]},
+        {"directions": stage.directions[1:]},
+        {"corrections": stage.corrections * np.nan},
+        {"frequencies": stage.frequencies + 1},
+    ):
+        with pytest.raises(ValueError, match="do not fit"):
+            replace(stage, **change)
+    with pytest.raises(ValueError, match="for each pair"):
+        replace(member, pairs=member.pairs[1:])
+
+
+# The whole
+
+
+@pytest.mark.parametrize("rate", [0, 0.15])
+def test_probabilities_are_those_of_the_true_labels(rate):
+    data, labels = table(1500)
+    model = bagged(20).fit(data, add_label_noise(labels, rate, 0))
+    assert model.noise_rate_ == pytest.approx(rate, abs=0.03)
+    data, labels = table(2000, seed=1)
+    proba = model.predict_proba(data)
+    assert_array_equal(model.predict(data), proba > 0.5)
+    assert_array_equal(model.predict_scores(data), proba)
+    assert (model.predict(data) == labels).mean() > 0.9
+    for part in proba < 0.5, proba > 0.5:
+        assert proba[part].mean() == pytest.approx(labels[part].mean(), abs=0.05)
+
+
+def test_out_of_bag_probabilities_have_not_seen_their_labels():
+    labels = np.random.default_rng(0).random((1000, 4)) < 0.5
+    model = bagged(20, s=0).fit(table(1000)[0], labels)
+    assert ((model.oob_proba_ > 0.5) == labels).mean() < 0.55
+
+
+def test_workers_blocks_and_layout_change_nothing(monkeypatch):
+    data = np.where(np.abs(X) < 0.5, 0, X.astype(np.float32))
+    expected = bagged().fit(data.astype(float), Y)
+    proba = expected.predict_proba(data)
+    monkeypatch.setattr(_blocks, "_SHORT_BLOCK", 100)
+    monkeypatch.setattr(_members, "_MOST_MASK_BYTES", 20)
+    for other in sparse.csc_array(data), np.asfortranarray(data), pd.DataFrame(data):
+        model = bagged(n_jobs=2).fit(other, sparse.csr_array(Y))
+        assert_array_equal(model.oob_proba_, expected.oob_proba_)
+        assert_array_equal(model.predict_proba(other), proba)
+    assert_array_equal(expected.predict_proba(data[7:8]), proba[7:8])
+    assert not np.array_equal(bagged(random_state=1).fit(data, Y).oob_proba_, expected.oob_proba_)
+
+
+def test_a_row_of_weight_0_is_left_out():
+    kept = np.arange(len(Y)) % 3 > 0
+    weighted, without = bagged().fit(X, Y, kept), bagged().fit(X[kept], Y[kept])
+    assert_allclose(weighted.predict_proba(X), without.predict_proba(X), atol=1e-9)
+
+
+@pytest.mark.parametrize("scale", [1, 1e90])
+def test_weights_decide_between_rows_that_disagree(scale):
+    labels = np.arange(200)[:, None] % 2
+    model = bagged(20).fit(np.zeros((200, 1)), labels, scale * (1 + 3 * labels[:, 0]))
+    seen = model.noise_rate_ + (1 - 2 * model.noise_rate_) * model.predict_proba([[0]])
+    assert seen.item() == pytest.approx(0.8, abs=0.05)
+
+
+@pytest.mark.parametrize("n_estimators", [1, 2, 20])
+@pytest.mark.parametrize("n_rows", [1, 2, 3, 8])
+def test_constant_labels_on_tiny_data(n_rows, n_estimators):
+    for seed in range(2):
+        model = bagged(n_estimators, seed).fit(X[:n_rows], [[1, 0, 1]] * n_rows)
+        assert model.predict(X[-2:]).tolist() == [[1, 0, 1]] * 2
+        assert model.noise_rate_ == 0
+
+
+def test_one_label():
+    model = bagged(20).fit(X, pd.DataFrame({"only": Y[:, 0]}))
+    assert model.score(X, Y[:, :1]) > 0.9
+    assert model.predict_labels([[3] * 6, [-3] * 6]) == [["only"], []]
+
+
+def test_a_pickled_model_serves_many_threads():
+    model = bagged().fit(X, Y)
+    copy = pickle.loads(pickle.dumps(model))
+    with ThreadPoolExecutor(4) as pool:
+        for proba in pool.map(copy.predict_proba, [X] * 8):
+            assert_array_equal(proba, model.predict_proba(X))
+
+
+@pytest.mark.parametrize(
+    "bad",
+    [{"n_estimators": 0}, {"group_size": 0}, {"max_features": 2.0}, {"s": -1}, {"model": "?"}],
+    ids=str,
+)
+def test_bad_parameters(bad):
+    with pytest.raises(ValueError, match=next(iter(bad))):
+        BaggedLabelRanking(**bad).fit(X, Y)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="sends a POSIX signal")
+@pytest.mark.parametrize("n_jobs", [1, 2])
+@pytest.mark.parametrize("kind", [BaggedLabelRanking, CredalForestClassifier])
+def test_ctrl_c_stops_a_fit_and_its_workers(kind, n_jobs):
+    n = 200_000  # each split peels off a few rows, which would take minutes
+    y = np.arange(n) % 2
+    model = kind(s=0, n_jobs=n_jobs)
+    main = threading.main_thread().ident
+    timer = threading.Timer(0.7, signal.pthread_kill, (main, signal.SIGINT))
+    targets = y if kind is CredalForestClassifier else np.column_stack([y, 1 - y])
+    timer.start()
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            model.fit(np.arange(n)[:, None], targets, np.full(n, 30))
+    finally:
+        timer.cancel()
+    assert not hasattr(model, "classes_")
+    before = time.process_time()
+    time.sleep(0.2)
+    assert time.process_time() - before < 0.05
