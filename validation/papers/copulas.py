@@ -100,9 +100,9 @@ def show_accuracy(accuracy: pd.DataFrame, log_loss: pd.DataFrame) -> None:
 
 
 def show_ranks(accuracy: pd.DataFrame) -> None:
-    ours = accuracy.rank(axis="columns", ascending=False, method="min")
-    theirs = PAPERS_RANKS.loc[ours.index, ours.columns].rank(axis="columns", method="min")
-    table = ours.map("{:.0f}".format) + theirs.map(" ({:.0f})".format)
+    ours = accuracy.rank(axis="columns", ascending=False)
+    theirs = PAPERS_RANKS.loc[ours.index, ours.columns].rank(axis="columns")
+    table = ours.map("{:g}".format) + theirs.map(" ({:g})".format)
     table.loc["mean"] = ours.mean().map("{:.1f}".format) + theirs.mean().map(" ({:.1f})".format)
     show("Table 2: rank by mean accuracy, ours (the paper's)", table)
 
