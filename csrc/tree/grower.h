@@ -196,9 +196,8 @@ typedef struct {
     double gain, left; /* of the best, before its penalty; gain is 0 if there is none */
 } cut;
 
-/* screen.c: the best cut of tagged keys. It leaves *is_settled false in the rare case that the
- * cuts have to be tried one by one after all. */
-credal_status credal_screen_cuts(grower *g, const known_values *known, bool *is_settled, cut *best);
+/* screen.c: the best cut of tagged keys. One that cannot pay its penalty may be left out. */
+credal_status credal_screen_cuts(grower *g, const known_values *known, cut *best);
 
 /* whole.c */
 credal_status credal_try_whole_cuts(const grower *g, const known_values *known, cut *best);

@@ -155,6 +155,7 @@ static credal_status distribute_in_many(tree *t, int32_t index)
             t->pieces.items[child->first_piece + child->n_pieces++] = spare[i];
             continue;
         }
+        if (credal_cancelled(t->context)) return CREDAL_ERR_CANCELLED;
         for (node *child = children; child < children + split->n_children; child++) {
             if (child->weight == 0) continue;
             t->pieces.items[child->first_piece + child->n_pieces++] =

@@ -166,10 +166,9 @@ static credal_status scan_numbers(grower *g, const known_values *known, bool any
                                   bool *is_found, candidate *found)
 {
     cut best;
-    bool is_settled = false;
-    const bool is_plain = g->node.whole && known->usual_at == NONE;
-    if (is_plain && g->is_tagged) TRY(credal_screen_cuts(g, known, &is_settled, &best));
-    if (!is_settled) TRY((is_plain ? credal_try_whole_cuts : try_every_cut)(g, known, &best));
+    if (!g->node.whole || known->usual_at != NONE) TRY(try_every_cut(g, known, &best));
+    else if (g->is_tagged) TRY(credal_screen_cuts(g, known, &best));
+    else TRY(credal_try_whole_cuts(g, known, &best));
     if (best.gain == 0) return CREDAL_OK;
 
     /* Quinlan's correction: naming one of n cuts costs log n bits. */

@@ -5,6 +5,9 @@
 #include "support/bits.h"
 #include "tree/grower.h"
 
+/* With more blocks than this near the best, one sweep is quicker than picking cuts out. */
+#define MOST_HOPEFUL 1024
+
 typedef struct {
     const grower *grower;
     const known_values *known;
@@ -121,6 +124,18 @@ CREDAL_INLINE float evaluate_hopeful(screening *s, int32_t last, float needed, f
     return least;
 }
 
+CREDAL_INLINE double gain_of(const screening *s, double scale, count_pair left)
+{
+    return (s->known->entropy - pair_impurity(s->grower, s->known->counts, left)) * scale;
+}
+
+CREDAL_INLINE void take(const screening *s, int32_t at, count_pair left, double gain, cut *best)
+{
+    const uint32_t *above = s->known->keys + at;
+    *best = (cut){best->n_cuts, row_of(s->grower, above[-1]), row_of(s->grower, *above), gain,
+                  size_of(left)};
+}
+
 /* Applies the rule "a cut wins by more than EPS over the best so far" to the cuts whose rough
  * impurity is at most `limit`. The skipped cuts might have held the lead for a while, so the
  * outcome is only certain once some cut has beaten all earlier ones, and all skipped ones, by more
@@ -137,26 +152,44 @@ CREDAL_INLINE bool decide_exactly(const screening *s, float limit, cut *best)
         for (; chosen != 0; chosen &= chosen - 1) {
             const int32_t at = s->hopeful[i] * BLOCK + lowest_bit(chosen);
             const count_pair left = left_of(&s->cuts, at);
-            const double gain = (known->entropy - pair_impurity(g, known->counts, left)) * scale;
+            const double gain = gain_of(s, scale, left);
             is_certain |= gain > highest + EPS;
             highest = greater(highest, gain);
-            if (gain > best->gain + EPS) {
-                const uint32_t *above = known->keys + at;
-                *best = (cut){best->n_cuts, row_of(g, above[-1]), row_of(g, *above), gain,
-                              size_of(left)};
-            }
+            if (gain > best->gain + EPS) take(s, at, left, gain, best);
         }
     }
     return is_certain;
 }
 
+/* The rule applied to every cut, but for blocks whose floor cannot beat the best so far. On very
+ * long lists gains differ by less than EPS from cut to cut, and nothing less settles it. */
+CREDAL_INLINE void sweep(const screening *s, cut *best)
+{
+    const grower *g = s->grower;
+    const known_values *known = s->known;
+    const cut_blocks *c = &s->cuts;
+    const double scale = known->weight / g->node.weight;
+    *best = (cut){.n_cuts = best->n_cuts};
+    for (int32_t block = 0; block < c->n_blocks; block++) {
+        if ((known->entropy - c->floors[block] + ROUGH_ERROR) * scale <= best->gain) continue;
+        count_pair left = c->start[block];
+        uint32_t marks = c->marks[block];
+        for (int32_t at = block * BLOCK; marks != 0; marks >>= 1, at++) {
+            const double gain = marks & 1 ? gain_of(s, scale, left) : 0;
+            if (gain > best->gain + EPS) take(s, at, left, gain, best);
+            const uint32_t weight = c->tags[at] & TAG_WEIGHT,
+                           ones = c->tags[at] & TAG_CLASS ? weight : 0;
+            left = (count_pair){{left.by_class[0] + weight - ones, left.by_class[1] + ones}};
+        }
+    }
+}
+
 CREDAL_INLINE credal_status screen(grower *g, const known_values *known, const cut_kernels *kernels,
-                                   bool *is_settled, cut *best)
+                                   cut *best)
 {
     screening s = {.grower = g, .known = known, .kernels = kernels};
     int32_t first, last;
     *best = (cut){0};
-    *is_settled = true;
     if (!find_allowed(known, &first, &last)) return CREDAL_OK;
     TRY(lay_out(g, last, &s));
     kernels->count(&s.cuts);
@@ -169,22 +202,22 @@ CREDAL_INLINE credal_status screen(grower *g, const known_values *known, const c
     const float margin = (float)(3 * ROUGH_ERROR + 4 * EPS * g->node.weight / known->weight);
     if (needed < 0) return CREDAL_OK;
     const float least = evaluate_hopeful(&s, last, needed, margin);
-    if (least < needed) *is_settled = decide_exactly(&s, least + margin, best);
+    if (least >= needed) return CREDAL_OK;
+    if (s.n_hopeful > MOST_HOPEFUL || !decide_exactly(&s, least + margin, best)) sweep(&s, best);
     return CREDAL_OK;
 }
 
 #if CREDAL_HAS_AVX2
-CREDAL_AVX2 static credal_status screen_avx2(grower *g, const known_values *known, bool *is_settled,
-                                             cut *best)
+CREDAL_AVX2 static credal_status screen_avx2(grower *g, const known_values *known, cut *best)
 {
-    return screen(g, known, &credal_avx2_cut_kernels, is_settled, best);
+    return screen(g, known, &credal_avx2_cut_kernels, best);
 }
 #endif
 
-credal_status credal_screen_cuts(grower *g, const known_values *known, bool *is_settled, cut *best)
+credal_status credal_screen_cuts(grower *g, const known_values *known, cut *best)
 {
 #if CREDAL_HAS_AVX2
-    if (g->tree->context->cpu == CREDAL_CPU_AVX2) return screen_avx2(g, known, is_settled, best);
+    if (g->tree->context->cpu == CREDAL_CPU_AVX2) return screen_avx2(g, known, best);
 #endif
-    return screen(g, known, &credal_plain_cut_kernels, is_settled, best);
+    return screen(g, known, &credal_plain_cut_kernels, best);
 }

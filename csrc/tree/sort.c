@@ -7,6 +7,7 @@
 #include "tree/entropy.h"
 
 #define SHORT_RUN 12
+#define COARSE_BUCKETS 256
 
 static void insertion_sort(size_t n, cell *cells)
 {
@@ -70,14 +71,14 @@ void credal_sort_codes(size_t n, size_t n_codes, cell *cells, uint32_t *counters
     sort_by_bucket(n, n_codes, cells, counters, sorted);
 }
 
-void credal_sort_cells(size_t n, cell *cells, uint32_t *counters, cell *sorted)
+/* Sorts the cells into n_buckets even slices of their range. */
+static void spread(size_t n, size_t n_buckets, cell *cells, uint32_t *counters, cell *sorted)
 {
     double lowest = INFINITY, highest = -INFINITY;
     for (size_t i = 0; i < n; i++) {
         lowest = lesser(lowest, cells[i].value);
         highest = greater(highest, cells[i].value);
     }
-    const size_t n_buckets = 2 * n < MAX_SORT_BUCKETS ? 2 * n : MAX_SORT_BUCKETS;
     /* Halves, so that the range cannot overflow. Every step is monotone in the value. */
     double scale = ((double)n_buckets - 1) / (highest / 2 - lowest / 2);
     if (!isfinite(scale)) scale = 0;
@@ -86,7 +87,11 @@ void credal_sort_cells(size_t n, cell *cells, uint32_t *counters, cell *sorted)
         cells[i].bucket = (uint32_t)((cells[i].value / 2 - lowest / 2) * scale);
     }
     sort_by_bucket(n, n_buckets, cells, counters, sorted);
+}
 
+static void sort_finely(size_t n, cell *cells, uint32_t *counters, cell *sorted)
+{
+    spread(n, 2 * n < MAX_SORT_BUCKETS ? 2 * n : MAX_SORT_BUCKETS, cells, counters, sorted);
     /* Long buckets are sorted one by one; one sweep then finishes all the short ones. */
     for (size_t i = 0; i + SHORT_RUN < n; i++) {
         if (sorted[i].bucket != sorted[i + SHORT_RUN].bucket) continue;
@@ -97,4 +102,20 @@ void credal_sort_cells(size_t n, cell *cells, uint32_t *counters, cell *sorted)
         i = end - 1;
     }
     insertion_sort(n, sorted);
+}
+
+void credal_sort_cells(size_t n, cell *cells, uint32_t *counters, cell *sorted)
+{
+    if (2 * n <= MAX_SORT_BUCKETS) {
+        sort_finely(n, cells, counters, sorted);
+        return;
+    }
+    /* A long column is first cut into parts that fit in the cache. */
+    uint32_t ends[COARSE_BUCKETS + 1];
+    spread(n, COARSE_BUCKETS, cells, ends, sorted);
+    for (size_t part = 0, begin = 0; begin < n; begin = ends[part++]) {
+        const size_t length = ends[part] - begin;
+        memcpy(cells, sorted + begin, length * sizeof *cells);
+        sort_finely(length, cells, counters, sorted + begin);
+    }
 }

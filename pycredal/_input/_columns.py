@@ -167,7 +167,7 @@ def plain(value: Any) -> Category:
     """Return a value as a Python scalar. Others, such as pd.cut's intervals, go by their text."""
     if type(value) in (str, int, float, bool):
         return value
-    if isinstance(value, np.bool_ | np.number):
+    if isinstance(value, np.bool_ | np.integer):
         return value.item()  # type: ignore[return-value]
     if isinstance(value, bytes):
         return value.decode(errors="backslashreplace")

@@ -23,7 +23,10 @@ def check_real(
     message = f"{name} must be a finite number{limits and ', '}{limits}; got {value!r}."
     if isinstance(value, bool) or not isinstance(value, Real):
         raise TypeError(message)
-    number = float(value)
+    try:
+        number = float(value)
+    except OverflowError:
+        raise ValueError(message) from None
     if (
         not math.isfinite(number)
         or (at_least is not None and number < at_least)

@@ -131,6 +131,11 @@ def _bits(cells: NDArray[Any], table: Any, name: str) -> NDArray[np.bool_]:
     if not is_bit.all():
         row, column = np.argwhere(~is_bit)[0].tolist()
         cell = cells[row].tolist()[column]
+        if isinstance(cell, list | tuple | set):
+            raise ValueError(
+                f"{name} must be a 0/1 matrix, but holds lists of labels. MultiLabelBinarizer "
+                "turns those into such a matrix."
+            )
         is_continuous = isinstance(cell, float) and not cell.is_integer()
         cause = (
             f"{name} is continuous" if is_continuous else "Only binary classification is supported"

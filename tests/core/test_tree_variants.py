@@ -64,8 +64,9 @@ def test_flags_too_thin_for_bit_sets_are_found_in_their_rows():
         np.arange(200) * 5e-324,
         2.0 ** np.arange(-500, 500),
         np.r_[np.zeros(50), -np.zeros(50), np.arange(-3, 4)],
+        np.random.default_rng(0).standard_cauchy(70_000).round(2),
     ],
-    ids=["huge range", "subnormal", "one crowded bucket", "signed zeros"],
+    ids=["huge range", "subnormal", "one crowded bucket", "signed zeros", "long"],
 )
 def test_prepared_columns_are_sorted(values):
     column = np.random.default_rng(3).permutation(values)

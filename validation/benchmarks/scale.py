@@ -92,7 +92,8 @@ def _like_mediamill() -> Task:
 
 def _wide_and_sparse() -> Task:
     """Real values at 0.1% density; a label holds where any of its 100 columns is present."""
-    X = sparse.random_array((20_000, 50_000), density=0.001, format="csr", random_state=0)
+    rng = np.random.default_rng(0)
+    X = sparse.random_array((20_000, 50_000), density=0.001, format="csr", random_state=rng)
     Y = np.column_stack([X[:, 100 * j : 100 * (j + 1)].sum(axis=1) > 0 for j in range(10)])
     return _ranking(), X, Y
 
