@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 from scipy.special import ndtr
 
@@ -11,8 +12,9 @@ from pycredal._input import check_choice, check_flag
 from pycredal.stats._ranks import doubled_ranks, with_errors
 
 _MOST_EXACT_PAIRS = 200
-# Differences that the caller took, and passes against zeros, hide the size of their operands.
-_ERROR_OF_A_DIFFERENCE = 1e-13
+# Scores that come from a subtraction, such as 1 - accuracy, hide the size of their operands.
+# This covers operands up to 10^5 times the difference.
+_ERROR_OF_A_DIFFERENCE = 1e-10
 
 
 @dataclass(frozen=True)
@@ -102,6 +104,8 @@ def _signed_ranks(a: Any, b: Any, rank_zeros: bool) -> tuple[NDArray[Any], NDArr
     (first, first_error), (second, second_error) = with_errors(a, "a", 1), with_errors(b, "b", 1)
     if len(first) != len(second):
         raise ValueError(f"a and b must have one length, got {len(first)} and {len(second)}.")
+    if _are_reordered(a, b):
+        raise ValueError("a and b have the same index in different orders; pass b.loc[a.index].")
     halves = first / 2 - second / 2  # cannot overflow
     sizes = np.abs(halves)
     errors = np.maximum(first_error, second_error) / 2 + _ERROR_OF_A_DIFFERENCE * sizes
@@ -110,6 +114,11 @@ def _signed_ranks(a: Any, b: Any, rank_zeros: bool) -> tuple[NDArray[Any], NDArr
     ranks = np.full(len(sizes), n_below + 1, dtype=np.int64)
     ranks[~zero] = 2 * n_below + doubled_ranks(sizes[~zero], errors[~zero])
     return np.where(zero, 0, np.sign(halves)), ranks
+
+
+def _are_reordered(a: Any, b: Any) -> bool:
+    are_series = isinstance(a, pd.Series) and isinstance(b, pd.Series)
+    return are_series and not a.index.equals(b.index) and set(a.index) == set(b.index)
 
 
 def _exact_tail(ranks: NDArray[np.int64], bound: int) -> float:

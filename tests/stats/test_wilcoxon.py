@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import stats
 from twins.stats import signed_rank_test
@@ -47,6 +48,19 @@ def test_rounding_of_single_precision_and_of_given_differences():
     a, b = np.random.default_rng(3).integers(70, 95, size=(2, 40))
     assert wilcoxon(np.float32(a / 100), np.float32(b / 100)) == wilcoxon(a, b)
     assert wilcoxon(a / 100 - b / 100, np.zeros(40)) == wilcoxon(a, b)
+
+
+def test_scores_that_come_from_a_subtraction():
+    for a, b in np.random.default_rng(4).integers(99_980, 100_000, size=(100, 2, 12)):
+        assert wilcoxon(1 - b / 1e5, 1 - a / 1e5) == wilcoxon(a, b)
+        assert wilcoxon(a / 1e5 - b / 1e5, np.zeros(12)) == wilcoxon(a, b)
+
+
+def test_reordered_series_are_refused():
+    a = pd.Series([3, 2], ["x", "y"])
+    assert wilcoxon(a, a - 1).wins == 2
+    with pytest.raises(ValueError, match="different orders"):
+        wilcoxon(a, a[::-1])
 
 
 def test_small_real_differences_count():
