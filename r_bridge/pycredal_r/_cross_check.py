@@ -17,7 +17,6 @@ _LARGEST_DF = 1000.0
 _INVERSION_TOLERANCE = 1e-6  # R inverts Frank's tau, and repairs a matrix, to 1e-7 a step
 _OPTIMUM_TOLERANCE = 1e-3  # beyond this, two optimisers count as having stopped apart
 _LOGLIK_TOLERANCE = 1e-8
-_SAME_ESTIMATE = 1e-8
 
 
 @dataclass(frozen=True, eq=False)
@@ -150,9 +149,6 @@ def _judge(table: pd.DataFrame, family: str, dim: int) -> tuple[bool, list[str]]
     if theirs.get("df", 0) > _LARGEST_DF and ours["df"] == _LARGEST_DF:
         return True, [f"On purpose: pycredal caps df at {_LARGEST_DF:g}, and R's is above that."]
     if not (is_within["loglik"] or ours["loglik"] > theirs["loglik"]):
-        if (table["difference"].iloc[:-2] <= _SAME_ESTIMATE).all():
-            # Seen with Clayton's theta within 1e-9 of independence, where R's density cancels.
-            return True, ["The estimates are the same; R's lead is rounding in its density."]
         return False, ["R found the higher likelihood."]
     if not is_within.all():
         return True, ["The optimisers stopped apart, and our likelihood is no lower than R's."]

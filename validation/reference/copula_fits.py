@@ -17,10 +17,6 @@ from validation.reference.outcome import Outcome, worst
 from validation.reference.plan import Plan
 
 _Results = list[tuple[str, Any]]
-_EXPLAINED = {
-    "On purpose": "depart from R on purpose",
-    "rounding in its density": "have R's estimate, at which R's density is imprecise",
-}
 
 
 def check(plan: Plan) -> Iterator[Outcome]:
@@ -48,14 +44,10 @@ def _cross_checks(plan: Plan, family: str, method: str) -> Iterator[tuple[str, A
 
 
 def _compare(title: str, method: str, results: _Results) -> Iterator[Outcome]:
-    """Leave out, and count, the fits whose difference from R has one of the known causes."""
-    notes = ["".join(result.notes) for _, result in results]
-    counts = {words: sum(mark in note for note in notes) for mark, words in _EXPLAINED.items()}
-    tables = [
-        (name, result.table)
-        for (name, result), note in zip(results, notes, strict=True)
-        if not any(mark in note for mark in _EXPLAINED)
-    ]
+    """Leave out, and count, the fits in which pycredal departs from R on purpose."""
+    tables = [(name, r.table) for name, r in results if "On purpose" not in "".join(r.notes)]
+    n_left_out = len(results) - len(tables)
+    departures = f"{n_left_out} more depart from R on purpose" if n_left_out else ""
     outcomes = []
     if method != "mpl":
         gaps = [(name, t["difference"].filter(regex="corr|theta").max()) for name, t in tables]
@@ -64,8 +56,7 @@ def _compare(title: str, method: str, results: _Results) -> Iterator[Outcome]:
         leads = [(name, _lead_of_r(table.loc["loglik"])) for name, table in tables]
         outcomes.append(worst(f"{title}: R's lead in likelihood", leads, 1e-8))
     for outcome in outcomes:
-        remarks = [outcome.remark, *(f"{n} more {words}" for words, n in counts.items() if n)]
-        yield replace(outcome, remark="; ".join(filter(None, remarks)))
+        yield replace(outcome, remark="; ".join(filter(None, [outcome.remark, departures])))
 
 
 def _lead_of_r(row: Any) -> float:
