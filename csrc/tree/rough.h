@@ -50,7 +50,7 @@ typedef struct {
     rough_node node;
     uint8_t *tags;     /* by key */
     uint16_t *marks;   /* by block: the cuts to consider, as bits */
-    count_pair *start; /* by block: the left side at its first cut */
+    count_pair *start; /* by block, and one more: the left side at its first cut */
     float *floors;     /* by block */
     float *impurities; /* by cut */
 } cut_blocks;

@@ -85,6 +85,7 @@ CREDAL_AVX2 static void count(const cut_blocks *cuts)
         _mm_storeu_si128((void *)(c.start + block), _mm_unpacklo_epi64(before, between));
         before = _mm_add_epi32(between, _mm256_extracti128_si256(pairs, 1));
     }
+    if (c.n_blocks % 2 == 0) _mm_storel_epi64((void *)(c.start + c.n_blocks), before);
 }
 
 /* Entropy does not care which class is which. So even lanes hold one corner of a block, as (zeros

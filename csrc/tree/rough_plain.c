@@ -33,6 +33,7 @@ static void count(const cut_blocks *cuts)
         }
         c.marks[block] = (uint16_t)marks;
     }
+    c.start[c.n_blocks] = (count_pair){{size - ones, ones}};
 }
 
 CREDAL_INLINE float floor_at(rough_node v, uint32_t left_zeros, uint32_t left_ones)

@@ -20,7 +20,7 @@ typedef struct {
 static uint32_t tag_weight(uint32_t key) { return key >> TAG_SHIFT & TAG_WEIGHT; }
 
 /* Finds the first and last cut with enough weight on both sides. */
-static bool find_allowed(const known_values *known, int32_t *first, int32_t *last)
+CREDAL_INLINE bool find_allowed(const known_values *known, int32_t *first, int32_t *last)
 {
     const uint32_t light = too_light(known->least);
     if (2.0 * light >= known->weight) return false;
@@ -35,7 +35,7 @@ static bool find_allowed(const known_values *known, int32_t *first, int32_t *las
     return *first <= *last;
 }
 
-static credal_status lay_out(grower *g, int32_t last, screening *s)
+CREDAL_INLINE credal_status lay_out(grower *g, int32_t last, screening *s)
 {
     cut_blocks *c = &s->cuts;
     c->keys = s->known->keys;
@@ -91,11 +91,14 @@ CREDAL_INLINE int32_t mark_allowed(const screening *s, int32_t first, int32_t la
 
 /* Evaluates each block that may hold an impurity within `margin` of the least one or of `needed`,
  * whichever is lower, and returns that lower one. */
-CREDAL_INLINE float evaluate_hopeful(screening *s, int32_t last, float needed, float margin)
+CREDAL_INLINE float evaluate_hopeful(screening *s, float needed, float margin)
 {
     const cut_blocks *c = &s->cuts;
-    const count_pair end = left_of(c, last);
-    for (int32_t i = 0; i < BLOCK_GROUP; i++) c->start[c->n_blocks + i] = end;
+    const bool is_whole_block = c->n_blocks * BLOCK <= s->known->n_keys;
+    const double *counts = s->known->counts;
+    const count_pair all = {{(uint32_t)counts[0], (uint32_t)counts[1]}};
+    if (!is_whole_block) c->start[c->n_blocks] = all;
+    for (int32_t i = 1; i < BLOCK_GROUP; i++) c->start[c->n_blocks + i] = all;
     s->kernels->bound(c);
     int32_t lowest = 0;
     float floor = RULED_OUT;
@@ -187,7 +190,12 @@ CREDAL_INLINE void sweep(const screening *s, cut *best)
 CREDAL_INLINE credal_status screen(grower *g, const known_values *known, const cut_kernels *kernels,
                                    cut *best)
 {
-    screening s = {.grower = g, .known = known, .kernels = kernels};
+    screening s; /* zeroing it would take a tenth of this function's time */
+    s.grower = g;
+    s.known = known;
+    s.kernels = kernels;
+    s.n_hopeful = 0;
+    const double per_weight = 1 / known->weight;
     int32_t first, last;
     *best = (cut){0};
     if (!find_allowed(known, &first, &last)) return CREDAL_OK;
@@ -198,10 +206,10 @@ CREDAL_INLINE credal_status screen(grower *g, const known_values *known, const c
 
     /* A cut whose impurity is above `needed` cannot pay for naming it among the others. */
     const double bits = g->rule.table.items[best->n_cuts].log;
-    const float needed = (float)(known->entropy - bits / known->weight + ROUGH_ERROR);
-    const float margin = (float)(3 * ROUGH_ERROR + 4 * EPS * g->node.weight / known->weight);
+    const float needed = (float)(known->entropy - bits * per_weight + ROUGH_ERROR);
+    const float margin = (float)(3 * ROUGH_ERROR + 4 * EPS * g->node.weight * per_weight);
     if (needed < 0) return CREDAL_OK;
-    const float least = evaluate_hopeful(&s, last, needed, margin);
+    const float least = evaluate_hopeful(&s, needed, margin);
     if (least >= needed) return CREDAL_OK;
     if (s.n_hopeful > MOST_HOPEFUL || !decide_exactly(&s, least + margin, best)) sweep(&s, best);
     return CREDAL_OK;
