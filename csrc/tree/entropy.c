@@ -72,20 +72,31 @@ static double water_level(const credal_set *set)
     }
 }
 
+/* The IDM's level, where no upper bound binds: s is poured on the counts below it. From a level that
+ * is too high, sharing s among those counts gives a lower one, until they stay the same. */
+static double poured_level(double s, size_t n, const double *counts, size_t n_zeros)
+{
+    double level = n_zeros > 0 ? 0 : INFINITY;
+    for (size_t i = 0; i < n; i++) level = lesser(level, counts[i]);
+    level += s;
+    for (size_t previous = SIZE_MAX;;) {
+        double mass = s;
+        size_t n_below = n_zeros;
+        for (size_t i = 0; i < n; i++) {
+            mass += counts[i] <= level ? counts[i] : 0;
+            n_below += counts[i] <= level;
+        }
+        if (n_below == 0 || n_below >= previous) return level;
+        previous = n_below;
+        level = mass / (double)n_below;
+    }
+}
+
 static double level_of(const credal_set *set)
 {
-    if (set->low != set->high || set->below != 0) return water_level(set);
-    if (set->above == 0) return 0;
-    /* The IDM pours s on the lowest counts, and mostly it does not reach the next. */
-    double lowest = set->n_zeros > 0 ? 0 : INFINITY, n_lowest = (double)set->n_zeros;
-    double next_lowest = INFINITY;
-    for (size_t i = 0; i < set->n; i++) lowest = lesser(lowest, set->low[i]);
-    for (size_t i = 0; i < set->n; i++) {
-        n_lowest += set->low[i] == lowest;
-        next_lowest = lesser(next_lowest, set->low[i] == lowest ? INFINITY : set->low[i]);
-    }
-    const double level = lowest + set->above / n_lowest;
-    return level <= next_lowest ? level : water_level(set);
+    const bool is_idm = set->low == set->high && set->below == 0;
+    if (!is_idm) return water_level(set);
+    return set->above == 0 ? 0 : poured_level(set->above, set->n, set->low, set->n_zeros);
 }
 
 static double probability_at(const credal_set *set, double level, size_t i)
@@ -126,10 +137,13 @@ double credal_entropy_with_zeros(credal_model model, size_t n, const double *cou
 {
     const credal_set set = set_of_counts(model, n, counts, n_zeros);
     const double level = level_of(&set);
-    double entropy = 0;
+    double entropy = 0, n_at_level = 0; /* these share one logarithm */
     for (size_t i = 0; i < n + (n_zeros > 0); i++) {
-        entropy -= copies_at(&set, i) * x_log_x(probability_at(&set, level, i));
+        const double count = clamp(level, lower_at(&set, i), upper_at(&set, i));
+        if (count == level) n_at_level += copies_at(&set, i);
+        else entropy -= copies_at(&set, i) * x_log_x(count / set.mass);
     }
+    if (n_at_level > 0) entropy -= n_at_level * x_log_x(level / set.mass);
     return entropy;
 }
 
