@@ -41,9 +41,9 @@ endif()
 
 if(SKBUILD)
   find_package(Python REQUIRED COMPONENTS Interpreter Development.Module ${SKBUILD_SABI_COMPONENT})
-  file(GLOB headers CONFIGURE_DEPENDS csrc/credal*.h)
-  add_custom_command(OUTPUT _native.c DEPENDS csrc/emit_cffi.py ${headers} VERBATIM
-    COMMAND Python::Interpreter ${PROJECT_SOURCE_DIR}/csrc/emit_cffi.py _native.c ${headers})
+  add_custom_command(OUTPUT _native.c DEPENDS csrc/emit_cffi.py csrc/credal.h VERBATIM
+    COMMAND Python::Interpreter ${PROJECT_SOURCE_DIR}/csrc/emit_cffi.py
+            ${PROJECT_SOURCE_DIR}/csrc/credal.h _native.c)
   if(SKBUILD_SABI_VERSION)
     set(sabi USE_SABI ${SKBUILD_SABI_VERSION})
   endif()

@@ -36,9 +36,205 @@ typedef struct {
     const volatile int32_t *cancel;
 } credal_context;
 
-/* cffi: end */
+/* ---- Credal sets. Entropies are in bits; counts are finite and not negative. ---- */
 
-#include "credal_copula.h"
-#include "credal_tree.h"
+typedef enum {
+    CREDAL_MODEL_IDM = 0, /* imprecise Dirichlet: [n, n + s] / (N + s) */
+    CREDAL_MODEL_NPI = 1  /* approximate non-parametric predictive: [n - 1, n + 1] / N */
+} credal_model_kind;
+
+typedef struct {
+    credal_model_kind kind;
+    double s; /* at least 0; the IDM's only */
+} credal_model;
+
+void credal_intervals(credal_model model, size_t n, const double *counts, double *lower,
+                      double *upper);
+void credal_max_entropy_distribution(credal_model model, size_t n, const double *counts,
+                                     double *distribution);
+double credal_upper_entropy(credal_model model, size_t n, const double *counts);
+
+/* The intervals must hold a distribution: sum(lower) <= 1 <= sum(upper). */
+void credal_max_entropy_in_intervals(size_t n, const double *lower, const double *upper,
+                                     double *distribution);
+
+/* The gain and gain ratio of a table of counts with one row per branch. */
+credal_status credal_gain(credal_model model, size_t n_branches, size_t n_classes,
+                          const double *table, double *gain, double *ratio);
+
+/* ---- Data ---- */
+
+/* Feature values, dense or in compressed sparse rows. NaN is missing; a category is its code. */
+typedef struct {
+    int32_t n_rows, n_columns;
+    const double *values;
+    int64_t row_stride, column_stride; /* dense only, counted in values */
+    int64_t n_entries;                 /* sparse only, like all that follows */
+    const int64_t *row_starts;         /* n_rows + 1; NULL marks a dense matrix */
+    const int32_t *columns;            /* ascending within a row */
+    const double *absent;              /* per column, the value of a left-out entry; NULL: 0 */
+} credal_matrix;
+
+/* A prepared column. A value's rank is its category code, or its place among the column's distinct
+ * numbers; a missing value has rank -1. */
+typedef struct {
+    int64_t n_categories;          /* 0 for a numeric column */
+    int64_t first_value, n_values; /* its distinct numbers, ascending, in credal_data.values */
+    int64_t first_key, n_keys;     /* its rows in credal_data.keys, by rank, missing ones last */
+    int64_t omitted;               /* the rank whose rows have no keys: the usual one, or -1 */
+    int64_t first_rank;            /* its ranks in credal_data.ranks; -1: look in the entries */
+    int64_t has_missing;
+    int64_t is_flag; /* two possible ranks and nothing missing */
+} credal_column;
+
+/* Data sorted once, from which any number of trees grow. Only credal_prepare may fill it. */
+typedef struct {
+    int32_t n_rows, n_columns;
+    credal_column *columns;
+    int64_t n_values, n_keys, n_ranks, n_entries, n_flag_words;
+    double *values;
+    uint32_t *keys; /* a row, with the top bit set if its rank differs from the previous key's */
+    int32_t *ranks;
+    int64_t *row_starts; /* the keys of flags and sparse columns again, by row */
+    int32_t *entry_columns, *entry_ranks;
+    uint64_t *flag_words; /* the flags' entries as one bit set per row; none if that is too big */
+} credal_data;
+
+/* n_categories has one number per column, 0 for a numeric one. After a success, free the arrays of
+ * data with credal_data_free, or one by one with credal_free. */
+credal_status credal_prepare(const credal_context *context, const credal_matrix *x,
+                             const int32_t *n_categories, credal_data *data);
+void credal_data_free(credal_data *data);
+void credal_free(void *array);
+
+/* ---- Growing trees ---- */
+
+typedef struct {
+    credal_model model;
+    double confidence;    /* of pruning, in (0, 0.5] */
+    double min_leaf;      /* the weight that two branches of a split must have */
+    double min_gap;       /* a cut needs neighbouring values further apart than this */
+    int32_t max_depth;    /* negative: no limit */
+    int32_t max_features; /* columns drawn at each node; 0: all are tried */
+    int32_t prune, subtree_raising;
+} credal_tree_options;
+
+/* What each tree of a batch learns. A row of weight 0 is left out. */
+typedef struct {
+    int32_t n_trees, n_classes;
+
+    /* Either one class column for all trees, */
+    const int32_t *classes;
+    /* or labels, as n_labels rows of 0 and 1. A tree's class is its first label. If it has a second
+     * one (not -1), it learns from the rows in which the two differ. */
+    int32_t n_labels;
+    const uint8_t *labels;
+    const int32_t *first, *second;
+
+    /* Each of these may be NULL. A stride is the step from one tree to the next; 0 shares. */
+    const double *weights; /* per row */
+    int64_t weights_stride;
+    const double *class_weights; /* per class, multiplying the rows' weights */
+    int64_t class_weights_stride;
+    const uint8_t *features; /* per column, whether the tree may use it */
+    int64_t features_stride;
+    const uint64_t *seeds; /* per tree, for max_features */
+} credal_batch;
+
+/* Trees as flat arrays of nodes. Tree t is nodes offsets[t] to offsets[t + 1] - 1, breadth first.
+ * A categorical split has a child per category; a numeric one sends x <= threshold to the first of
+ * two. */
+typedef struct {
+    int32_t n_trees, n_classes;
+    int64_t n_nodes;
+    int64_t *offsets;
+    int32_t *feature;    /* -1 at a leaf */
+    int32_t *child;      /* the first child, counted from the tree's root; -1 at a leaf */
+    double *threshold;   /* NaN unless the split is numeric */
+    double *counts;      /* training weight per node and class, */
+    float *short_counts; /* or, if that is NULL, the same in half the room */
+} credal_trees;
+
+/* After a success, free trees with credal_trees_free. */
+credal_status credal_grow(const credal_context *context, const credal_data *data,
+                          const credal_tree_options *options, const credal_batch *batch,
+                          credal_trees *trees);
+void credal_trees_free(credal_trees *trees);
+
+/* Trees from anywhere but credal_grow must pass this before they predict. */
+credal_status credal_check_trees(const credal_trees *trees, int32_t n_columns,
+                                 const int32_t *n_categories);
+
+/* ---- Predicting ---- */
+
+typedef enum { CREDAL_POINT = 0, CREDAL_LOWER = 1, CREDAL_UPPER = 2 } credal_bound;
+
+/* Rows to send down trees. A value that is no category's code counts as missing. */
+typedef struct {
+    const credal_trees *trees;
+    const int32_t *n_categories; /* per column of x */
+    const credal_matrix *x;
+    int32_t n_rows;
+    const int32_t *rows; /* NULL: the first n_rows */
+    credal_bound bound;  /* class frequencies, or one end of their intervals under model */
+    credal_model model;
+} credal_query;
+
+/* n_rows x n_classes: the sum over the trees of their probabilities. */
+credal_status credal_predict(const credal_context *context, const credal_query *query,
+                             double *sums);
+
+/* n_rows x n_trees: the leaf of each row, or the node where a missing value makes it fork. */
+credal_status credal_apply(const credal_context *context, const credal_query *query,
+                           int32_t *nodes);
+
+/* n_rows x n_labels: the votes that two-class trees give their first and second labels (as in
+ * credal_batch), or with a bound the fewest or most that the intervals allow. A hard vote goes to
+ * the first label if class 1 has a probability of 1/2 or more; a soft one is split. A tree without
+ * training rows casts no vote, and a pair's tree that saw one side only is sure of it. */
+credal_status credal_vote(const credal_context *context, const credal_query *query,
+                          int32_t n_labels, const int32_t *first, const int32_t *second,
+                          int32_t soft, double *votes);
+
+/* ---- Copulas and kernel margins ---- */
+
+/* In every function here a u of exactly 0 or 1 stands for the nearest double between them. */
+
+typedef enum { CREDAL_CLAYTON, CREDAL_FRANK, CREDAL_GUMBEL } credal_archimedean;
+
+/* The log-density at each row of u (n by d, in [0, 1], d >= 2).
+ *
+ * theta is finite and at least 0, for Gumbel at least 1. At d = 2 Clayton's may go down to -1 and
+ * Frank's may be any number. Where the density is 0 the result is -INFINITY. */
+credal_status credal_archimedean_log_density(const credal_context *context,
+                                             credal_archimedean family, double theta, size_t n,
+                                             size_t d, const double *u, double *log_density);
+
+/* The score sign(x) sqrt(df log1p(x^2/df)) of the t quantile x of each u, which is finite even
+ * where x overflows. df = INFINITY gives the normal quantile itself. NaN stays NaN. */
+credal_status credal_elliptical_scores(const credal_context *context, double df, size_t count,
+                                       const double *u, double *scores);
+
+/* The log-density of the t copula, or for df = INFINITY of the Gaussian, at each row of scores
+ * (n by d, made with the same df). cholesky is the lower factor of the correlation matrix.
+ * A coordinate whose score is NaN is integrated out. */
+credal_status credal_elliptical_log_density(const credal_context *context, double df, size_t n,
+                                            size_t d, const double *cholesky, const double *scores,
+                                            double *log_density);
+
+/* Kendall's tau-b (d by d) between the columns of a table, each pair over the rows in which
+ * neither is NaN, and 0 where one of them is constant there.
+ *
+ * columns is d by n: one column after another. Each row of order sorts that column, NaN last. */
+credal_status credal_kendall_tau(const credal_context *context, size_t n, size_t d,
+                                 const double *columns, const int64_t *order, double *tau);
+
+/* The log-density and distribution function, at m queries, of the Gaussian kernel estimate from
+ * n >= 1 finite points. Points and queries both ascend, and NaN is in neither. */
+credal_status credal_kernel_margin(const credal_context *context, size_t n, const double *points,
+                                   double bandwidth, size_t m, const double *queries,
+                                   double *log_density, double *cdf);
+
+/* cffi: end */
 
 #endif

@@ -1,4 +1,4 @@
-"""Write the C source of the cffi extension: ``emit_cffi.py OUTPUT HEADER ...``."""
+"""Write the C source of the cffi extension: ``emit_cffi.py HEADER OUTPUT``."""
 
 import sys
 from pathlib import Path
@@ -13,9 +13,8 @@ def declarations(header: Path) -> str:
 
 
 if __name__ == "__main__":
-    output, *headers = sys.argv[1:]
+    header, output = sys.argv[1:]
     ffi = FFI()
-    for header in sorted(headers):
-        ffi.cdef(declarations(Path(header)))
+    ffi.cdef(declarations(Path(header)))
     ffi.set_source("pycredal._native", '#include "credal.h"')
     ffi.emit_c_code(output)

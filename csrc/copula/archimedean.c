@@ -14,10 +14,7 @@ typedef struct {
     tile_column *tile;
 } workspace;
 
-static double log_add(double a, double b)
-{
-    return larger(a, b) + log1p(exp(-fabs(a - b)));
-}
+static double log_add(double a, double b) { return larger(a, b) + log1p(exp(-fabs(a - b))); }
 
 /* The sum of log(1 + k theta) over k < d. */
 static double clayton_constant(double theta, size_t d)
@@ -64,10 +61,8 @@ static credal_status prepare(const credal_context *context, workspace *work)
     p->in_logs = true;
     for (size_t j = 1; j < p->n_terms; j++) {
         if (credal_cancelled(context)) return CREDAL_ERR_CANCELLED;
-        if (frank)
-            next_frank_row(j, p->coefficients);
-        else
-            next_gumbel_row(work->theta, j, p->coefficients);
+        if (frank) next_frank_row(j, p->coefficients);
+        else next_gumbel_row(work->theta, j, p->coefficients);
     }
     prefer_horner(p, frank ? 1.0 : 745.0 * d); /* no -log u is above 745 */
     return CREDAL_OK;
@@ -77,7 +72,8 @@ CREDAL_INLINE void move_smallest_first(size_t rows, size_t d, tile_column *u)
 {
     EACH_ROW(i, rows) u[0][i] = inside_unit_interval(u[0][i]);
     for (size_t j = 1; j < d; j++) {
-        EACH_ROW(i, rows) {
+        EACH_ROW(i, rows)
+        {
             double first = u[0][i], other = inside_unit_interval(u[j][i]);
             u[0][i] = smaller(first, other);
             u[j][i] = larger(other, first);
@@ -100,7 +96,8 @@ CREDAL_INLINE void clayton_tile(const workspace *work, size_t rows, double *out)
     take_minus_logs(rows, work->d, l);
     EACH_ROW(i, rows) sum[i] = 0.0;
     for (size_t j = 1; j < work->d; j++) {
-        EACH_ROW(i, rows) {
+        EACH_ROW(i, rows)
+        {
             double gap = theta * smaller(l[j][i] - l[0][i], 0.0);
             sum[i] -= simd_exp(gap) * simd_expm1(-theta * l[j][i]);
             out[i] += gap + l[j][i];
@@ -116,7 +113,8 @@ CREDAL_INLINE void negative_clayton_tile(const workspace *work, size_t rows, dou
     tile_column *l = work->tile;
 
     take_minus_logs(rows, 2, l);
-    EACH_ROW(i, rows) {
+    EACH_ROW(i, rows)
+    {
         /* With u^-theta factored out, base is 1 + rest. */
         double rest = simd_expm1(theta * l[1][i]) * simd_exp(smaller(-theta * l[0][i], 700.0));
         double log_base = theta * l[0][i] + simd_log1p(larger(rest, -1.0 + 0x1p-53));
@@ -132,12 +130,14 @@ CREDAL_INLINE void frank_tile(const workspace *work, size_t rows, double *out)
     tile_column product, sum, *u = work->tile;
 
     /* The first two terms of D, those of the smallest u, add up to 1. So sum holds D - 1. */
-    EACH_ROW(i, rows) {
+    EACH_ROW(i, rows)
+    {
         product[i] = -simd_expm1(-theta * u[0][i]);
         sum[i] = 0.0;
     }
     for (size_t j = 1; j < work->d; j++) {
-        EACH_ROW(i, rows) {
+        EACH_ROW(i, rows)
+        {
             double gap = theta * (u[0][i] - u[j][i]);
             double share = product[i] * inverse_p;
             sum[i] -= share * simd_exp(gap) * simd_expm1(-theta * (1.0 - u[j][i]));
@@ -157,14 +157,16 @@ CREDAL_INLINE void gumbel_tile(const workspace *work, size_t rows, double *out)
     take_minus_logs(rows, work->d, l);
     EACH_ROW(i, rows) sum[i] = 0.0;
     for (size_t j = 1; j < work->d; j++) {
-        EACH_ROW(i, rows) {
+        EACH_ROW(i, rows)
+        {
             double r = smaller(simd_log(l[j][i] / l[0][i]), 0.0);
             sum[i] += simd_exp(theta * r);
             out[i] += l[j][i] + (theta - 1.0) * r;
         }
     }
     EACH_ROW(i, rows) sum[i] = simd_log1p(sum[i]);
-    EACH_ROW(i, rows) {
+    EACH_ROW(i, rows)
+    {
         /* The polynomial has no constant term, so it is held divided by x. */
         double m = l[0][i], s = sum[i], excess = m * simd_expm1(s * inverse_theta);
         x[i] = m + excess;
@@ -173,8 +175,8 @@ CREDAL_INLINE void gumbel_tile(const workspace *work, size_t rows, double *out)
     add_log_polynomial(&work->polynomial, rows, x, out);
 }
 
-CREDAL_INLINE credal_status evaluate(const credal_context *context, const workspace *work,
-                                     size_t n, const double *u, double *log_density)
+CREDAL_INLINE credal_status evaluate(const credal_context *context, const workspace *work, size_t n,
+                                     const double *u, double *log_density)
 {
     for (size_t start = 0; start < n; start += TILE_ROWS) {
         size_t rows = rows_in_tile(start, n);
@@ -187,14 +189,10 @@ CREDAL_INLINE credal_status evaluate(const credal_context *context, const worksp
         }
         move_smallest_first(rows, work->d, work->tile);
         EACH_ROW(i, rows) out[i] = work->constant;
-        if (work->family == CREDAL_FRANK)
-            frank_tile(work, rows, out);
-        else if (work->family == CREDAL_GUMBEL)
-            gumbel_tile(work, rows, out);
-        else if (work->theta > 0.0)
-            clayton_tile(work, rows, out);
-        else
-            negative_clayton_tile(work, rows, out);
+        if (work->family == CREDAL_FRANK) frank_tile(work, rows, out);
+        else if (work->family == CREDAL_GUMBEL) gumbel_tile(work, rows, out);
+        else if (work->theta > 0.0) clayton_tile(work, rows, out);
+        else negative_clayton_tile(work, rows, out);
     }
     return CREDAL_OK;
 }

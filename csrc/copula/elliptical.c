@@ -79,7 +79,8 @@ CREDAL_INLINE void whiten(const factor *f, size_t rows, tile_column *tile, doubl
         double inverse = 1.0 / l[j];
         size_t k = 0;
         for (; k + 4 <= j; k += 4) {
-            EACH_ROW(i, rows) {
+            EACH_ROW(i, rows)
+            {
                 tile[j][i] -= (l[k] * tile[k][i] + l[k + 1] * tile[k + 1][i]) +
                               (l[k + 2] * tile[k + 2][i] + l[k + 3] * tile[k + 3][i]);
             }
@@ -87,7 +88,8 @@ CREDAL_INLINE void whiten(const factor *f, size_t rows, tile_column *tile, doubl
         for (; k < j; k++) {
             EACH_ROW(i, rows) tile[j][i] -= l[k] * tile[k][i];
         }
-        EACH_ROW(i, rows) {
+        EACH_ROW(i, rows)
+        {
             tile[j][i] *= inverse;
             q[i] += tile[j][i] * tile[j][i];
         }
@@ -115,14 +117,16 @@ CREDAL_INLINE void student_tile(const factor *f, double df, const double *square
         EACH_ROW(i, rows) top[i] = larger(top[i], tile[j][i] * tile[j][i] * inverse_df);
     }
     for (size_t j = 0; j < f->d; j++) {
-        EACH_ROW(i, rows) {
+        EACH_ROW(i, rows)
+        {
             double size = tile[j][i] * tile[j][i] * inverse_df;
             double scaled = top[i] > 200.0 ? (size - top[i]) + 200.0 : size;
             tile[j][i] = copysign(sqrt(simd_expm1(larger(scaled, 0.0))), tile[j][i]);
         }
     }
     whiten(f, rows, tile, q);
-    EACH_ROW(i, rows) {
+    EACH_ROW(i, rows)
+    {
         double radial = (top[i] - 200.0) + simd_log1p(q[i]);
         out[i] = f->constant + 0.5 * ((df + 1.0) * inverse_df * squares[i] - (df + d) * radial);
     }
@@ -137,10 +141,8 @@ CREDAL_INLINE void evaluate_tile(const workspace *work, const factor *f, size_t 
     for (size_t j = 0; j < f->d; j++) {
         EACH_ROW(i, rows) squares[i] += tile[j][i] * tile[j][i];
     }
-    if (isinf(work->df))
-        gaussian_tile(f, squares, rows, tile, out);
-    else
-        student_tile(f, work->df, squares, rows, tile, out);
+    if (isinf(work->df)) gaussian_tile(f, squares, rows, tile, out);
+    else student_tile(f, work->df, squares, rows, tile, out);
 }
 
 static double evaluate_incomplete_row(workspace *work, const double *scores)

@@ -100,13 +100,15 @@ CREDAL_INLINE void add_series(const estimate *e, box b, double centre, group *g)
     double hermite[MAX_PLACES], before[MAX_PLACES], density[MAX_PLACES], shift[MAX_PLACES];
 
     if (moments[0] == 0.0) fill_moments(e, b, centre, moments);
-    EACH_PLACE(i, g) {
+    EACH_PLACE(i, g)
+    {
         hermite[i] = 1.0;
         before[i] = density[i] = shift[i] = 0.0;
     }
     for (size_t k = 0; k + 1 < N_MOMENTS; k++) {
         double order = (double)k;
-        EACH_PLACE(i, g) {
+        EACH_PLACE(i, g)
+        {
             double now = hermite[i];
             density[i] += moments[k] * now;
             shift[i] += moments[k + 1] * now;
@@ -204,10 +206,8 @@ static size_t count_points_below(const estimate *e, double x)
 
     while (low < high) {
         size_t middle = low + (high - low) / 2;
-        if (e->points[middle] < x)
-            low = middle + 1;
-        else
-            high = middle;
+        if (e->points[middle] < x) low = middle + 1;
+        else high = middle;
     }
     return low;
 }
@@ -237,8 +237,8 @@ CREDAL_INLINE credal_status evaluate(const credal_context *context, const estima
 }
 
 CREDAL_AVX2 static credal_status evaluate_avx2(const credal_context *context, const estimate *e,
-                                               size_t m, const double *queries,
-                                               double *log_density, double *cdf)
+                                               size_t m, const double *queries, double *log_density,
+                                               double *cdf)
 {
     return evaluate(context, e, m, queries, log_density, cdf);
 }

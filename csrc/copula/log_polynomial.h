@@ -32,7 +32,8 @@ CREDAL_INLINE void add_log_polynomial(const log_polynomial *p, size_t rows, cons
 
     EACH_ROW(i, rows) sum[i] = 0.0;
     if (p->in_logs) {
-        EACH_ROW(i, rows) {
+        EACH_ROW(i, rows)
+        {
             log_x[i] = simd_log(larger(x[i], 0x1p-1022));
             top[i] = c[0];
         }

@@ -51,7 +51,8 @@ CREDAL_INLINE void score_tile(const credal_student *student, piece *pieces, size
 {
     tile_column size;
 
-    EACH_ROW(i, rows) {
+    EACH_ROW(i, rows)
+    {
         /* The nearer tail is exact. NaN takes depth 0, so that no input can leave the pieces. */
         double inside = inside_unit_interval(u[i]);
         double tails = smaller(2.0 * smaller(inside, 1.0 - inside), 1.0);
@@ -61,7 +62,8 @@ CREDAL_INLINE void score_tile(const credal_student *student, piece *pieces, size
         for (size_t i = 0; i < rows; i++) size[i] = interpolate(student, pieces, size[i]);
     else
         for (size_t i = 0; i < rows; i++) size[i] = credal_student_score(student, size[i]);
-    EACH_ROW(i, rows) {
+    EACH_ROW(i, rows)
+    {
         double score = copysign(size[i], u[i] - 0.5);
         scores[i] = u[i] == u[i] ? score : u[i];
     }

@@ -63,7 +63,8 @@ static void test_extremes_are_alike_on_every_cpu(const credal_context *context)
         for (size_t d = 2; d <= D; d += D - 2) {
             double x = parameters[p];
             for (size_t k = 0; k < (x >= 1.0 ? 3 : 2); k++) {
-                CHECK(!credal_archimedean_log_density(&portable, families[k], x, N, d, u, expected));
+                CHECK(
+                    !credal_archimedean_log_density(&portable, families[k], x, N, d, u, expected));
                 CHECK(!credal_archimedean_log_density(context, families[k], x, N, d, u, out));
                 check_same_as_expected();
             }

@@ -49,7 +49,8 @@ static void test_student_scores(void)
         double tails = exp(-depth), centre = -expm1(-depth), x = 1.0 / tan(0.5 * PI * tails);
         CHECK_CLOSE(credal_student_score(&cauchy, depth), sqrt(log1p(x * x)), 1e-14);
         CHECK_CLOSE(credal_student_score(&two, depth), sqrt(2.0 * (depth - log1p(centre))), 1e-14);
-        CHECK_CLOSE(credal_student_score(&huge, depth), credal_student_score(&normal, depth), 1e-14);
+        CHECK_CLOSE(credal_student_score(&huge, depth), credal_student_score(&normal, depth),
+                    1e-14);
     }
     CHECK_CLOSE(credal_student_score(&normal, -log(0.05)), 1.959963984540054, 1e-15);
     CHECK(credal_student_score(&two, 0.0) == 0.0);

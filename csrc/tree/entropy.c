@@ -72,8 +72,8 @@ static double water_level(const credal_set *set)
     }
 }
 
-/* The IDM's level, where no upper bound binds: s is poured on the counts below it. From a level that
- * is too high, sharing s among those counts gives a lower one, until they stay the same. */
+/* The IDM's level, where no upper bound binds: s is poured on the counts below it. From a level
+ * that is too high, sharing s among those counts gives a lower one, until they stay the same. */
 static double poured_level(double s, size_t n, const double *counts, size_t n_zeros)
 {
     double level = n_zeros > 0 ? 0 : INFINITY;
