@@ -42,7 +42,9 @@ def test_noisy_chains_on_flags(s, kinds):
     rng = np.random.default_rng(1)
     X = rng.random((700, 300)) < rng.beta(0.5, 12, 300)
     y = X[:, :20].any(axis=1) ^ (rng.random(700) < 0.2)
-    assert_variants_agree(sparse.csr_array(X, dtype=float), y, np.resize(kinds, 300), TreeOptions(s))
+    assert_variants_agree(
+        sparse.csr_array(X, dtype=float), y, np.resize(kinds, 300), TreeOptions(s)
+    )
 
 
 def test_flags_too_thin_for_bit_sets_are_found_in_their_rows():

@@ -3,7 +3,6 @@
 import sys
 
 import pytest
-
 from pycredal_r import cross_check
 
 U = [[0.2, 0.4], [0.4, 0.2], [0.6, 0.8], [0.8, 0.6]]

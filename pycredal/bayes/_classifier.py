@@ -13,8 +13,6 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from pycredal._bayes_margins import FeatureScale, apply_margins
-from pycredal._bayes_training import Training
 from pycredal._core.copula import Floats
 from pycredal._input import (
     check_choice,
@@ -25,6 +23,8 @@ from pycredal._input import (
     numeric_features,
 )
 from pycredal._parallel import for_each_block, interruptible, map_blocks
+from pycredal.bayes._margins import FeatureScale, apply_margins
+from pycredal.bayes._training import Training
 from pycredal.copulas._arguments import as_floats, as_generator, run
 from pycredal.copulas._base import Copula
 from pycredal.copulas._fit import FAMILIES

@@ -7,10 +7,10 @@ from numpy.typing import NDArray
 from scipy.special import log_softmax
 from sklearn.model_selection import StratifiedKFold
 
-from pycredal._bayes_copulas import fit_copula, score_correlation
-from pycredal._bayes_margins import FeatureScale, apply_margins, fit_margin
 from pycredal._core.copula import Floats, elliptical_log_density, elliptical_scores
 from pycredal._parallel import map_blocks
+from pycredal.bayes._copulas import fit_copula, score_correlation
+from pycredal.bayes._margins import FeatureScale, apply_margins, fit_margin
 from pycredal.copulas._base import Copula
 from pycredal.copulas._correlation import shrink
 from pycredal.copulas._margins import Margin
