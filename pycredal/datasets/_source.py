@@ -2,11 +2,13 @@
 
 import gzip
 import importlib
+import math
 import unicodedata
 import warnings
 import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
+from numbers import Integral
 from pathlib import Path
 from types import ModuleType
 
@@ -35,7 +37,8 @@ class Format:
             raise ValueError(f"separator must be one character, got {self.separator!r}")
         if self.decimal not in (None, ".", ","):
             raise ValueError(f"decimal must be '.' or ',', got {self.decimal!r}")
-        if self.header is not None and (self.header is True or self.header < 0):
+        is_line = isinstance(self.header, Integral) and self.header is not True and self.header >= 0
+        if self.header is not None and not is_line:
             raise ValueError(f"header must be a line number, or 0 for none, got {self.header!r}")
 
     def markers(self, default: Sequence[str] = ()) -> set[str]:
@@ -102,9 +105,15 @@ def read_text(path: Path, encoding: str | None) -> tuple[str, str]:
     data = _decompress(path) if path.suffix.lower() == ".gz" else path.read_bytes()
     if encoding is None:
         # The smallest sample lets validity decide. Judged by how it looks, valid UTF-8 with symbols
-        # such as the minus sign U+2212 loses to Windows-1252, and is garbled.
+        # such as the minus sign U+2212 loses to Windows-1252, and is garbled. Nor may a first
+        # character such as "°" rule an encoding out, or a cell that names a charset rule one in.
         best = charset_normalizer.from_bytes(
-            data, steps=1, chunk_size=1, cp_isolation=["utf_8", "utf_16", "cp1252"]
+            data,
+            steps=1,
+            chunk_size=1,
+            threshold=math.inf,
+            preemptive_behaviour=False,
+            cp_isolation=["utf_8", "utf_16", "cp1252"],
         ).best()
         if best is None:
             raise file_error(
@@ -120,7 +129,8 @@ def read_text(path: Path, encoding: str | None) -> tuple[str, str]:
             raise file_error(path, f"it cannot be read as {encoding!r}: {error}") from None
     if "\0" in text:
         line = text.count("\n", 0, text.index("\0")) + 1
-        raise file_error(path, "a NUL character; the file is damaged or is not text", line)
+        cause = f"a NUL character; the file is damaged, is not text, or needs {option('encoding')}"
+        raise file_error(path, cause, line)
     text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
     return composed(text), encoding
 
