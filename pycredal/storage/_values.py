@@ -97,6 +97,9 @@ def load_value(stored: Any, reader: Reader) -> Any:
         return reader.array(content) if key == "array" else reader.array(content)[()]
     if key in ("random_state", "generator"):
         bits = _BIT_GENERATORS[content["bit_generator"]]()
+        # NumPy indexes its buffers with these positions, unchecked.
+        if not (0 <= content["state"].get("pos", 0) <= 624 and content.get("buffer_pos", 0) >= 0):
+            raise ValueError("a random generator's position is out of range")
         if key == "generator":
             bits.state = content
             return np.random.Generator(bits)

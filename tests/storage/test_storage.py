@@ -175,6 +175,13 @@ def test_a_random_state_keeps_its_place():
     assert copied(model).random_state.random() == model.random_state.random()
 
 
+def test_a_random_state_cannot_point_outside_its_buffer():
+    state = np.random.RandomState(0)
+    state.set_state((*state.get_state()[:2], 10**8))
+    with pytest.raises(ValueError, match="position is out of range"):
+        copied(fitted("chains").set_params(random_state=state))
+
+
 def test_what_is_not_ours_is_refused(tmp_path):
     class Mine(C45Classifier):
         pass
