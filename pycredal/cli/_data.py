@@ -69,7 +69,11 @@ def read_with_table(source: str, args: argparse.Namespace) -> tuple[Dataset, Tab
     if roles:
         try:
             data = dataset_of(table_of(data), **roles)
-        except ValueError as error:  # with several DATA, the options may be meant for another
+        except ValueError as error:
+            sources = getattr(args, "data", None)
+            if not isinstance(sources, list) or len(sources) < 2:
+                raise
+            # With several DATA, the options may be meant for another.
             warnings.warn(f"the column options were not applied to {error}", stacklevel=2)
     return data, None
 

@@ -97,7 +97,7 @@ def _match(table: Table, name: str, categories: Sequence[Any]) -> pd.Categorical
     loose = _loose_spellings(categories)
     codes = np.array([exact.get(text, loose.get(_plain(text), -1)) for text in texts])[cells]
     is_exact = np.array([bool(text) and text in exact for text in texts])[cells]
-    is_missing = pd.isna(table.column(name, "categorical")) & ~is_exact
+    is_missing = table.is_missing(name) & ~is_exact
     codes[is_missing] = -1
     unknown = np.flatnonzero((codes < 0) & ~is_missing)
     if len(unknown):

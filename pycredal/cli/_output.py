@@ -11,6 +11,7 @@ from typing import Any
 import pandas as pd
 
 _NUMBER = re.compile(r"[+-]?[0-9]+\.?[0-9]*(?:[eE][+-]?[0-9]+)?")
+_NEVER_WRITTEN = (".xlsx", ".xlsm", ".xls", ".ods", ".parquet", ".arff")
 
 
 @contextmanager
@@ -36,6 +37,8 @@ def check_output(output: str | None, *inputs: str) -> None:
     for source in inputs:
         if path.is_file() and os.path.isfile(source) and path.samefile(source):
             raise ValueError(f"-o would overwrite {source}, which is being read; use another name")
+    if path.suffix.lower() in _NEVER_WRITTEN:
+        raise ValueError(f"-o does not write {path.suffix} files; tables are written as .csv")
 
 
 def write_csv(table: pd.DataFrame, output: str | None) -> None:

@@ -37,6 +37,8 @@ def run(args: argparse.Namespace) -> None:
     from pycredal.storage._models import Source, check_savable, save_with_source
 
     check_output(args.output, args.data)
+    if args.output.lower().endswith((".csv", ".tsv")):
+        raise ValueError("-o names the model's file, such as model.pycredal; 'predict' writes CSV")
     data, table = read_with_table(args.data, args)
     data = without_missing_targets(data, args.data)
     multilabel = data.y.ndim == 2

@@ -9,6 +9,7 @@ from pycredal.cli._data import add_data_options, open_data
 from pycredal.cli._new_rows import features_for
 from pycredal.cli._output import all_cores, check_output, write_csv
 from pycredal.datasets._read import kept_columns
+from pycredal.datasets._source import file_warning
 
 
 def add_parser(subparsers: Any) -> None:
@@ -45,6 +46,12 @@ def run(args: argparse.Namespace) -> None:
     table = open_data(args.data, args)
     kept = kept_columns(table, args.keep)
     X = features_for(model, source, table, args)
+    if table.empty_line is not None and kept is None:
+        file_warning(
+            table.path,
+            f"empty rows are skipped, the first on line {table.empty_line}, so the predictions do "
+            "not line up with the file; write ? for a missing value, or --keep an identifier",
+        )
     with all_cores(model):
         columns = _predictions(model, X, args.proba)
     output = {} if kept is None else dict(kept.items())

@@ -59,6 +59,7 @@ class ArffTable(Table):
     def __init__(self, path: Path, header: Header, rows: Rows) -> None:
         super().__init__(path, list(header.attributes), rows.lines)
         self.weights = rows.weights
+        self.has_empty_cells = False
         self._attributes = header.attributes
         self.is_sparse = sparse.issparse(rows.values)
         self._values: Any = sparse.csc_array(rows.values) if self.is_sparse else rows.values

@@ -17,6 +17,7 @@ from pycredal.datasets._table import Column, Kind, Table
 _PADDED = re.compile(r"0[0-9]+")
 _DIGIT = re.compile(r"[0-9]")
 _FEW = 10  # distinct whole numbers that may as well be codes
+_SAMPLE = 100  # cells that tell whether a column is likely to hold measurements
 
 
 @dataclass
@@ -54,6 +55,7 @@ class CellTable(Table):
         super().__init__(layout.path, list(layout.columns.values()), np.array(lines))
         self.notes = layout.notes
         self.row_names = layout.row_names
+        self.empty_line = layout.empty_line
         self.inputs = [name for name in self.names if name != layout.row_names]
         self._columns = dict(zip(self.names, columns, strict=True))
         self._missing = form.markers(MISSING) | {""}
@@ -66,6 +68,8 @@ class CellTable(Table):
         return np.array([cell.strip() for cell in self._columns[name]], dtype=object)
 
     def column(self, name: str, kind: Kind | None = None) -> Column:
+        if kind != "categorical" and (measurements := self._measurements(name)) is not None:
+            return measurements
         cells = self._cells(name)
         if kind == "categorical":
             return self._categories(cells)
@@ -91,6 +95,29 @@ class CellTable(Table):
         values = self._numbers(cells)
         exact = (np.abs(values) < 2**53).all() and not any(map(_PADDED.fullmatch, cells.texts))
         return cells.spread(values) if exact else self._categories(cells)
+
+    def is_missing(self, name: str) -> np.ndarray:
+        return self._cells(name).codes < 0
+
+    def _measurements(self, name: str) -> np.ndarray | None:
+        """A short cut for plain numbers that seldom recur, which skips finding the distinct ones.
+
+        One fraction whose point cannot be a mark between thousands rules out any other reading.
+        """
+        cells = self._columns[name]
+        sample = np.array([*{cell.strip() for cell in cells[:_SAMPLE]} - self._missing], object)
+        if 2 * len(sample) < _SAMPLE or might_group_thousands(sample):
+            return None
+        fractions = sample[plain_numbers(sample) % 1 > 0]
+        if not any("." in text for text in fractions):
+            return None
+        known = ~pd.Series(cells, dtype=object, copy=False).isin(self._missing).to_numpy()
+        values = np.full(len(cells), np.nan)
+        values[known] = plain_numbers(cells[known])
+        if np.isnan(values[known]).any():
+            return None
+        values[np.isin(values, self._missing_numbers)] = np.nan
+        return values
 
     def _cells(self, name: str) -> _Cells:
         codes, raw = pd.factorize(self._columns[name])

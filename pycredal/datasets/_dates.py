@@ -46,21 +46,30 @@ def _strptime_format(java_pattern: str) -> str:
 
 
 _DATE = re.compile(r"[0-9]{1,4}([-/. ])(?:[0-9]{1,2}|[A-Za-z]{3})\1[0-9]{2,4}(?:[ T][0-9].*)?")
-_DAYS = ("%Y/%m/%d", "%d/%m/%Y", "%m/%d/%Y", "%d.%m.%Y", "%d-%m-%Y", "%m-%d-%Y", "%d %b %Y")
-_FORMATS = ("ISO8601", *(day + time for day in _DAYS for time in ("", " %H:%M", " %H:%M:%S")))
+_VERSION = re.compile(r"(?:[0-9]\.[0-9]{1,2}|[0-9]{2}\.[0-9])\.[0-9]{2}")  # 1.2.10, not 01.02.10
+_DAYS = (
+    *("%Y/%m/%d", "%d/%m/%Y", "%m/%d/%Y", "%d.%m.%Y", "%d-%m-%Y", "%m-%d-%Y", "%d %b %Y"),
+    *("%d-%b-%Y", "%d-%b-%y", "%d/%m/%y", "%m/%d/%y", "%d.%m.%y"),
+)
+_TIMES = ("", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p")
+_FORMATS = ("ISO8601", *(day + time for day in _DAYS for time in _TIMES))
+_SAMPLE = 100  # texts, of which a format must read one to be tried on all
 
 
 def date_readings(texts: np.ndarray) -> list[np.ndarray]:
     """The texts as times, in each usual format that reads the most of them; NaN for the rest."""
-    shaped = np.array([bool(_DATE.fullmatch(text)) for text in texts], dtype=bool)
+    shaped = np.array([_DATE.fullmatch(t) and not _VERSION.fullmatch(t) for t in texts], dtype=bool)
     if not shaped.any():
         return []
     cells = pd.Series(texts, dtype=object).where(shaped)
+    sample = cells[shaped].iloc[:: 1 + shaped.sum() // _SAMPLE]
+    parse = functools.partial(pd.to_datetime, errors="coerce", utc=True)
     readings = [
-        as_milliseconds(pd.to_datetime(cells, format=form, errors="coerce", utc=True))
+        as_milliseconds(parse(cells, format=form))
         for form in _FORMATS
+        if parse(sample, format=form).notna().any()
     ]
-    fewest = min(np.isnan(reading).sum() for reading in readings)
+    fewest = min((np.isnan(reading).sum() for reading in readings), default=0)
     return [reading for reading in readings if np.isnan(reading).sum() == fewest]
 
 

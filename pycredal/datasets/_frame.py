@@ -52,6 +52,7 @@ def table_of(data: Dataset) -> Table:
     frame = pd.concat([pd.DataFrame(X, columns=data.feature_names), y], axis=1)
     table = FrameTable(Path(data.name), frame, Format())
     table.roles = table.names[len(data.feature_names) :], data.y.ndim == 2
+    table.weights = data.sample_weight
     if data.lines is not None:
         table.lines = data.lines
     return table

@@ -24,6 +24,7 @@ class Layout:
     ) -> None:
         self.path = path
         self.notes: list[str] = []
+        self.empty_line: int | None = None  # known once the body has been read
         self._delimited = delimited
         rows = (row for row in rows if row.line >= (header or 0) and any(map(str.strip, row.cells)))
         sample = list(itertools.islice(rows, _SAMPLE))
@@ -48,7 +49,7 @@ class Layout:
         width = max(self.columns) + 1
         gaps = [j for j in range(width) if j not in self.columns]
         key = min(self.columns)
-        totals, n_rows = 0, 0
+        totals, next_line = 0, self._header.last_line + 1
         for row in self._rows:
             if self._delimited and len(row.cells) < width:
                 raise self._ragged(row)
@@ -58,14 +59,14 @@ class Layout:
             if row.cells == self._header.cells:
                 raise file_error(self.path, "the header is repeated; remove this row", row.line)
             totals += bool(_TOTAL.fullmatch(row.cell(key)))
-            n_rows += 1
+            if row.line > next_line and self.empty_line is None:
+                self.empty_line = next_line
+            next_line = row.last_line + 1
             yield row
         words = [cell for cell in row.cells if any(map(str.isalpha, cell))]
         if totals == len(words) == 1 and _TOTAL.fullmatch(row.cell(key)):
             cause = f"{quoted(row.cell(key))} begins a row of totals, which is not data; remove it"
             raise file_error(self.path, cause, row.line)
-        if len(self.columns) == 1 and row.line - self._header.line > n_rows:
-            file_warning(self.path, "empty rows are skipped; write ? for a missing value")
 
     def _skip_titles(self, sample: list[Row]) -> int:
         start = find_header(sample)

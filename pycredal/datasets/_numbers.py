@@ -5,14 +5,14 @@ from collections.abc import Iterable
 
 import numpy as np
 
-_NOT_PLAIN = re.compile(r"[^0-9eE+\-. \t]")
+_PLAIN = "0123456789eE+-. \t"
 
 
 def plain_numbers(texts: np.ndarray) -> np.ndarray:
     """The value of each text that is a finite number with a decimal point, and NaN for the rest."""
     # float() alone would also take "1_000", "nan" and the digits of other scripts.
     try:
-        if _NOT_PLAIN.search("".join(texts)):
+        if "".join(texts.tolist()).encode("ascii").translate(None, _PLAIN.encode()):
             raise ValueError
         values = texts.astype(np.float64)
     except ValueError:
@@ -24,7 +24,7 @@ def plain_numbers(texts: np.ndarray) -> np.ndarray:
 def _each_plain(texts: Iterable[str]) -> Iterable[float]:
     for text in texts:
         try:
-            yield np.nan if _NOT_PLAIN.search(text) else float(text)
+            yield np.nan if text.strip(_PLAIN) else float(text)
         except ValueError:
             yield np.nan
 

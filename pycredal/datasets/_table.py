@@ -27,6 +27,8 @@ class Table(ABC):
         self.inputs = names  # the columns that the file allows as features
         self.positions = {name: j for j, name in enumerate(names)}
         self.row_names: str | None = None  # the column that only numbers or names the rows
+        self.empty_line: int | None = None  # of the first empty row that was skipped among the rows
+        self.has_empty_cells = True  # otherwise each missing value was marked as such
         self.is_sparse = False
         self.weights: np.ndarray | None = None
         self.notes: list[str] = []  # how the file was read, for those who ask
@@ -47,6 +49,9 @@ class Table(ABC):
     def text(self, name: str) -> np.ndarray:
         """A column as an object array of strings, empty where nothing was written."""
         return texts_of(self.column(name, "categorical"))
+
+    def is_missing(self, name: str) -> np.ndarray:
+        return pd.isna(self.column(name, "categorical"))
 
     def features(self, kinds: Mapping[str, Kind | None]) -> Any:
         """These columns, in this order, as a `Dataset` holds them."""

@@ -10,14 +10,16 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
+from pycredal.datasets._arff_header import QUOTED, unquote
 from pycredal.datasets._mulan import read_label_names
 from pycredal.datasets._numbers import plain_numbers
-from pycredal.datasets._source import check_shape, option, quoted
+from pycredal.datasets._source import check_shape, file_warning, option, quoted
 from pycredal.datasets._table import Table
 
 Labels = str | os.PathLike[str] | Sequence[str]
 TRUTH = {"1": 1.0, "true": 1.0, "yes": 1.0, "0": 0.0, "false": 0.0, "no": 0.0}
 _COUNTED = re.compile(r"(first|last):(.*)", re.IGNORECASE)
+_QUOTED_LIST = re.compile(rf"\[\s*(?:(?:{QUOTED})[\s,]*)*\]")
 
 
 @dataclass
@@ -106,7 +108,8 @@ def _label(table: Table, name: str) -> np.ndarray:
         word = column[rows[0]] if len(rows) else texts[truth.index(-1)]
         raise table.error(
             f"the label {quoted(name)} is not binary: it has the value {quoted(word)}. Labels are "
-            f"0/1, true/false or yes/no; to predict one column of classes, use {option('target')}",
+            f"0/1, true/false or yes/no; to predict one column of classes, use {option('target')}, "
+            f"and for lists of tags give the labels as {quoted('tags:' + name)}",
             rows[0] if len(rows) else None,
         )
     return values
@@ -115,18 +118,44 @@ def _label(table: Table, name: str) -> np.ndarray:
 def _tags(table: Table, name: str) -> pd.DataFrame:
     """One label for each tag, in the order of first appearance. An empty cell has no labels."""
     codes, cells = pd.factorize(table.text(name))
-    separator = next((mark for mark in ";|," if any(mark in cell for cell in cells)), ";")
-    unknown = pd.isna(table.column(name, "categorical"))
-    unknown &= table.text(name) != ""
+    unknown = table.is_missing(name)
+    if table.has_empty_cells:
+        unknown = unknown & (cells != "")[codes]
     cells[codes[unknown]] = ""
-    lists = [[tag for tag in map(str.strip, cell.split(separator)) if tag] for cell in cells]
+    lists = _split_tags(cells)
     tags = {tag: j for j, tag in enumerate(dict.fromkeys(tag for row in lists for tag in row))}
     if not tags:
         raise table.error(f"the column {quoted(name)} holds no tags")
     check_shape(table.path, len(codes), len(tags))
+    _warn_of_odd_tags(table, name, list(tags))
     patterns = np.zeros((len(lists), len(tags)), dtype=np.float64 if unknown.any() else np.int64)
     for pattern, row in zip(patterns, lists, strict=True):
         pattern[[tags[tag] for tag in row]] = 1
+    labels = patterns[codes]
     if unknown.any():
-        patterns[codes[unknown]] = np.nan
-    return pd.DataFrame(patterns[codes], columns=list(tags))
+        labels[unknown] = np.nan
+    return pd.DataFrame(labels, columns=list(tags))
+
+
+def _split_tags(cells: np.ndarray) -> list[list[str]]:
+    if all(_QUOTED_LIST.fullmatch(cell) for cell in cells if cell):  # as pandas and JSON write them
+        lists = [[unquote(tag) for tag in re.findall(QUOTED, cell)] for cell in cells]
+    else:
+        separator = next((mark for mark in ";|," if any(mark in cell for cell in cells)), ";")
+        lists = [cell.split(separator) for cell in cells]
+    return [[tag for tag in map(str.strip, row) if tag] for row in lists]
+
+
+def _warn_of_odd_tags(table: Table, name: str, tags: list[str]) -> None:
+    """Tags that are read as labels of their own, though they were probably not meant so."""
+    first = {tag.casefold(): tag for tag in reversed(tags)}
+    for tag in tags:
+        parts = [part.strip().casefold() for part in re.split("[|,]", tag)]
+        if (other := first[tag.casefold()]) != tag:
+            fault = f"and {quoted(other)} differ only in letter case, and are read as two labels"
+        elif len(parts) > 1 and any(part in first for part in parts):
+            fault = "is read as one label; if it is several, separate them as in the other rows"
+        else:
+            continue
+        file_warning(table.path, f"{quoted(tag)} in the column {quoted(name)} {fault}")
+        return

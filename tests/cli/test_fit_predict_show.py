@@ -147,6 +147,9 @@ def test_a_written_file_opens_as_utf8_in_a_spreadsheet(run, model):
         ("predict model words.csv", "line 2: 'big' in the column 'size' is not a number"),
         ("predict model train.csv --keep name", "no column 'name'"),
         ("predict model train.csv -o model", "would overwrite"),
+        ("predict model train.csv -o out.xlsx", "does not write .xlsx"),
+        ("fit train.csv -o words.csv", "names the model's file"),
+        ("fit iris -o m --target species", "no column 'species'"),
         ("show cut", "cut short"),
     ],
 )
@@ -191,3 +194,22 @@ def test_ensembles(run):
     assert "share of wrong training labels" in run("show model").out
     run("fit iris -o model --learner pycredal.CredalForestClassifier:n_estimators=5")
     assert run("show model").out.split("importance\n")[1].startswith("petal")
+
+
+def test_skipped_rows_are_reported_unless_an_identifier_is_kept(run, model):
+    write("new.csv", 'id,code,size\n"a\nb",01,1\n,,\nc,1,1\n\n')
+    assert "empty rows are skipped, the first on line 4" in run("predict model new.csv").err
+    assert run("predict model new.csv --keep id").err == ""
+    write("new.csv", 'Title\n\nid,code,size\n"a\nb",01,1\nc,1,1\n,,\n')
+    assert run("predict model new.csv").err == ""
+
+
+def test_a_named_set_keeps_its_weights_when_columns_are_chosen(run, monkeypatch, tmp_path):
+    monkeypatch.setenv("PYCREDAL_DATA", str(tmp_path))
+    write("weighted.arff", SPARSE + "0,1,0,1,{5}\n1,0,1,0\n")
+    assert "weights, which sum to 6" in run("show weighted --ignore p").out
+
+
+def test_one_category_in_two_letter_cases_is_no_cause_for_a_warning(run, model):
+    write("new.csv", "code,size\nNA,1\nna,1\n")
+    assert run("predict model new.csv") == ("prediction\nnone\nnone\n", "")

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from pycredal.datasets import read
+from pycredal.datasets import _cells, read
 
 CLEAN = """city,age,income,member,class
 Málaga,34,1234.5,true,yes
@@ -78,6 +78,7 @@ def test_ordinary_variants_give_the_clean_table(csv, variant):
         ("x;y\n1.234;a\n950;b\n", "line 2: '1.234' .* --decimal"),
         ('x,y\n950,a\n"1,234",b\n', "line 3: '1,234' .* --decimal"),
         ("x,y\n01/02/2024,a\n03/04/2024,b\n", "line 2: .* the day or the month first"),
+        ("x,y\n1/2/24,a\n3/4/24,b\n", "line 2: .* the day or the month first"),
         ("x,y\n2024-01-02,a\nsoon,b\n2024-01-03,b\n", "line 3: 'soon' .* not a date"),
         ("x,y\n1.5,a\noops,b\n", "line 3: 'oops'"),
         ("x,y\n1%,a\n2%,b\n3,b\n", "line 4: '3'"),
@@ -101,6 +102,10 @@ def test_faults_are_reported_with_file_and_line(csv, content, message):
         ("$5 $7.5 -$1", [5, 7.5, -1]),
         ("1970-01-02 1970-01-01T00:00:01", [86_400_000, 1000]),
         ("13/01/1970 02/01/1970", [12 * 86_400_000, 86_400_000]),
+        ("1/13/70 1/2/70", [12 * 86_400_000, 86_400_000]),
+        ("13.01.70 02.01.70", [12 * 86_400_000, 86_400_000]),
+        ("13-Jan-70 2-Jan-70", [12 * 86_400_000, 86_400_000]),
+        ("1.2.10 1.12.11", ["1.2.10", "1.12.11"]),
         ("0.1 0.30000000000000004 1e-320", [0.1, 0.1 + 0.2, 1e-320]),
     ],
 )
@@ -204,6 +209,8 @@ def test_tags(csv):
         ({"encoding": "ascii"}, "cannot be read as 'ascii'"),
         ({"encoding": "klingon"}, "unknown encoding"),
         ({"decimal": ";"}, "decimal must be"),
+        ({"header": "1"}, "header must be"),
+        ({"labels": "city"}, "give the labels as 'tags:city'"),
         ({"header": 9}, "line 9"),
     ],
 )
@@ -262,3 +269,72 @@ def test_rare_symbols_do_not_make_unicode_pass_for_windows_text(tmp_path, encodi
     path = tmp_path / "signs.csv"
     path.write_bytes("x,sign\n1,−a\n2,−b\n3,−a\n".encode(encoding))
     assert list(read(path).y) == ["−a", "−b", "−a"]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("name", ["#", "% sold", "@", "_id", "°C", "€", "charset=windows-1252"])
+def test_how_a_file_begins_does_not_decide_its_encoding(csv, encoding, name):
+    data = csv(f"{name},y\n1,Köln\n".encode(encoding))
+    assert (data.feature_names, data.y.tolist()) == ([name], ["Köln"])
+
+
+def test_times_of_twelve_hours(csv):
+    data = csv("x,y\n1/13/1970 12:00 AM,a\n1/1/1970 1:00 PM,b\n")
+    assert data.X["x"].tolist() == [12 * 86_400_000, 13 * 3_600_000]
+
+
+def test_tags_as_pandas_and_json_write_lists(csv):
+    data = csv("""x,t\n1,"['a', 'b; c']"\n2,[]\n3,"[""b; c""]"\n4,\n""", labels="tags:t")
+    assert data.y.to_dict("list") == {"a": [1, 0, 0, 0], "b; c": [1, 0, 1, 0]}
+
+
+@pytest.mark.parametrize(
+    ("cell", "message"),
+    [("Bug", "'Bug' .* and 'bug' differ only in letter case"), ("bug|new", "read as one label")],
+)
+def test_tags_that_were_probably_not_meant_get_a_warning(csv, cell, message):
+    with pytest.warns(UserWarning, match=message):
+        assert csv(f"x,t\n1,bug;login\n2,{cell}\n", labels="tags:t").y.shape == (2, 3)
+
+
+def test_a_missing_list_of_tags_in_arff_is_not_an_empty_one(arff):
+    text = "@relation r\n@attribute x real\n@attribute t string\n@data\n1,a\n2,''\n3,?\n"
+    np.testing.assert_array_equal(arff(text, labels="tags:t").y, [[1], [0], [np.nan]])
+
+
+@pytest.mark.parametrize(
+    ("separator", "spelling"),
+    [(",", "{:.5f}"), (";", "{:.3f} "), (";", "{:.2e}"), (",", "{:08.0f}")],
+)
+def test_the_short_cut_for_measurements_changes_nothing(csv, monkeypatch, separator, spelling):
+    cells = [spelling.format(x) for x in np.random.default_rng(0).uniform(1, 999, 120)]
+    odd = [
+        "",
+        "NA",
+        "NA ",
+        "nan",
+        "-999",
+        "-999.0 ",
+        "inf",
+        "1e999",
+        "1_0",
+        '"1,5"',
+        "٣",
+        "1e",
+        "01",
+    ]
+
+    def outcomes():
+        for i, cell in enumerate(odd):
+            column = cells.copy()
+            column[(5, 110)[i % 2]] = cell
+            text = f"x{separator}y\n" + "".join(f"{x}{separator}a\n" for x in column)
+            for options in ({"missing": ["NA", "-999"]}, {"decimal": ","}):
+                try:
+                    yield csv(text, separator=separator, **options).X["x"].tolist()
+                except ValueError as error:
+                    yield str(error)
+
+    quick = list(outcomes())
+    monkeypatch.setattr(_cells.CellTable, "_measurements", lambda *_: None)
+    np.testing.assert_equal(quick, list(outcomes()))
