@@ -4,6 +4,7 @@ import argparse
 import errno
 import sys
 import warnings
+from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
@@ -65,7 +66,7 @@ def read_with_table(source: str, args: argparse.Namespace) -> tuple[Dataset, Tab
         data = dataset_of(table, **roles)
         _warn_of_identifiers(data, source)
         return data, table
-    data = load(source)
+    data = _load(source, args)
     if roles:
         try:
             data = dataset_of(table_of(data), **roles)
@@ -78,13 +79,24 @@ def read_with_table(source: str, args: argparse.Namespace) -> tuple[Dataset, Tab
     return data, None
 
 
-def open_data(source: str, args: argparse.Namespace) -> Table:
-    """DATA as a table whose columns have no roles yet."""
+def open_data(source: str, args: argparse.Namespace, missing: list[str] | None = None) -> Table:
+    """DATA as a table whose columns have no roles yet. `missing` is the default of --missing."""
     if not _is_file(source):
-        return table_of(load(source))
+        return table_of(_load(source, args))
     separator = "\t" if args.separator in ("tab", "\\t") else args.separator
-    form = Format(args.encoding, separator, args.decimal, args.header, args.sheet, args.missing)
+    missing = args.missing or missing
+    form = Format(args.encoding, separator, args.decimal, args.header, args.sheet, missing)
     return open_table(Path(source), form)
+
+
+def _load(name: str, args: argparse.Namespace) -> Dataset:
+    data = load(name)
+    if given := [f"--{f.name}" for f in fields(Format) if getattr(args, f.name, None) is not None]:
+        warnings.warn(
+            f"{name} is a data set's name and not a file, so it is read without {', '.join(given)}",
+            stacklevel=2,
+        )
+    return data
 
 
 def _is_file(source: str) -> bool:

@@ -41,9 +41,7 @@ def run(args: argparse.Namespace) -> None:
 
     check_output(args.output, args.model, args.data)
     model, source = load_with_source(args.model)
-    if args.missing is None and source is not None:
-        args.missing = source.missing
-    table = open_data(args.data, args)
+    table = open_data(args.data, args, source.missing if source else None)
     kept = kept_columns(table, args.keep)
     X = features_for(model, source, table, args)
     if table.empty_line is not None and kept is None:

@@ -81,7 +81,7 @@ class CellTable(Table):
                 return pd.Categorical.from_codes(np.array([*truth, -1])[cells.codes], [False, True])
         values = self._numbers(cells)
         if np.isnan(values).all():
-            values = self._dates(cells, values)
+            values = self._dates(cells, values, kind)
         if kind is None and _are_categories(cells, values):
             self.dates.discard(name)
             return self._categories(cells)
@@ -193,18 +193,17 @@ class CellTable(Table):
                 marks.add(mark)
         return marks
 
-    def _dates(self, cells: _Cells, otherwise: np.ndarray) -> np.ndarray:
+    def _dates(self, cells: _Cells, otherwise: np.ndarray, kind: Kind | None) -> np.ndarray:
         values, *others = date_readings(cells.texts) or [otherwise]
         if np.isnan(values).all():
             return otherwise
         for other in others:
             if not np.array_equal(values, other, equal_nan=True):
                 where, row = cells.first(values != other)
-                raise self.error(
-                    f"{where} may give the day or the month first; write dates as 2024-01-31, or "
-                    f"use {option('categorical')} or {option('ignore')}",
-                    row,
-                )
+                remedy = "write dates as 2024-01-31"
+                if kind is None:
+                    remedy += f", or use {option('categorical')} or {option('ignore')}"
+                raise self.error(f"{where} may give the day or the month first; {remedy}", row)
         self.dates.add(cells.name)
         return values
 

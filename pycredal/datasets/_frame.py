@@ -31,12 +31,17 @@ def read_parquet(path: Path, form: Format) -> Table:
             check_size(path, sum(group.total_byte_size for group in groups))
             # Nullable types keep the digits of long identifiers in a column with gaps.
             frame = pd.read_parquet(stream, dtype_backend="numpy_nullable")
+            recorded = parquet.read_schema(stream).pandas_metadata or {}
         except (pyarrow.ArrowException, OSError) as error:
             raise file_error(
                 path, f"this is not a Parquet file, or it is damaged ({error})"
             ) from None
     if frame.empty:
         raise file_error(path, "the file is empty")
+    # pyarrow gives categoricals back only if they hold text; pandas' own record names the others.
+    for column in recorded.get("columns", ()):
+        if column.get("pandas_type") == "categorical" and column.get("name") in frame.columns:
+            frame[column["name"]] = frame[column["name"]].astype("category")
     named = [name for name in frame.index.names if name is not None and name not in frame.columns]
     table = FrameTable(path, frame.reset_index(named) if named else frame, form)
     if named:

@@ -122,6 +122,8 @@ def test_dates_must_stay_dates(run):
     assert run("predict model new.csv").out.split() == ["prediction", "b", "a"]
     write("new.csv", "day\n2024-05-31\n\n2023-12-31\n")
     assert "empty rows are skipped" in run("predict model new.csv").err
+    write("new.csv", "day\n01/02/2024\n")
+    assert run("predict model new.csv", status=2).err.endswith("write dates as 2024-01-31\n")
     write("new.csv", "day\n45306\n")
     assert "held dates in training" in run("predict model new.csv", status=2).err
 
@@ -213,3 +215,7 @@ def test_a_named_set_keeps_its_weights_when_columns_are_chosen(run, monkeypatch,
 def test_one_category_in_two_letter_cases_is_no_cause_for_a_warning(run, model):
     write("new.csv", "code,size\nNA,1\nna,1\n")
     assert run("predict model new.csv") == ("prediction\nnone\nnone\n", "")
+
+
+def test_format_options_are_not_passed_over_in_silence(run):
+    assert "read without --missing" in run("show iris --missing 5.1").err

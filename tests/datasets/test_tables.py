@@ -118,3 +118,11 @@ def test_the_missing_extra_is_named(write, monkeypatch):
     monkeypatch.setitem(sys.modules, "openpyxl", None)
     with pytest.raises(ValueError, match="extra 'tables'"):
         read(write("", "data.xlsx"))
+
+
+def test_a_categorical_of_numbers_stays_one_in_parquet(tmp_path):
+    frame = pd.DataFrame({"zip": pd.Categorical([80331, 1067, None]), "y": list("aba")})
+    frame.to_parquet(tmp_path / "codes.parquet")
+    column = read(tmp_path / "codes.parquet").X["zip"]
+    assert list(map(str, column.cat.categories)) == ["1067", "80331"]
+    assert column.cat.codes.tolist() == [1, 0, -1]
