@@ -22,6 +22,8 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from pycredal.experiment._sources import imported_modules, source_digests
+
 _PLAIN = (type(None), type(...), bool, int, float, complex, str, bytes, range)
 # Python or a library adds these to a class as it is used.
 _CLASS_BOOKKEEPING = re.compile(r"__\w+__|_abc_impl")
@@ -107,7 +109,7 @@ class _Describer:
                 values = [data.to_numpy()]
             return self.describe([data.name, str(data.dtype), *values])
         content = ascii(self.describe(data.tolist())).encode() if data.dtype.hasobject else None
-        return [str(data.dtype), data.shape, _sha256(content or data.tobytes())]
+        return [str(data.dtype), data.shape, hashlib.sha256(content or data.tobytes()).hexdigest()]
 
     def _describe_code(self, code: Any) -> Any:
         is_module = isinstance(code, ModuleType)
@@ -137,16 +139,7 @@ class _Describer:
         if file is None:
             return None
         self.own_modules.append(module)
-        used = {
-            value.__name__ if isinstance(value, ModuleType) else str(value.__module__)
-            for value in vars(module).values()
-            if isinstance(value, ModuleType | type | FunctionType)
-        }
-        # A package also holds whichever of its submodules anyone has imported so far.
-        source = file.read_bytes()
-        named = [name for name in sorted(used) if name.rpartition(".")[2].encode() in source]
-        imported = named if hasattr(module, "__path__") else sorted(used)
-        return [_sha256(source), self.describe([sys.modules.get(name) for name in imported])]
+        return [source_digests(module, file), self.describe(imported_modules(module, file))]
 
     def _describe_class(self, cls: type, with_values: bool) -> Any:
         is_code = (FunctionType, property, staticmethod, classmethod)
@@ -204,7 +197,3 @@ def _version(module: ModuleType | None) -> str | None:
 
 
 _distributions = functools.cache(importlib.metadata.packages_distributions)
-
-
-def _sha256(content: bytes) -> str:
-    return hashlib.sha256(content).hexdigest()

@@ -76,6 +76,60 @@ def test_own_module_goes_by_its_source_and_that_of_its_imports(tmp_path, monkeyp
     assert len({first, digest(2, "return 1"), digest(1, "return 2")}) == 3
 
 
+@pytest.fixture
+def own_code(tmp_path, monkeypatch):
+    """Write files, forget the modules imported from them, and import own_learner."""
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setattr(sys, "dont_write_bytecode", True)
+    (tmp_path / "own_package").mkdir()
+
+    def forget():
+        for name in [name for name in sys.modules if name.startswith("own_")]:
+            del sys.modules[name]
+
+    def import_afresh(**sources):
+        for name, source in sources.items():
+            (tmp_path / f"{name.replace('_dot_', '/')}.py").write_text(source)
+        forget()
+        importlib.invalidate_caches()
+        return importlib.import_module("own_learner")
+
+    yield import_afresh
+    forget()
+
+
+@pytest.mark.parametrize(
+    "statement",
+    [
+        "from own_package.settings import DEPTH",
+        "from own_package.settings import *",
+        "import own_package.settings",
+        "from own_package.relay import DEPTH",
+        "try:\n    from own_package.settings import DEPTH\nexcept ImportError:\n    pass",
+    ],
+)
+def test_every_form_of_import_counts(own_code, statement):
+    def digest(depth):
+        module = own_code(
+            own_learner=f"{statement}\nclass Mine: pass",
+            own_package_dot_settings=f"DEPTH = {depth}",
+            own_package_dot_relay="from .settings import DEPTH",
+        )
+        return fingerprint(module.Mine())
+
+    assert digest(1) == digest(1) != digest(2)
+
+
+def test_code_that_was_edited_and_not_reloaded_does_not_pass_for_the_new_code(own_code, tmp_path):
+    source = "DEPTH = {}\nclass Mine:\n    def fit(self): return DEPTH"
+    module = own_code(own_learner=source.format(1))
+    fingerprint(module.Mine())
+    (tmp_path / "own_learner.py").write_text(source.format(2))
+    stale = fingerprint(module.Mine())
+    reloaded = fingerprint(importlib.reload(module).Mine())
+    assert stale != reloaded == fingerprint(own_code().Mine())
+
+
 SCRIPT = """
 from sklearn.base import BaseEstimator
 DEPTH = 1
