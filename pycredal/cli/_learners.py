@@ -107,9 +107,15 @@ def _build(text: str, multilabel: bool) -> Any:
     if wrapper_text or (multilabel and not takes_labels):
         wrapper, parameters = _split_parameters(wrapper_text or "clr")
         estimator = _make(partial(WRAPPERS[wrapper], estimator=learner), parameters)
-    if type(learner).__module__.partition(".")[0] != "pycredal":
-        estimator = pycredal.datasets.one_hot(estimator)
-    return estimator
+    return pycredal.datasets.one_hot(estimator) if _needs_numbers(learner) else estimator
+
+
+def _needs_numbers(learner: Any) -> bool:
+    """Only our classes and their subclasses, with no foreign one inside, take X as it is."""
+    if not any(base.__module__.startswith("pycredal.") for base in type(learner).__mro__):
+        return True
+    inner = getattr(learner, "estimator", None)
+    return inner is not None and _needs_numbers(inner)
 
 
 def _split_wrapper(text: str) -> tuple[str, str]:

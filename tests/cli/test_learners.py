@@ -67,6 +67,19 @@ def test_a_function_or_an_object_in_the_current_folder(tmp_path, monkeypatch):
     assert sys.modules.pop("my_learners").ready.degree == 3
 
 
+def test_categories_are_encoded_for_whoever_learns_from_them(tmp_path, monkeypatch):
+    (tmp_path / "variants.py").write_text(
+        "import pycredal, sklearn.svm\n"
+        "class Tree(pycredal.CredalC45Classifier): pass\n"
+        "ranking = pycredal.CalibratedLabelRanking(sklearn.svm.SVC())"
+    )
+    monkeypatch.syspath_prepend(tmp_path)
+    ranking = parse_learner("variants.ranking", multilabel=True)
+    tree = parse_learner("variants.Tree", multilabel=False)
+    assert type(tree) is sys.modules.pop("variants").Tree
+    assert repr(ranking) == repr(one_hot(CalibratedLabelRanking(SVC())))
+
+
 @pytest.mark.parametrize(
     ("text", "message"),
     [
