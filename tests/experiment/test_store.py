@@ -7,6 +7,7 @@ import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -89,6 +90,29 @@ def test_two_runs_share_a_new_store(tmp_path):
     assert compare(**EXPERIMENT | {"cv": 10, "noise": [0.2, 0.1, 0]}, store=tmp_path).n_reused == 30
 
 
+RIVAL = """
+import pathlib, sys, time
+from sklearn.naive_bayes import GaussianNB
+from pycredal.experiment import compare
+
+pathlib.Path(sys.argv[1]).touch()
+while not (pathlib.Path("0.1").exists() and pathlib.Path("0.2").exists()):
+    time.sleep(0.001)
+compare({"bayes": GaussianNB()}, ["iris"], noise=[0, float(sys.argv[1])], cv=20, store="out")
+"""
+
+
+def test_two_processes_share_a_new_store(tmp_path):
+    commands = [[sys.executable, "-c", RIVAL, rate] for rate in ("0.1", "0.2")]
+    with ThreadPoolExecutor(2) as pool:
+        list(pool.map(partial(subprocess.check_call, cwd=tmp_path, timeout=120), commands))
+    assert Results.load(tmp_path / "out").scores["value"].notna().sum() == 80
+    both = EXPERIMENT | {"cv": 20, "noise": [0, 0.1, 0.2]}
+    results = compare(**both, store=tmp_path / "out")
+    assert results.n_reused == 60
+    pd.testing.assert_frame_equal(results.scores, compare(**both).scores)
+
+
 def test_a_store_of_format_1_opens(tmp_path):
     path = shutil.copy(Path(__file__).with_name("store-format-1.sqlite"), tmp_path)
     results = Results.load(path)
@@ -169,8 +193,8 @@ def test_a_stopped_command_goes_on(folder, capsys, name, status):
         finally:
             run.kill()
     with pytest.warns(UserWarning, match="lacks 18 of its 30"):
-        partial = Results.load("out")
-    assert partial.summary()["mean"].notna().tolist() == [True] * 2 + [False] * 4
+        so_far = Results.load("out")
+    assert so_far.summary()["mean"].notna().tolist() == [True] * 2 + [False] * 4
     assert_resumes(folder, capsys, n_finished=6)
 
 
