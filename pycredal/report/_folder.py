@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 
 from pycredal.experiment import Results, _latex
+from pycredal.report._csv import save_csv
 from pycredal.report._html import to_html
 from pycredal.storage._atomic import write_atomically
 
@@ -35,15 +36,7 @@ def write_report(
     """
     folder = Path(folder)
     folder.mkdir(parents=True, exist_ok=True)
-    names = {key: results.scores[key].map(_inert) for key in ("dataset", "learner", "metric")}
-    csv = results.scores.assign(**names).to_csv(index=False, lineterminator="\n")
-    # Without the byte-order mark, Excel takes UTF-8 for the system's own encoding.
-    write_atomically(folder / "scores.csv", csv.encode("ascii" if csv.isascii() else "utf-8-sig"))
+    save_csv(results.scores, folder / "scores.csv")
     write_atomically(folder / "tables.tex", _latex.document(results.to_latex()).encode())
     page = to_html(results, command)
     write_atomically(folder / "report.html", page.encode(errors="backslashreplace"))
-
-
-def _inert(name: str) -> str:
-    """Keep a spreadsheet from running a name as a formula."""
-    return f"'{name}" if name.lstrip().startswith(("=", "+", "-", "@")) else name
