@@ -90,6 +90,12 @@ class Findings:
     def metrics(self) -> list[str]:
         return list(self.higher_is_better)
 
+    @property
+    def left_out(self) -> list[str]:
+        """The data sets that at least one test had to do without."""
+        comparisons = self.comparisons.values()
+        return [name for name in self.datasets if any(name in c.left_out for c in comparisons)]
+
     def all_tables(self) -> list[Table]:
         tables = [self.of_metric(metric) for metric in self.metrics]
         return tables + [table for table in (self.of_tests(), self.of_ranks()) if table]
@@ -139,7 +145,8 @@ class Findings:
         places = [(a, b, metric) for a, b in duels for metric in self.metrics]
         corrected = ", with Holm's correction" if len(duels) > 1 else ""
         return Table(
-            title=f"Data sets won/tied/lost, and two-sided Wilcoxon tests{corrected}",
+            title=f"Data sets won/tied/lost, and two-sided Wilcoxon tests{corrected}"
+            + self._exceptions(),
             mark=f"significant at {ALPHA}",
             rows=[Heading(f"{a} against {b}", title_of(metric)) for a, b, metric in places],
             columns=[Heading(noise_title(n), name) for n in self.noise for name in ("w/t/l", "p")],
@@ -163,6 +170,7 @@ class Findings:
         caution = "; with so few data sets, p is only a rough guide" if is_rough else ""
         return Table(
             title="Mean ranks (1 is best), Friedman's test and Nemenyi's critical difference"
+            + self._exceptions()
             + caution,
             mark=f"significant at {ALPHA}",
             rows=[heading for heading, _ in ranked],
@@ -179,6 +187,11 @@ class Findings:
                 for _, result in ranked
             ],
         )
+
+    def _exceptions(self) -> str:
+        """A table may be printed far from the verdict, so its caption says what it lacks."""
+        names = ", ".join(self.left_out)
+        return f"; left out where a learner has no result: {names}" if names else ""
 
 
 def _of_pair(pair: Pair | None) -> list[Entry]:

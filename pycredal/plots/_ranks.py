@@ -3,7 +3,12 @@
 from typing import Any
 
 from pycredal.experiment import Results
-from pycredal.experiment._significance import ALPHA, indistinct_groups
+from pycredal.experiment._significance import (
+    ALPHA,
+    FEWEST_FOR_FRIEDMAN,
+    Comparison,
+    indistinct_groups,
+)
 from pycredal.experiment._tables import format_pvalue, noise_title, title_of
 from pycredal.plots._axes import axes_or_new, literal
 from pycredal.plots._scores import choose_metric, choose_noise
@@ -51,7 +56,7 @@ def critical_difference(
     n_learners, n_left = len(ranks), (len(ranks) + 1) // 2
     first_line = 1 + _BAR_SPACING * len(groups)
 
-    ax = axes_or_new(ax, (6.4, 1.3 + 0.25 * (n_left + first_line)))
+    ax = axes_or_new(ax, (6.4, 1.5 + 0.25 * (n_left + first_line)))
     is_pair = n_learners == 2
     end = n_learners if is_pair else max(n_learners, 1 + test.critical_difference)
     margin = 0.05 * (end - 1)
@@ -78,12 +83,21 @@ def critical_difference(
         span = [ranks[group[0]], ranks[group[-1]]]
         ax.plot(span, [_BAR_SPACING * i] * 2, color="#0072b2", lw=4, solid_capstyle="projecting")
 
-    author, p = ("Wilcoxon", comparison.pairs[0].pvalue) if is_pair else ("Friedman", test.pvalue)
-    ax.set_title(
-        f"{literal(title_of(metric))}, {noise_title(noise)}\n"
-        f"{author}'s p: {format_pvalue(p)}{'' if p <= ALPHA else ' (not significant)'}"
-    )
+    ax.set_title(_title(comparison, test.pvalue))
     ax.set_xlim(1 - 2 * margin, end + 2 * margin)
     ax.set_ylim(first_line + n_left - 0.5, -1.2 if is_pair else -2.9)
     ax.set_axis_off()
     return ax
+
+
+def _title(comparison: Comparison, friedmans_p: float) -> str:
+    n_datasets, n_learners = comparison.means.shape
+    is_pair = n_learners == 2
+    author, p = ("Wilcoxon", comparison.pairs[0].pvalue) if is_pair else ("Friedman", friedmans_p)
+    of_all = f" of {n_datasets + len(comparison.left_out)}" if comparison.left_out else ""
+    is_rough = not is_pair and n_datasets < FEWEST_FOR_FRIEDMAN
+    remark = " (not significant)" if p > ALPHA else " (rough)" if is_rough else ""
+    return (
+        f"{literal(title_of(comparison.metric))}, {noise_title(comparison.noise)}\n"
+        f"{n_datasets}{of_all} data sets\n{author}'s p: {format_pvalue(p)}{remark}"
+    )

@@ -68,6 +68,8 @@ def boxplot(
 ) -> Any:
     """Draw a box of the folds' scores for each learner and data set.
 
+    Where a fold failed there is no box, as there is no mean in the tables.
+
     Parameters
     ----------
     results : Results
@@ -95,7 +97,12 @@ def boxplot(
     datasets, learners = _choose_datasets(results, dataset), list(results.setup.learners)
     scores = results.scores.dropna()
     scores = scores[(scores["metric"] == metric) & (scores["noise"] == level)]
-    folds = {key: rows["value"].to_numpy() for key, rows in scores.groupby(["dataset", "learner"])}
+    has_mean = results.table(metric, level).notna()
+    folds = {
+        key: rows["value"].to_numpy()
+        for key, rows in scores.groupby(["dataset", "learner"])
+        if has_mean.loc[key]
+    }
 
     ax = axes_or_new(ax)
     step = len(learners) + 1  # an empty place parts the data sets

@@ -36,7 +36,7 @@ def figures_of(results: Results, metric: str) -> list[list[Image]]:
     names_width = 0.07 * max(map(len, setup.learners))  # sizes are in inches
     width, height = max(5.5, 4 + names_width), max(3.0, 0.6 + 0.2 * n_learners)
     boxes_width = max(width, 1 + names_width + 0.08 * (n_learners + 1) * len(setup.datasets))
-    diagram_size = (1.6 + 0.2 * n_learners + 2 * names_width, 0.9 + 0.25 * n_learners)
+    diagram_size = (2.6 + 0.2 * n_learners + 2 * names_width, 1.1 + 0.25 * n_learners)
     scores, diagrams = [], []
     if len(setup.noise) > 1:
         draw = partial(plots.noise_curves, results, metric)

@@ -57,8 +57,7 @@ def paragraph(text: str) -> str:
 
 def format_table(table: Table) -> str:
     """Lay a table out. One that is too wide continues below, so that no figure is cut off."""
-    parts = table.split(lambda part: max(map(cell_len, _grid(part))) <= WIDTH)
-    lines = [_lines(part) for part in parts]
+    lines = [_lines(part) for part in table.split(_fits)]
     return paragraph(table.title) + "\n" + "\n\n".join(map("\n".join, lines))
 
 
@@ -80,12 +79,22 @@ def _of_dataset(findings: Findings, name: str, facts: dict[str, Any]) -> Table:
         rows = [Heading("", learner) for learner in learners]
         columns = [Heading(noise_title(noise), title_of(metric)) for noise, metric in places]
         entries = [[findings.entry(name, row, *place) for place in places] for row in learners]
-    else:
-        lines = list(itertools.product(levels, learners))
-        rows = [Heading(noise_title(noise) if any(levels) else "", row) for noise, row in lines]
+        return Table(title, "the best", rows, columns, entries)
+
+    def with_rows(rows: dict[tuple[str, float], Heading]) -> Table:
         columns = [Heading(*_SHORT_TITLES.get(m, ("", title_of(m)))) for m in metrics]
-        entries = [[findings.entry(name, row, noise, m) for m in metrics] for noise, row in lines]
-    return Table(title, "the best", rows, columns, entries)
+        entries = [[findings.entry(name, *row, m) for m in metrics] for row in rows]
+        return Table(title, "the best", list(rows.values()), columns, entries)
+
+    groups = {noise: noise_title(noise) if any(levels) else "" for noise in levels}
+    by_noise = with_rows({(w, n): Heading(groups[n], w) for n in levels for w in learners})
+    # A long name fits only on a line of its own.
+    by_learner = with_rows({(w, n): Heading(w, noise_title(n)) for w in learners for n in levels})
+    return by_learner if _fits(by_learner) and not _fits(by_noise) else by_noise
+
+
+def _fits(table: Table) -> bool:
+    return max(map(cell_len, _grid(table))) <= WIDTH
 
 
 def _lines(table: Table) -> list[str]:

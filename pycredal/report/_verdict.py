@@ -51,6 +51,7 @@ def can_be_significant(comparison: Comparison) -> bool:
 def _lead(findings: Findings, comparisons: list[Comparison]) -> str:
     """Count the metrics on which a learner alone has the best mean rank."""
     leads: dict[str, list[str]] = defaultdict(list)
+    shared = []
     for c in comparisons:
         if c.friedman is None:
             place = (c.noise, c.metric)
@@ -59,13 +60,16 @@ def _lead(findings: Findings, comparisons: list[Comparison]) -> str:
             best = list(c.friedman.ranks.index[c.friedman.ranks == c.friedman.ranks.min()])
         if len(best) == 1:
             leads[best[0]].append(title_of(c.metric))
+        else:
+            shared.append(title_of(c.metric))
     if not leads:
         return "no learner ranks best."
     clauses = [
         f"{name}{'' if i else ' ranks best'} on {_some_metrics(metrics, len(comparisons))}"
         for i, (name, metrics) in enumerate(sorted(leads.items(), key=lambda item: -len(item[1])))
     ]
-    return ", ".join(clauses) + "."
+    rest = f"; first place is shared on {_some_metrics(shared, len(comparisons))}" if shared else ""
+    return ", ".join(clauses) + rest + "."
 
 
 def _significant(comparisons: list[Comparison]) -> list[str]:
@@ -111,7 +115,7 @@ def _too_few(comparison: Comparison) -> str:
 def _left_out(findings: Findings) -> list[str]:
     sentences = []
     comparisons = list(findings.comparisons.values())
-    if names := [d for d in findings.datasets if any(d in c.left_out for c in comparisons)]:
+    if names := findings.left_out:
         sentences.append(f"Left out of the tests where a learner has no result: {_listed(names)}.")
     if names := [n for n in findings.learners if any(n not in c.means for c in comparisons)]:
         sentences.append(f"Left out of the tests where it has no result at all: {_listed(names)}.")

@@ -37,6 +37,12 @@ def test_the_default_is_the_papers_experiment_on_one_screen(run):
     assert err.startswith("12 fits in ")
 
 
+def test_a_long_name_keeps_the_eight_metrics_on_one_line(run):
+    name = "br/credal-c45:s=2,max_depth=2"
+    out = run(f"--learners {name} --noise 0 10% --folds 2 --jobs 1")[1]
+    assert re.search(rf"\n{name}\n  no noise( +\d\.\d{{4}}){{8}}\n  10% noise ", out)
+
+
 def test_default_learners_suit_the_features(run, tmp_path):
     assert "copula-gaussian" in run("iris --noise 0 --folds 2")[1]
     (tmp_path / "words.csv").write_text("sky,play\n" + "sun,yes\nrain,no\n" * 10)

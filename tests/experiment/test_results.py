@@ -98,6 +98,13 @@ def test_latex_has_the_means_with_the_best_in_bold():
     assert r"a\_b \& c & \textbf{0.1000}" in latex
 
 
+def test_latex_names_the_datasets_that_its_tests_left_out():
+    latex = made_up(MEANS, failed=[("set1", "b", 2), ("set7", "a", 0)]).to_latex()
+    captions = [line for line in latex.splitlines() if "caption" in line and " test" in line]
+    assert len(captions) == 2
+    assert all("set1, set7" in caption for caption in captions)
+
+
 @pytest.mark.skipif(shutil.which("pdflatex") is None, reason="pdflatex is not installed")
 def test_latex_compiles_and_fits_the_page_whatever_the_names(tmp_path):
     means = np.random.default_rng(0).random((len(AWKWARD_NAMES), len(AWKWARD_NAMES)))

@@ -39,6 +39,14 @@ def test_the_verdict_says_what_the_tests_say():
     assert "By Nemenyi's test, b ranks above c on accuracy." in verdict(made_up(SWEEP))[0]
 
 
+def test_the_verdict_counts_the_metrics_on_which_nobody_leads():
+    results = made_up(SWEEP[:2, :2])
+    results.scores.loc[results.scores["metric"] == "log_loss", "value"] = 0.5
+    assert verdict(results)[0] == (
+        "With no noise, b ranks best on accuracy; first place is shared on log-loss."
+    )
+
+
 @pytest.mark.parametrize(("shape", "needed"), [((1, 2), 6), ((5, 2), 6), ((6, 3), 7)])
 def test_the_verdict_admits_too_few_datasets(shape, needed):
     text = " ".join(verdict(made_up(SWEEP[: shape[0], : shape[1]])))
