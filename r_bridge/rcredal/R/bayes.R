@@ -19,7 +19,7 @@ fit_bayes <- function(training, parameters) {
   training$y <- as_classes(training$y)
   counted <- training
   if (!is.null(training$weights)) {
-    if (!is_whole(training$weights) || any(training$weights < 0)) {
+    if (!is_whole(training$weights)) {
       fail("copula_bayes() counts each row `weights` times, so they must be whole numbers from 0.")
     }
     counted <- keep_rows(training, rep(seq_along(training$y), training$weights))
@@ -28,7 +28,9 @@ fit_bayes <- function(training, parameters) {
   converted <- python_parameters(parameters)
   if (is.numeric(parameters[["priors"]])) {
     priors <- per_level(parameters$priors, levels(training$y), "priors", otherwise = 0)
-    converted$priors <- as.array(priors[tabulate(counted$y, length(priors)) > 0])
+    # Levels without rows have probability 0, so the other levels share their prior.
+    kept <- priors[tabulate(counted$y, length(priors)) > 0]
+    converted$priors <- as.array(kept * (sum(priors) / sum(kept)))
   }
   fit <- new_fit(counted, "CopulaBayesClassifier", converted, "copula_bayes")
   fit[names(training)] <- training
@@ -64,6 +66,7 @@ print.copula_bayes <- function(x, ...) {
 simulate.copula_bayes <- function(object, nsim = 1, seed = NULL, ...) {
   drawn <- python("sample_classes", python_model(object), python_number(nsim), python_seed(seed))
   rows <- stats::setNames(as.data.frame(drawn[[1]]), colnames(object$x))
+  if (is.data.frame(object$x)) rows[] <- Map(like_column, rows, object$x)
   response <- if (is.null(object$terms)) "y" else deparse1(object$terms[[2]])
   rows[[make.unique(c(names(rows), response))[ncol(rows) + 1]]] <- as_levels(object, drawn[[2]])
   rows

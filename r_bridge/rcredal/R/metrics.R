@@ -32,6 +32,10 @@ metric <- function(name, truth, answers, ...) {
   if (is_named && identical(sort(labels), sort(colnames(answers)))) {
     answers <- answers[, match(labels, colnames(answers)), drop = FALSE]
   }
+  positions <- match(colnames(answers), labels)
+  if (is_named && any(positions != seq_along(positions), na.rm = TRUE)) {
+    fail("`truth` and the predictions have different labels; give both the same columns.")
+  }
   python("metric", name, list(python_doubles(truth), python_doubles(answers)), list(...))
 }
 
@@ -51,7 +55,7 @@ label_metrics <- function(fit, newdata, truth, ties = "neutral") {
 set_scores <- function(truth, sets, classes = colnames(sets)) {
   if (is.null(classes)) fail("`sets` has no column names, so give its `classes`.")
   if (anyNA(truth)) fail("`truth` has missing values; leave those rows out.")
-  text <- function(x) as.list(enc2utf8(as.character(x)))
+  text <- function(x) as.list(python_text(x, "A class"))
   arguments <- list(text(truth), python_doubles(numeric_matrix(sets, "sets")), text(classes))
   unlist(python("metric", "set_scores", arguments, list()))
 }

@@ -57,9 +57,7 @@ boxed_text <- function(x, y, labels, cex, fill, ...) {
 }
 
 plot.credal_forest <- function(x, top = 20, xlab = "Importance", ...) {
-  importance <- c(python("attribute", python_model(x), "feature_importances_"))
-  names(importance) <- colnames(x$x)
-  shown <- utils::tail(sort(importance), top)
+  shown <- utils::tail(sort(x$importance), top)
   graphics::dotchart(shown, xlim = c(0, max(shown)), xlab = xlab, pch = 19, ...)
   invisible(x)
 }
@@ -84,7 +82,8 @@ plot.copula_bayes <- function(x, columns = seq_len(min(ncol(x$x), 5)), ...) {
   drawn <- simulate(x, nrow(x$x), seed = 0)
   classes <- c(as.integer(x$y), as.integer(drawn[[ncol(drawn)]]))
   colours <- class_colours(nlevels(x$y))
-  data_against_model(as.matrix(x$x), as.matrix(drawn[-ncol(drawn)]), columns, colours[classes], ...)
+  numbers <- function(rows) do.call(cbind, lapply(as.data.frame(rows), as_numbers))
+  data_against_model(numbers(x$x), numbers(drawn[-ncol(drawn)]), columns, colours[classes], ...)
   old <- graphics::par(fig = c(0, 1, 0, 1), mar = rep(0, 4), oma = rep(0, 4), new = TRUE)
   on.exit(graphics::par(old[c("fig", "mar", "oma")]))
   graphics::plot.new()

@@ -36,7 +36,8 @@ python_number <- function(x) if (length(x) == 1 && is_whole(x)) as.integer(x) el
 
 python_parameters <- function(parameters) {
   if (length(parameters) > sum(nzchar(names(parameters)))) fail("Options in `...` must be named.")
-  is_missing <- vapply(parameters, identical, NA, NA) # reticulate would pass a logical NA on as True
+  # reticulate would pass NA on as True, as "NA" or as the lowest integer.
+  is_missing <- vapply(parameters, function(value) is.atomic(value) && anyNA(value), NA)
   if (any(is_missing)) fail("`", names(parameters)[is_missing][1], "` cannot be NA.")
   stats::setNames(lapply(parameters, python_number), as.character(names(parameters)))
 }
@@ -46,6 +47,14 @@ python_doubles <- function(x) {
   cells <- array(as.double(x), if (is.null(dim(x))) length(x) else dim(x))
   cells[is.na(cells)] <- NaN
   cells
+}
+
+python_text <- function(x, where) {
+  text <- enc2utf8(as.character(x))
+  if (!all(validUTF8(text))) {
+    fail(where, " has text that is not valid UTF-8; give the file's encoding, or see iconv().")
+  }
+  text
 }
 
 draw_seed <- function() sample.int(.Machine$integer.max, 1)

@@ -14,11 +14,22 @@ print_header <- function(fit, title) {
 }
 
 summary.rcredal <- function(object, ...) {
-  predicted <- as_levels(object, ask_model(object, "class", object$x))
+  class_summary(object, ask_model(object, "class", object$x), "")
+}
+
+# Unpruned trees learn their own rows by heart, so each row is judged by the other trees.
+summary.credal_forest <- function(object, ...) {
+  class_summary(object, max.col(object$oob_prob, "first"), ", out of bag")
+}
+
+class_summary <- function(fit, codes, remark) {
+  weights <- if (is.null(fit$weights)) rep(1L, length(codes)) else c(fit$weights)
+  classes <- list(given = fit$y, predicted = as_levels(fit, codes))
+  confusion <- as.table(tapply(weights, classes, sum, default = 0L))
   new_summary(
-    object,
-    confusion = table(given = object$y, predicted), accuracy = mean(predicted == object$y),
-    titles = c("Classes of the training rows", "Accuracy on the training rows")
+    fit,
+    confusion = confusion, accuracy = sum(diag(confusion)) / sum(confusion),
+    titles = paste0(c("Classes of the training rows", "Accuracy on the training rows"), remark)
   )
 }
 
@@ -26,7 +37,10 @@ summary.label_ranking <- function(object, ...) {
   new_summary(
     object,
     labels = label_counts(object), metrics = label_metrics(object, object$x, object$y),
-    titles = c("Labels of the training rows", "Metrics on the training rows")
+    titles = paste0(
+      c("Labels of the training rows", "Metrics on the training rows"),
+      if (!is.null(object$weights)) ", unweighted"
+    )
   )
 }
 

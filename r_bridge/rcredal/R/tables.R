@@ -45,7 +45,7 @@ python_table <- function(x, kinds = column_kinds(x)) {
     if (any(kinds == "text")) fail("The model has factors, which a sparse matrix cannot hold.")
     return(python_sparse(x))
   }
-  names <- as.list(enc2utf8(colnames(x)))
+  names <- as.list(python_text(colnames(x), "A column name"))
   if (is.matrix(x) && is.numeric(x) && !any(kinds == "text")) {
     return(list(names = names, cells = python_doubles(x)))
   }
@@ -68,19 +68,19 @@ python_column <- function(cells, kind, name) {
   if (!is.atomic(cells) && !inherits(cells, "POSIXlt") || is.complex(cells)) {
     fail("Column `", name, "` is of type ", typeof(cells), ", which cannot be a predictor.")
   }
+  where <- paste0("Column `", name, "`")
   if (is.factor(cells)) {
     levels <- levels(cells)
     levels[is.na(levels)] <- "<NA>" # addNA() makes missingness a category
-    return(python_codes(as.integer(cells), enc2utf8(levels), declared = TRUE))
+    return(python_codes(as.integer(cells), python_text(levels, where), declared = TRUE))
   }
   if (is.character(cells) || kind == "text") {
-    text <- enc2utf8(as.character(cells))
+    text <- python_text(cells, where)
     levels <- unique(text[!is.na(cells)])
     return(python_codes(match(text, levels), levels, declared = FALSE))
   }
   if (is.logical(cells)) return(python_codes(cells + 1L, c(FALSE, TRUE), declared = TRUE))
-  if (inherits(cells, "difftime")) units(cells) <- "secs"
-  list(cells = python_doubles(as.double(cells)))
+  list(cells = python_doubles(as_numbers(cells)))
 }
 
 python_codes <- function(codes, levels, declared) {

@@ -22,12 +22,19 @@ formula_training <- function(formula, data, na.action, call, caller) {
   # Prediction needs only the variables in use: with `y ~ . - id`, new data may lack `id`.
   variables <- attr(terms, "predvars")[c(1, used + 1)]
   names(variables) <- c("", names(frame)[used])
-  required <- all.vars(variables)
-  if (!is.null(data)) required <- intersect(required, names(data))
+  required <- row_variables(all.vars(variables), data, environment(terms), nrow(frame))
   c(training, list(terms = terms, variables = variables, required = required))
 }
 
+# What new data must bring: all that has a value for each row, but no constant such as `pi`.
+row_variables <- function(names, data, environment, n_rows) {
+  has_rows <- vapply(names, function(name) NROW(get0(name, environment)) == n_rows, NA)
+  is_required <- names %in% names(data) | has_rows & n_rows > 1
+  if (any(is_required)) names[is_required] else names
+}
+
 xy_training <- function(x, y, weights, subset, na.action, call) {
+  if (inherits(y, "formula")) fail("The formula comes first; in a pipe, write `formula = y ~ x`.")
   x <- as_table(x, "x")
   named <- !is.null(colnames(x))
   colnames(x) <- column_names(x, "V")
@@ -42,7 +49,16 @@ xy_training <- function(x, y, weights, subset, na.action, call) {
   if (!is.null(subset)) training <- keep_rows(training, subset_rows(subset, x))
   training <- drop_unknown_responses(apply_na_action(training, match.fun(na.action)))
   if (length(training$rows) == 0) fail("There are no rows to learn from.")
+  if (!is.null(weights)) check_weights(training$weights, training$rows)
   training
+}
+
+check_weights <- function(weights, rows) {
+  wrong <- which(!is.finite(weights) | weights < 0)[1]
+  if (!is.na(wrong)) {
+    fail("`weights` must be finite and at least 0; row ", rows[wrong], " has ", weights[wrong], ".")
+  }
+  if (all(weights == 0)) fail("All `weights` are 0, so there are no rows to learn from.")
 }
 
 subset_rows <- function(subset, x) {
@@ -121,16 +137,28 @@ new_fit <- function(training, estimator, parameters, class) {
 
 # The columns of `newdata` that the fit uses, in its order.
 new_predictors <- function(fit, newdata) {
-  if (!is.null(fit$terms) && !is_sparse(newdata)) {
-    newdata <- as.data.frame(newdata, optional = TRUE)
-    require_columns(fit$required, names(newdata))
-    columns <- eval(fit$variables, newdata, environment(fit$terms))
-    if (any(vapply(columns, NROW, 0) != nrow(newdata))) {
-      fail("Some variables of the formula are not in `newdata`, and have another number of rows.")
-    }
-    newdata <- structure(columns, class = "data.frame", row.names = .row_names_info(newdata, 0L))
+  if (!is.null(fit$terms)) newdata <- formula_predictors(fit, newdata)
+  x <- match_columns(fit, as_table(newdata, "newdata"))
+  require_same_time_classes(fit$x, x)
+  x
+}
+
+formula_predictors <- function(fit, newdata) {
+  if (is_sparse(newdata)) {
+    require_columns(fit$required, colnames(newdata))
+    if (all(vapply(as.list(fit$variables), is.name, NA))) return(newdata)
+    newdata <- as.matrix(newdata[, fit$required, drop = FALSE]) # a term such as log(x) is dense
   }
-  x <- as_table(newdata, "newdata")
+  newdata <- as.data.frame(newdata, optional = TRUE)
+  require_columns(fit$required, names(newdata))
+  columns <- eval(fit$variables, newdata, environment(fit$terms))
+  if (any(vapply(columns, NROW, 0) != nrow(newdata))) {
+    fail("Some variables of the formula are not in `newdata`, and have another number of rows.")
+  }
+  structure(columns, class = "data.frame", row.names = .row_names_info(newdata, 0L))
+}
+
+match_columns <- function(fit, x) {
   wanted <- colnames(fit$x)
   if (fit$named && !is.null(colnames(x))) {
     if (ncol(x) == length(wanted)) colnames(x) <- column_names(x, "V")

@@ -19,13 +19,22 @@ credal_forest <- function(x, ...) UseMethod("credal_forest", formula_or_table(x,
 credal_forest.formula <- function(formula, data = NULL, s = 1, ...,
                                   weights, subset, na.action = na.pass) {
   training <- formula_training(formula, data, na.action, match.call(), parent.frame())
-  fit_trees(training, "CredalForestClassifier", with_seed(list(s = s, ...)), "credal_forest")
+  fit_forest(training, list(s = s, ...))
 }
 
 credal_forest.default <- function(x, y, s = 1, ...,
                                   weights = NULL, subset = NULL, na.action = na.pass) {
-  training <- xy_training(x, y, weights, subset, na.action, match.call())
-  fit_trees(training, "CredalForestClassifier", with_seed(list(s = s, ...)), "credal_forest")
+  fit_forest(xy_training(x, y, weights, subset, na.action, match.call()), list(s = s, ...))
+}
+
+fit_forest <- function(training, parameters) {
+  fit <- fit_trees(training, "CredalForestClassifier", with_seed(parameters), "credal_forest")
+  attribute <- function(name) python("attribute", python_model(fit), name)
+  fit$importance <- stats::setNames(c(attribute("feature_importances_")), colnames(fit$x))
+  names <- list(rownames(fit$x), levels(fit$y))
+  fit$oob_prob <- matrix(0, nrow(fit$x), nlevels(fit$y), dimnames = names)
+  fit$oob_prob[, c(attribute("classes_"))] <- attribute("oob_proba_")
+  fit
 }
 
 fit_trees <- function(training, estimator, parameters, class) {
@@ -88,23 +97,29 @@ print.credal_forest <- function(x, ...) {
 
 # One row for each node, parents first; `parent` is a row of this table.
 tree_nodes <- function(fit, digits) {
-  raw <- lapply(python("tree_nodes", python_model(fit), as.list(colnames(fit$x))), unlist)
+  # Python escapes odd names in its conditions, so it gets the columns' positions as their names.
+  positions <- as.character(seq_len(ncol(fit$x)))
+  raw <- lapply(python("tree_nodes", python_model(fit), as.list(positions)), unlist)
+  column <- match(raw$feature, positions)
   of_prediction <- function(prefix) {
     columns <- paste0(prefix, raw$prediction)
     vapply(seq_along(columns), function(i) raw[[columns[i]]][i], 0)
   }
   parent <- match(raw$parent, raw$node)
-  feature <- raw$feature[parent]
-  branch <- substring(raw$condition, nchar(feature) + 2)
-  is_logical <- column_kinds(fit$x)[match(feature, colnames(fit$x))] %in% "logical"
+  branch <- sub("^[0-9]+ ", "", raw$condition)
+  is_logical <- column_kinds(fit$x)[column[parent]] %in% "logical"
   branch[is_logical] <- toupper(branch[is_logical])
   is_cut <- !is.na(raw$threshold[parent])
-  thresholds <- vapply(raw$threshold[parent][is_cut], format, "", digits = digits)
+  thresholds <- vapply(parent[is_cut], function(node) {
+    cells <- if (is.data.frame(fit$x)) fit$x[[column[node]]]
+    format(like_column(raw$threshold[node], cells), digits = digits)
+  }, "")
   branch[is_cut] <- paste(ifelse(duplicated(parent)[is_cut], ">", "<="), thresholds)
   count <- function(weight) formatC(weight, format = "f", digits = 2, drop0trailing = TRUE)
   data.frame(
     parent, branch,
-    depth = c(raw$depth), is_leaf = c(raw$is_leaf), feature = raw$feature,
+    depth = c(raw$depth), is_leaf = c(raw$is_leaf),
+    feature = encodeString(colnames(fit$x)[column]),
     class = as_levels(fit, raw$prediction),
     rows = paste0(count(of_prediction("count_")), "/", count(raw$weight)),
     interval = sprintf("[%.2f, %.2f]", of_prediction("lower_"), of_prediction("upper_"))

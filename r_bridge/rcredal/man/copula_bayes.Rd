@@ -44,7 +44,7 @@ copula_bayes(x, ...)
   \item{\code{shrinkage = "auto"}}{How far correlations are pulled towards 0, from 0 to 1. By default
     it is chosen by cross-validation.}
   \item{\code{priors}}{Class probabilities, named or in the order of the levels. By default the
-    class frequencies.}
+    class frequencies. The prior of a level without rows is shared among the others, in proportion.}
   \item{\code{n_jobs}}{The number of threads.}
 }
 }

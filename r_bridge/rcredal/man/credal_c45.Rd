@@ -29,7 +29,8 @@ credal_forest(x, ...)
   weights = NULL, subset = NULL, na.action = na.pass)
 }
 \arguments{
-  \item{formula}{The class on the left, and predictors joined by \code{+} on the right.}
+  \item{formula}{The class on the left, and predictors joined by \code{+} on the right. Terms
+    may be transformed; interactions and offsets are refused.}
   \item{data}{A data frame with the variables of \code{formula}.}
   \item{x}{A data frame, matrix or sparse matrix of predictors.}
   \item{y}{The classes: a factor, or a vector that \code{as.factor} makes one of.}
@@ -60,6 +61,8 @@ credal_forest(x, ...)
 \value{
 A fit with methods for \code{\link[=predict.credal_c45]{predict}},
 \code{\link[=summary.rcredal]{print, summary}} and \code{\link[=plot.credal_c45]{plot}}.
+A forest also holds \code{importance}, a value for each predictor, and \code{oob_prob}, each training
+row's probabilities from the trees that did not draw it.
 }
 \references{
 Mantas and Abellán (2014), Credal-C4.5: decision tree based on imprecise probabilities to classify

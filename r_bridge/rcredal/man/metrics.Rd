@@ -31,7 +31,8 @@ set_scores(truth, sets, classes = colnames(sets))
   \item{truth}{A table of 0 and 1, or logicals, with a column for each label. For \code{set_scores},
     a vector of classes.}
   \item{predicted, scores}{Predicted labels, or scores of which the highest ranks first. If they have
-    the column names of \code{truth} they are matched by name, and otherwise by position.}
+    the column names of \code{truth} they are matched by name, and otherwise by position.
+    Names that agree only in part must stand at the same positions.}
   \item{average}{Over rows (\code{"samples"}), over labels (\code{"macro"}), or one value from all
     cells (\code{"micro"}).}
   \item{ties}{For equal scores: \code{"neutral"} is the exact mean over all their orders,

@@ -19,7 +19,7 @@
 \arguments{
   \item{object}{A fit.}
   \item{newdata}{The rows to predict; by default the training rows. Columns are matched by name, or
-    by position if either side has no names. Categories are matched by value, and an unknown one
+    by position if either side has no names; a formula always needs names. Categories are matched by value, and an unknown one
     counts as missing, with a warning.}
   \item{type}{What to return; see below.}
   \item{\dots}{Must be empty.}

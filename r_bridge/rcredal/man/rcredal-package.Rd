@@ -17,7 +17,8 @@ folder, and name that Python in the environment variable \env{RETICULATE_PYTHON}
 arrive as ordinary R conditions; where they give the position of a row, it counts from 0.
 }
 \section{Data}{
-Factors, characters and logicals are categorical. Numbers, dates and durations are numeric.
+Factors, characters and logicals are categorical. So are ordered factors: a split has a branch for
+each level. Numbers, dates, times and durations are numeric, and must keep their class in new data.
 \code{NA} is a missing value in all of them. A sparse matrix of the \pkg{Matrix} package stays
 sparse. Rows with a missing response are left out, with a warning.
 }

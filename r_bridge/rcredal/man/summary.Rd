@@ -1,11 +1,13 @@
 \name{summary.rcredal}
 \alias{summary.rcredal}
+\alias{summary.credal_forest}
 \alias{summary.label_ranking}
 \alias{print.credal_c45}
 \title{Print and Summarise Fits}
 \description{
 \code{print} describes a fit; for a tree it gives one line for each branch. \code{summary} adds how
-the fit does on its training rows, unweighted, which flatters it.
+the fit does on its training rows, which flatters it; but a \code{\link{credal_forest}} judges each row
+by the trees that did not draw it. Classes are counted with their weights, and labels without.
 }
 \usage{
 \method{print}{credal_c45}(x, max_depth = Inf, digits = getOption("digits"), ...)

@@ -82,3 +82,36 @@ test_that("mistakes are plain errors that name the cause", {
   expect_error(predict(fit, transform(iris, Petal.Width = factor(Petal.Width))), "must be numeric")
   expect_error(predict(fit, new_data = iris), "new_data")
 })
+
+test_that("a formula's terms are evaluated on sparse rows too", {
+  fit <- credal_c45(Species ~ log(Petal.Width), iris)
+  sparse <- Matrix::Matrix(as.matrix(iris[1:4]), sparse = TRUE)
+  expect_identical(predict(fit, sparse), predict(fit))
+  plain <- credal_c45(Species ~ ., iris)
+  expect_identical(predict(plain, sparse[, 4:1]), predict(plain))
+  colnames(sparse) <- NULL
+  expect_error(predict(fit, sparse[, 4, drop = FALSE]), "lacks these columns: Petal.Width")
+})
+
+test_that("new data bring a formula's variables from outside the data, but not its constants", {
+  width <- iris$Petal.Width
+  species <- iris$Species
+  fits <- list(credal_c45(species ~ I(width * pi)), credal_c45(Species ~ I(width * pi), iris))
+  for (fit in fits) {
+    expect_identical(predict(fit, data.frame(width = 0.1)), species[1])
+    expect_error(predict(fit, iris[150:1, ]), "lacks these columns: width")
+  }
+})
+
+test_that("bad weights, options and text are named in R's terms", {
+  weights <- replace(rep(1, 150), 60, NA)
+  expect_error(credal_c45(Species ~ ., iris, weights = weights, subset = 51:150), "row 60 has NA")
+  expect_length(predict(credal_c45(Species ~ ., iris, weights = weights, na.action = na.omit)), 149)
+  expect_error(copula_bayes(Species ~ ., iris, weights = rep(0, 150)), "All `weights` are 0")
+  expect_error(credal_c45(Species ~ ., iris, max_depth = NA_integer_), "`max_depth` cannot be NA")
+  expect_error(iris |> credal_c45(Species ~ .), "formula comes first")
+  expect_s3_class(iris |> credal_c45(formula = Species ~ .), "credal_c45")
+  town <- c("Z\xfcrich", "Bern")
+  Encoding(town) <- "UTF-8"
+  expect_error(credal_c45(data.frame(town), 1:2), "`town` has text that is not valid UTF-8")
+})

@@ -47,3 +47,30 @@ test_that("every fit prints, summarises and plots, and leaves the device's setti
     expect_equal(graphics::par("mar", "oma", "mfrow", "xpd"), before)
   }
 })
+
+test_that("a summary counts a row as often as its weight", {
+  weights <- rep(c(2, 0, 1), each = 50)
+  weighted <- summary(credal_c45(Species ~ ., iris, weights = weights))
+  repeated <- summary(credal_c45(Species ~ ., iris[rep(1:150, weights), ]))
+  expect_equal(weighted[c("confusion", "accuracy")], repeated[c("confusion", "accuracy")])
+})
+
+test_that("a forest's summary does not take noise for skill", {
+  set.seed(1)
+  y <- factor(sample(c("a", "b"), 300, TRUE), c("none", "a", "b"))
+  forest <- credal_forest(matrix(stats::rnorm(1500), 300), y, s = 0, n_estimators = 30)
+  beyond_chance <- 0.5 + 5 * sqrt(0.25 / 300)
+  expect_gt(mean(predict(forest) == y), beyond_chance)
+  expect_lt(summary(forest)$accuracy, beyond_chance)
+  expect_equal(unname(rowSums(forest$oob_prob[, c("a", "b")])), rep(1, 300))
+  expect_named(forest$importance, paste0("V", 1:5))
+})
+
+test_that("the prior of a level without rows goes to the others", {
+  two <- iris[51:150, ]
+  expect_equal(
+    probabilities(copula_bayes(Species ~ ., two, priors = c(0.5, 0.1, 0.4))),
+    probabilities(copula_bayes(Species ~ ., two, priors = c(0, 0.2, 0.8)))
+  )
+  expect_error(copula_bayes(Species ~ ., two, priors = c(1, 1, 1)), "sum to 1")
+})

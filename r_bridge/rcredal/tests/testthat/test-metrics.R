@@ -32,3 +32,9 @@ test_that("the tests equal R's own", {
   chi <- friedman.test(cbind(a, b, 1.5))$statistic[[1]]
   expect_equal(friedman(cbind(a, b, 1.5), TRUE)$statistic, c(F = 7 * chi / (16 - chi)))
 })
+
+test_that("a label is never scored against another one's column", {
+  truth <- cbind(a = 1, b = 0, c = 0)
+  expect_error(hamming_loss(truth, cbind(b = 0, a = 1, d = 0)), "different labels")
+  expect_identical(hamming_loss(truth, cbind(p1 = 1, p2 = 0, p3 = 0)), 0)
+})

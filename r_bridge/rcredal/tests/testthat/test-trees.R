@@ -78,3 +78,8 @@ test_that("a tree prints its branches in R's words", {
   expect_match(printed(fit, max_depth = 0), "root: setosa (50/150)", fixed = TRUE)
   expect_identical(summary(fit)$accuracy, mean(predict(fit, iris) == iris$Species))
 })
+
+test_that("a line break in a name stays on its line", {
+  x <- data.frame("a\nb" = rep(c("u", "v"), 5), check.names = FALSE)
+  expect_match(printed(credal_c45(x, rep(1:2, 5))), "a\\nb = u: 1", fixed = TRUE)
+})
