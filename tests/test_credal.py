@@ -58,6 +58,7 @@ def test_s_of_zero_is_shannon():
     assert credal.upper_entropy([3, 0, 9.5], s=0) == pytest.approx(entropy([3, 9.5], base=2))
 
 
+@pytest.mark.filterwarnings("ignore:Values in x were outside bounds")
 def test_no_optimiser_finds_more_entropy_in_the_intervals():
     rng = np.random.default_rng(1)
     for _ in range(40):

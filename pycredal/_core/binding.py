@@ -16,7 +16,7 @@ if lib.CREDAL_INTERFACE_VERSION != _INTERFACE_VERSION:
         "rebuild it with `pip install .` in the checkout."
     )
 
-_DTYPES = {
+_DTYPES: dict[str, np.dtype[Any]] = {
     "double": np.dtype(np.float64),
     "float": np.dtype(np.float32),
     **{f"{name}_t": np.dtype(name) for name in ("int8", "int16", "int32", "int64")},

@@ -8,8 +8,9 @@ from numpy.typing import NDArray
 
 from pycredal._core.binding import Struct, check, lib, pointer
 
-_NODE_DTYPES = {"feature": np.int32, "child": np.int32, "threshold": np.float64}
-_DTYPES = {"offsets": np.int64, **_NODE_DTYPES, "n_categories": np.int32}
+_Dtypes = dict[str, type[np.generic]]
+_NODE_DTYPES: _Dtypes = {"feature": np.int32, "child": np.int32, "threshold": np.float64}
+_DTYPES: _Dtypes = {"offsets": np.int64, **_NODE_DTYPES, "n_categories": np.int32}
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,8 +33,9 @@ class TreeTable:
 
     def __post_init__(self) -> None:
         is_short = np.asarray(self.counts).dtype.itemsize == 4
-        for name, dtype in {**_DTYPES, "counts": np.float32 if is_short else np.float64}.items():
+        for name, dtype in _DTYPES.items():
             self._freeze(name, dtype)
+        self._freeze("counts", np.float32 if is_short else np.float64)
         if self.n_trees < 0 or self.n_classes < 1:
             check(lib.CREDAL_ERR_BAD_MODEL)
         n_nodes = len(self.counts)
@@ -81,8 +83,8 @@ class TreeTable:
         """Return trees ``start:stop``, sharing this table's memory."""
         offsets = self.offsets[start : stop + 1]
         nodes = slice(offsets[0], offsets[-1])
-        columns = (getattr(self, name)[nodes] for name in (*_NODE_DTYPES, "counts"))
-        return TreeTable(offsets - offsets[0], *columns, self.n_categories)  # type: ignore[call-arg]
+        columns = {name: getattr(self, name)[nodes] for name in (*_NODE_DTYPES, "counts")}
+        return TreeTable(offsets - offsets[0], **columns, n_categories=self.n_categories)
 
 
 class TableJoiner:

@@ -63,9 +63,9 @@ def log_densities() -> Iterator[Row]:
             if d > 4 and name in ("frank", "gumbel"):
                 continue  # statsmodels has these densities in up to four dimensions
             u, theirs = ours.sample(100_000, random_state=0), statsmodels_copula(ours)
-            times = (best_time(partial(copula.logpdf, u)) for copula in (ours, theirs))
+            our_time, their_time = (best_time(partial(c.logpdf, u)) for c in (ours, theirs))
             work = f"log-density, {name}, 100,000 × {d}"
-            measured.append(speed_row(work, "statsmodels", *times, at_least=1))
+            measured.append(speed_row(work, "statsmodels", our_time, their_time, 1))
             yield measured[-1]
     yield mean_row("log-densities", measured, at_least=5)
 

@@ -81,8 +81,10 @@ def rows() -> Iterator[Row]:
     for noise in (0.0, 0.1):
         for name in _SETS:
             fold = first_fold(name, noise)
-            times = (best_time(partial(each, fold)) for each in (rank, rank_with_scikit_learn))
-            row = speed_row(f"label ranking, {name}, {noise:.0%} noise", _PEER, *times)  # type: ignore[arg-type]
+            ours, theirs = (
+                best_time(partial(each, fold)) for each in (rank, rank_with_scikit_learn)
+            )
+            row = speed_row(f"label ranking, {name}, {noise:.0%} noise", _PEER, ours, theirs)
             measured[name, noise] = row
             yield row
     five = [measured[name, 0.0] for name in _SETS if name != "cal500"]
