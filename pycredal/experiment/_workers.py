@@ -12,6 +12,7 @@ from concurrent.futures import BrokenExecutor
 from itertools import groupby
 
 from sklearn.utils.parallel import Parallel, delayed
+from threadpoolctl import threadpool_limits
 
 from pycredal._parallel import Job, interruptible, n_workers
 from pycredal.datasets import Dataset
@@ -28,11 +29,22 @@ def run_locally(
 ) -> None:
     """Call ``consume(unit, outcome)`` in this thread for each unit, as soon as it is done."""
     width = n_workers(n_jobs)
-    if width == 1:
+    with _one_blas_thread():
+        if width > 1:
+            _run_at_once(units, datasets, consume, width)
+            return
         for unit in units:
             consume(unit, interruptible(functools.partial(run_unit, unit, datasets[unit.dataset])))
-        return
 
+
+def _one_blas_thread() -> contextlib.AbstractContextManager[object]:
+    """BLAS rounds differently on more threads, and joblib sets their number by that of the jobs."""
+    return threadpool_limits(1, user_api="blas")
+
+
+def _run_at_once(
+    units: Sequence[Unit], datasets: dict[str, Dataset], consume: Consumer, width: int
+) -> None:
     pool = _Pool(datasets, consume, use_threads=all(unit.is_thread_safe for unit in units))
     room = _memory.available()
     tight = {name for name, data in datasets.items() if width * _memory.guess(data) > room}
@@ -121,7 +133,7 @@ def _work(caller: int, task: tuple[int, Unit, Dataset]) -> tuple[int, Outcome]:
     if os.getpid() == caller or threading.current_thread() is not threading.main_thread():
         return index, run_unit(unit, dataset)
     _follow_parent()
-    with warnings.catch_warnings(record=True) as caught:
+    with warnings.catch_warnings(record=True) as caught, _one_blas_thread():
         outcome = run_unit(unit, dataset)
     outcome.warnings = list(dict.fromkeys(str(warning.message) for warning in caught))
     return index, outcome

@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 from sklearn.naive_bayes import GaussianNB
 from sklearn.svm import LinearSVC
+from threadpoolctl import threadpool_info, threadpool_limits
 
 from pycredal.experiment import _memory, compare
 
@@ -34,6 +35,19 @@ def test_processes_give_the_results_of_one_job_and_pass_warnings_on():
     with pytest.warns(UserWarning, match="own: a doubt"):
         parallel = compare(learners, **experiment, n_jobs=2)
     pd.testing.assert_frame_equal(parallel.scores, compare(learners, **experiment).scores)
+
+
+@pytest.mark.parametrize("n_jobs", [1, 2])
+def test_a_fit_has_one_blas_thread_however_many_jobs_run(n_jobs):
+    def n_threads(*_):
+        blas = [pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"]
+        return max(blas, default=1)
+
+    with threadpool_limits(2), joblib.parallel_config(backend="loky", inner_max_num_threads=2):
+        before = n_threads()
+        results = compare(BAYES, ["iris"], cv=2, metrics={"threads": n_threads}, n_jobs=n_jobs)
+        assert n_threads() == before
+    assert results.scores["value"].tolist() == [1, 1]
 
 
 def test_a_learner_that_kills_its_process_costs_no_other_result():
