@@ -24,8 +24,9 @@ from pycredal.experiment._noise import SCHEMES
 from pycredal.experiment._tables import percent
 from pycredal.metrics._ranking import TIE_RULES
 from pycredal.plots._axes import INSTALL_ADVICE
-from pycredal.report import to_text, write_report
 from pycredal.report._figures import can_draw
+from pycredal.report._folder import write_report
+from pycredal.report._text import to_text
 
 _TREES = ["c45", "credal-c45"]
 _FOR_NUMBERS = ["naive-kernel", "copula-gaussian"]
@@ -214,9 +215,9 @@ def _command(sources: list[str], learners: list[str], args: argparse.Namespace) 
 
 
 def _account(results: Results, args: argparse.Namespace, seconds: float) -> str:
-    setup = results.setup
+    setup = results._setup
     n_fits = len(setup.datasets) * len(setup.learners) * len(setup.noise)
     text = f"{n_fits * args.folds * args.repeats} fits in {seconds:.1f} s"
     if args.out is not None:
-        text += f" ({results.n_reused} from the store); see {args.out / 'report.html'}"
+        text += f" ({results._n_reused} from the store); see {args.out / 'report.html'}"
     return text

@@ -119,7 +119,7 @@ def compare(
         scores = opened.begin(dataclasses.asdict(setup), cells)
         missing = _missing(units, scores)
         scores |= _run(missing, data, opened, n_jobs)
-    results = Results(setup, cells, scores, n_reused=len(units) - len(missing))
+    results = Results._of(setup, cells, scores, n_reused=len(units) - len(missing))
     if results.scores.empty:
         raise ValueError(f"Every fit failed. {describe_failures(results)[0]}")
     for message in describe_failures(results):

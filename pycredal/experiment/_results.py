@@ -48,10 +48,6 @@ class Results:
         ``fold``, ``metric`` and ``value``. Losses are not negated.
     failures : data frame
         One row for each value that could not be computed, with ``error`` in place of ``value``.
-    setup
-        The experiment's settings, the data sets' statistics and the packages' versions.
-    n_reused : int
-        The number of fits whose results came from the store.
 
     Examples
     --------
@@ -63,17 +59,32 @@ class Results:
     0    iris   guess    0.0  accuracy  0.33  0.0      5
     """
 
-    def __init__(
-        self, setup: Setup, cells: list[Cell], scores: dict[str, Score], n_reused: int = 0
-    ) -> None:
-        self.setup = setup
-        self.n_reused = n_reused
+    scores: pd.DataFrame
+    failures: pd.DataFrame
+    _setup: Setup
+    _n_reused: int  # fits whose results came from the store
+    _n_wanted: pd.Series
+
+    def __init__(self) -> None:
+        raise TypeError("Results come from compare or from Results.load.")
+
+    @classmethod
+    def _of(
+        cls, setup: Setup, cells: list[Cell], scores: dict[str, Score], n_reused: int = 0
+    ) -> "Results":
+        self = cls.__new__(cls)
+        self._setup = setup
+        self._n_reused = n_reused
         known = [(*cell[:-1], scores[cell.key]) for cell in cells if cell.key in scores]
         values = [row for row in known if not isinstance(row[-1], str)]
         errors = [row for row in known if isinstance(row[-1], str)]
         self.scores = pd.DataFrame(values, columns=[*_PLACE, "value"]).astype({"value": float})
         self.failures = pd.DataFrame(errors, columns=[*_PLACE, "error"])
         self._n_wanted = pd.DataFrame(cells).groupby(_GROUP, sort=False).size()
+        return self
+
+    setup = property(lambda self: self._setup)
+    n_reused = property(lambda self: self._n_reused)
 
     @classmethod
     def load(cls, store: str | os.PathLike[str]) -> "Results":
@@ -90,7 +101,7 @@ class Results:
                 "run it again to finish it.",
                 stacklevel=2,
             )
-        return cls(Setup(**setup), cells, scores)
+        return cls._of(Setup(**setup), cells, scores)
 
     def summary(self) -> pd.DataFrame:
         """Return ``mean``, ``std`` and ``folds`` by data set, learner, noise level and metric.
@@ -104,7 +115,7 @@ class Results:
         """Return a metric's means at one noise level, as data sets by learners."""
         level = self._check_choice(metric, noise)
         means = self._summary["mean"].xs((level, metric), level=("noise", "metric")).unstack()
-        return means.reindex(index=list(self.setup.datasets), columns=list(self.setup.learners))
+        return means.reindex(index=list(self._setup.datasets), columns=list(self._setup.learners))
 
     def tests(self, control: str | None = None, correction: str | None = None) -> pd.DataFrame:
         """Compare learners in pairs across the data sets, by two-sided Wilcoxon tests at 0.05.
@@ -127,8 +138,8 @@ class Results:
             ``pvalue``, ``adjusted_pvalue``, ``winner`` (missing unless the difference is
             ``significant``), ``n_datasets``, and the names of those ``left_out``.
         """
-        if control is not None and control not in self.setup.learners:
-            names = ", ".join(self.setup.learners)
+        if control is not None and control not in self._setup.learners:
+            names = ", ".join(self._setup.learners)
             raise ValueError(f"control must be one of the learners {names}; got {control!r}.")
         rows = [
             (c.metric, c.noise, *dataclasses.astuple(p), p.winner is not None, *used)
@@ -158,8 +169,8 @@ class Results:
         return _latex.tables(self._findings.all_tables())
 
     def __repr__(self) -> str:
-        learners, datasets = ", ".join(self.setup.learners), ", ".join(self.setup.datasets)
-        levels = ", ".join(map(percent, self.setup.noise))
+        learners, datasets = ", ".join(self._setup.learners), ", ".join(self._setup.datasets)
+        levels = ", ".join(map(percent, self._setup.noise))
         return f"<Results of {learners} on {datasets} at {levels} noise>"
 
     @functools.cached_property
@@ -175,10 +186,10 @@ class Results:
         """The one computation behind every table, sentence and diagram of a report."""
         comparisons = {(c.metric, c.noise): c for c in self._comparisons(None, "holm")}
         return Findings(
-            datasets=list(self.setup.datasets),
-            learners=list(self.setup.learners),
-            noise=self.setup.noise,
-            higher_is_better=self.setup.higher_is_better,
+            datasets=list(self._setup.datasets),
+            learners=list(self._setup.learners),
+            noise=self._setup.noise,
+            higher_is_better=self._setup.higher_is_better,
             means=self._summary["mean"].to_dict(),
             deviations=self._summary["std"].to_dict(),
             comparisons=comparisons,
@@ -197,18 +208,18 @@ class Results:
                 control=control,
                 correction=correction,
             )
-            for metric, higher_is_better in self.setup.higher_is_better.items()
-            for noise in self.setup.noise
+            for metric, higher_is_better in self._setup.higher_is_better.items()
+            for noise in self._setup.noise
         ]
 
     def _check_choice(self, metric: str, noise: float) -> float:
         """Return the experiment's own float for the level `noise`."""
-        if metric not in self.setup.higher_is_better:
-            names = ", ".join(self.setup.higher_is_better)
+        if metric not in self._setup.higher_is_better:
+            names = ", ".join(self._setup.higher_is_better)
             raise ValueError(f"metric must be one of {names}; got {metric!r}.")
-        nearest = min(self.setup.noise, key=lambda level: abs(level - noise))
+        nearest = min(self._setup.noise, key=lambda level: abs(level - noise))
         if not math.isclose(nearest, noise):
-            raise ValueError(f"noise must be one of the levels {self.setup.noise}; got {noise!r}.")
+            raise ValueError(f"noise must be one of the levels {self._setup.noise}; got {noise!r}.")
         return nearest
 
 
@@ -217,7 +228,7 @@ def describe_failures(results: Results) -> list[str]:
     sentences = []
     for (learner, dataset), rows in results.failures.groupby(["learner", "dataset"], sort=False):
         metrics = rows["metric"].unique()
-        is_partial = len(metrics) < len(results.setup.higher_is_better)
+        is_partial = len(metrics) < len(results._setup.higher_is_better)
         what = f" for {', '.join(metrics)}" if is_partial else ""
         sentences.append(f"{learner} failed on {dataset}{what}: {rows['error'].iloc[0]}")
     return sentences

@@ -39,7 +39,7 @@ def noise_curves(
     >>> noise_curves(results, "accuracy").get_title()
     'iris'
     """
-    metric, levels = choose_metric(results, metric), sorted(results.setup.noise)
+    metric, levels = choose_metric(results, metric), sorted(results._setup.noise)
     compared = [results._comparison(metric, level).means for level in levels]
     datasets = _choose_datasets(results, dataset)
     if dataset is None:
@@ -94,7 +94,7 @@ def boxplot(
     """
     metric = choose_metric(results, metric)
     level = results._check_choice(metric, choose_noise(results, noise))
-    datasets, learners = _choose_datasets(results, dataset), list(results.setup.learners)
+    datasets, learners = _choose_datasets(results, dataset), list(results._setup.learners)
     scores = results.scores.dropna()
     scores = scores[(scores["metric"] == metric) & (scores["noise"] == level)]
     has_mean = results.table(metric, level).notna()
@@ -134,15 +134,15 @@ def boxplot(
 def choose_metric(results: Results, metric: str | None) -> str:
     if not isinstance(results, Results):
         raise TypeError(f"results must come from compare, got {type(results).__name__}.")
-    return next(iter(results.setup.higher_is_better)) if metric is None else metric
+    return next(iter(results._setup.higher_is_better)) if metric is None else metric
 
 
 def choose_noise(results: Results, noise: float | None) -> float:
-    return results.setup.noise[0] if noise is None else noise
+    return results._setup.noise[0] if noise is None else noise
 
 
 def _choose_datasets(results: Results, dataset: str | None) -> list[str]:
-    names = list(results.setup.datasets)
+    names = list(results._setup.datasets)
     if dataset is not None and dataset not in names:
         raise ValueError(f"dataset must be one of {', '.join(names)}; got {dataset!r}.")
     return names if dataset is None else [dataset]
@@ -159,7 +159,7 @@ def _name_ticks(ax: Any, positions: Any, names: list[str]) -> None:
 
 
 def _finish(ax: Any, results: Results, metric: str, title: str, handles: list[Any]) -> None:
-    better = "higher" if results.setup.higher_is_better[metric] else "lower"
+    better = "higher" if results._setup.higher_is_better[metric] else "lower"
     ax.set_ylabel(f"{literal(title_of(metric))} ({better} is better)")
     ax.set_title(title)
     ax.spines[["top", "right"]].set_visible(False)
@@ -169,5 +169,5 @@ def _finish(ax: Any, results: Results, metric: str, title: str, handles: list[An
         # Names are set afterwards, because a legend drops those that begin with an underscore.
         blanks = [" "] * len(handles)
         legend = ax.legend(handles, blanks, loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
-        for text, name in zip(legend.get_texts(), results.setup.learners, strict=True):
+        for text, name in zip(legend.get_texts(), results._setup.learners, strict=True):
             text.set_text(literal(name))

@@ -1,6 +1,3 @@
-"""An experiment's results for people to read: as text, and as a folder with a web page."""
+"""What the command line makes of results: text, CSV and a web page. No name here is public."""
 
-from pycredal.report._folder import write_report
-from pycredal.report._text import to_text
-
-__all__ = ["to_text", "write_report"]
+from pycredal.report._folder import write_report as write_report

@@ -31,7 +31,7 @@ def can_draw() -> bool:
 
 def figures_of(results: Results, metric: str) -> list[list[Image]]:
     """Return the noise curves with the box plots, and the critical-difference diagrams."""
-    setup, title = results.setup, title_of(metric)
+    setup, title = results._setup, title_of(metric)
     n_learners = len(setup.learners)
     names_width = 0.07 * max(map(len, setup.learners))  # sizes are in inches
     width, height = max(5.5, 4 + names_width), max(3.0, 0.6 + 0.2 * n_learners)

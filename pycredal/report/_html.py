@@ -25,7 +25,7 @@ def to_html(results: Results, command: str | None) -> str:
     environment.filters.update(spans=_spans, parts=_parts, percent=percent)
     has_figures = can_draw()
     return environment.get_template("report.html.jinja").render(
-        setup=results.setup,
+        setup=results._setup,
         protocol=describe_protocol(results),
         verdict=verdict(results),
         failures=describe_failures(results),

@@ -43,7 +43,7 @@ def to_text(results: Results) -> str:
     if losses:
         legend += f" Lower is better for {', '.join(losses)}."
     blocks = [paragraph(describe_protocol(results)) + "\n" + paragraph(legend)]
-    for name, facts in results.setup.datasets.items():
+    for name, facts in results._setup.datasets.items():
         blocks.append(format_table(_of_dataset(findings, name, facts)))
     if across := _across_datasets(findings):
         blocks.append(f"{format_table(across)}\n* {across.mark}")

@@ -15,7 +15,7 @@ from pycredal.experiment._tables import Findings, noise_title, title_of
 
 
 def describe_protocol(results: Results) -> str:
-    setup = results.setup
+    setup = results._setup
     text = f"{setup.cv}-fold cross-validation" if isinstance(setup.cv, int) else f"Folds {setup.cv}"
     if setup.repeats > 1:
         text += f", repeated {setup.repeats} times"

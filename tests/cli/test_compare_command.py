@@ -8,7 +8,7 @@ import pytest
 from pycredal import C45Classifier, CalibratedLabelRanking, CredalC45Classifier
 from pycredal.cli import main
 from pycredal.experiment import Results, compare
-from pycredal.report import to_text
+from pycredal.report._text import to_text
 
 
 @pytest.fixture
@@ -59,7 +59,7 @@ def test_out_works_without_matplotlib_and_says_how_to_repeat_the_run(run, tmp_pa
     assert err.startswith("pycredal: warning: matplotlib is missing")
     names = {path.name for path in (tmp_path / "results").iterdir()}
     assert names == {"store.sqlite", "scores.csv", "tables.tex", "report.html"}
-    assert Results.load("results").setup.noise == [0.007]
+    assert Results.load("results")._setup.noise == [0.007]
 
     page = (tmp_path / "results" / "report.html").read_text(encoding="utf-8")
     assert "<img" not in page

@@ -142,7 +142,7 @@ def test_own_scorers_keep_their_direction_and_losses_their_sign():
     }
     results = compare(BAYES, [IRIS], metrics=scorers)
     np.testing.assert_allclose(values(results, "wrong"), 1 - values(results, "right"))
-    assert results.setup.higher_is_better == {"wrong": False, "right": True}
+    assert results._setup.higher_is_better == {"wrong": False, "right": True}
 
     ours = compare({"d": DummyClassifier()}, [LABELLED], metrics={"h": get_scorer("hamming_loss")})
     assert (values(ours, "h") > 0).all()

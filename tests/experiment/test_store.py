@@ -56,14 +56,14 @@ def iris_with(**changes):
 def test_a_changed_command_reuses_exactly_what_still_holds(tmp_path, change, n_reused):
     compare(**EXPERIMENT, store=tmp_path)
     results = compare(**EXPERIMENT | change, store=tmp_path)
-    assert results.n_reused == n_reused
+    assert results._n_reused == n_reused
     pd.testing.assert_frame_equal(results.scores, compare(**EXPERIMENT | change).scores)
     pd.testing.assert_frame_equal(Results.load(tmp_path).scores, results.scores)
 
 
 def test_scorers_are_told_apart_by_their_arguments(tmp_path):
     runs = [compare(**EXPERIMENT, metrics=f_score(b), store=tmp_path / "a.db") for b in (1, 2, 1)]
-    assert [results.n_reused for results in runs] == [0, 0, 2]
+    assert [results._n_reused for results in runs] == [0, 0, 2]
 
 
 def test_an_undefined_value_is_kept_and_a_failure_is_tried_again(tmp_path, monkeypatch):
@@ -77,7 +77,7 @@ def test_an_undefined_value_is_kept_and_a_failure_is_tried_again(tmp_path, monke
     monkeypatch.setenv("SCORE", "nan")
     assert compare(**experiment).failures.empty
     again = compare(**experiment)
-    assert (again.n_reused, again.scores["value"].isna().sum()) == (2, 2)
+    assert (again._n_reused, again.scores["value"].isna().sum()) == (2, 2)
 
 
 def test_two_runs_share_a_new_store(tmp_path):
@@ -87,7 +87,9 @@ def test_two_runs_share_a_new_store(tmp_path):
     for experiment, results in zip(experiments, together, strict=True):
         pd.testing.assert_frame_equal(results.scores, compare(**experiment).scores)
     assert any(Results.load(tmp_path).scores.equals(results.scores) for results in together)
-    assert compare(**EXPERIMENT | {"cv": 10, "noise": [0.2, 0.1, 0]}, store=tmp_path).n_reused == 30
+    assert (
+        compare(**EXPERIMENT | {"cv": 10, "noise": [0.2, 0.1, 0]}, store=tmp_path)._n_reused == 30
+    )
 
 
 RIVAL = """
@@ -109,7 +111,7 @@ def test_two_processes_share_a_new_store(tmp_path):
     assert Results.load(tmp_path / "out").scores["value"].notna().sum() == 80
     both = EXPERIMENT | {"cv": 20, "noise": [0, 0.1, 0.2]}
     results = compare(**both, store=tmp_path / "out")
-    assert results.n_reused == 60
+    assert results._n_reused == 60
     pd.testing.assert_frame_equal(results.scores, compare(**both).scores)
 
 
@@ -120,7 +122,7 @@ def test_a_store_of_format_1_opens(tmp_path):
         {"guess": 1 / 3, "ridge": 0.84}
     )
     assert set(results.failures["metric"]) == {"log_loss"}
-    assert results.setup.noise == [0.0, 0.1]
+    assert results._setup.noise == [0.0, 0.1]
     assert len(compare(**EXPERIMENT, store=path).scores) == 4
 
 

@@ -48,4 +48,4 @@ def made_up(means, learners=None, datasets=None, noise=(0.0,), failed=()):
         seed=0,
         versions={"pycredal": "0"},
     )
-    return Results(setup, cells, scores)
+    return Results._of(setup, cells, scores)
