@@ -26,7 +26,7 @@ EXPERIMENT = {"estimators": {"bayes": GaussianNB()}, "datasets": [IRIS], "noise"
 
 
 def f_score(beta):
-    return {"f": make_scorer(fbeta_score, beta=beta, average="macro")}
+    return {"f": make_scorer(fbeta_score, beta=beta, average="macro", pos_label=None)}
 
 
 def iris_with(**changes):

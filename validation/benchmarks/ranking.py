@@ -45,6 +45,7 @@ def rank(fold: Fold, n_jobs: int = 1) -> NDArray[np.int64]:
 def rank_with_scikit_learn(fold: Fold) -> NDArray[np.bool_]:
     """Give the peer its best case: its own formats, made once, and no checks of any kind."""
     is_sparse = sparse.issparse(fold.train)
+    train: Any
     train, test = (
         _as_sparse(X) if is_sparse else np.ascontiguousarray(X, dtype=np.float32)
         for X in (fold.train, fold.test)

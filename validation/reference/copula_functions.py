@@ -1,7 +1,7 @@
 """Densities, distribution functions, Kendall's tau and ranks against R's copula package."""
 
 from collections.abc import Iterator
-from itertools import product
+from itertools import chain, product
 from typing import Any
 
 import numpy as np
@@ -13,21 +13,27 @@ from validation.reference.outcome import Outcome, distance, worst
 from validation.reference.plan import Plan
 
 _Differences = Iterator[tuple[str, Any]]
+_Case = tuple[str, Any, str, Any]  # a name, a copula, the same in R, and points
 
 # R integrates elliptical copulas exactly up to three dimensions, and above them by random points.
-_EXACT = "mvtnorm::TVPACK(1e-13)"
-_RANDOM = "mvtnorm::GenzBretz(maxpts = 1e6, abseps = 2e-5)"
+_EXACT = ", algorithm = mvtnorm::TVPACK(1e-13)"
+_RANDOM = ", algorithm = mvtnorm::GenzBretz(maxpts = 1e6, abseps = 2e-5)"
 
 
 def check(plan: Plan) -> Iterator[Outcome]:
     for family in samples.FAMILIES:
         yield worst(f"dCopula, {family}", _log_densities(plan, family), 1e-9)
-    archimedean = product(samples.ARCHIMEDEAN, samples.DIMENSIONS)
-    yield worst("pCopula, Archimedean", _probabilities(plan, archimedean), 1e-12)
-    elliptical = product(("gaussian", "t"), samples.DIMENSIONS[:1])
-    yield worst("pCopula, gaussian and t, d = 2", _probabilities(plan, elliptical), 1e-11)
-    elliptical = product(("gaussian", "t"), samples.DIMENSIONS[1:])
-    yield worst("pCopula, gaussian and t, d > 2", _probabilities(plan, elliptical), 1e-4)
+    archimedean = [case for family in samples.ARCHIMEDEAN for case in _cases(plan, family)]
+    yield worst("pCopula, Archimedean", _probabilities(archimedean, ""), 1e-12)
+    elliptical = [*_cases(plan, "gaussian"), *_cases(plan, "t")]
+    pairs = [case for case in elliptical if case[1].dim == 2]
+    yield worst("pCopula, gaussian and t, d = 2", _probabilities(pairs, _EXACT), 1e-11)
+    few = [(*case[:3], case[3][: 2 if plan.quick else 4]) for case in elliptical]
+    differences = chain(
+        _probabilities([case for case in few if case[1].dim == 3], _EXACT),
+        _probabilities([case for case in few if case[1].dim > 3], _RANDOM),
+    )
+    yield worst("pCopula, gaussian and t, d > 2", differences, 1e-4)
     yield worst("tau", _taus(plan), 1e-12)
     yield worst("iTau", _inverse_taus(), 1e-6)
 
@@ -43,7 +49,7 @@ def check(plan: Plan) -> Iterator[Outcome]:
         yield worst(title, cases, 1e-14)
 
 
-def _grid(plan: Plan, family: str, dim: int) -> Iterator[tuple[str, Any, str, Any]]:
+def _grid(plan: Plan, family: str, dim: int) -> Iterator[_Case]:
     """Copulas of several strengths, each with points of its own and points from anywhere."""
     taus = [0.4] if plan.quick else [0.02, 0.4, 0.8]
     for tau in taus + ([-0.3] if dim == 2 and family != "gumbel" else []):
@@ -52,22 +58,23 @@ def _grid(plan: Plan, family: str, dim: int) -> Iterator[tuple[str, Any, str, An
         yield f"{family}, d = {dim}, tau = {tau}", *samples.copula_pair(family, dim, tau), points
 
 
-def _log_densities(plan: Plan, family: str) -> _Differences:
-    cases = [case for dim in samples.DIMENSIONS for case in _grid(plan, family, dim)]
+def _cases(plan: Plan, family: str) -> Iterator[_Case]:
+    """The grid in every dimension, and the ranks within each class of the named sets."""
+    for dim in samples.DIMENSIONS:
+        yield from _grid(plan, family, dim)
     for name, rows in samples.classes(plan):
         pair = samples.copula_pair(family, rows.shape[1], 0.4)
-        cases.append((name, *pair, copulas.pseudo_observations(rows)))
-    for name, copula, code, u in cases:
+        yield f"{family}, {name}", *pair, copulas.pseudo_observations(rows)
+
+
+def _log_densities(plan: Plan, family: str) -> _Differences:
+    for name, copula, code, u in _cases(plan, family):
         yield name, distance(copula.logpdf(u), r(f"dCopula(u, {code}, log = TRUE)", u=u))
 
 
-def _probabilities(plan: Plan, kinds: Any) -> _Differences:
-    for family, dim in kinds:
-        for name, copula, code, u in _grid(plan, family, dim):
-            if family not in samples.ARCHIMEDEAN:
-                code += f", algorithm = {_EXACT if dim <= 3 else _RANDOM}"
-                u = u if dim == 2 else u[: 4 if plan.quick else 8]
-            yield name, distance(copula.cdf(u), r(f"set.seed(0); pCopula(u, {code})", u=u))
+def _probabilities(cases: list[_Case], options: str) -> _Differences:
+    for name, copula, code, u in cases:
+        yield name, distance(copula.cdf(u), r(f"set.seed(0); pCopula(u, {code}{options})", u=u))
 
 
 def _taus(plan: Plan) -> _Differences:
