@@ -1,7 +1,6 @@
 """What the commands that fit and predict share: their cores, and the files that they write."""
 
 import os
-import re
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,7 +9,8 @@ from typing import Any
 
 import pandas as pd
 
-_NUMBER = re.compile(r"[+-]?[0-9]+\.?[0-9]*(?:[eE][+-]?[0-9]+)?")
+from pycredal.report._csv import save_csv, to_csv
+
 _NEVER_WRITTEN = (".xlsx", ".xlsm", ".xls", ".ods", ".parquet", ".arff")
 
 
@@ -43,19 +43,7 @@ def check_output(output: str | None, *inputs: str) -> None:
 
 def write_csv(table: pd.DataFrame, output: str | None) -> None:
     """Write a table to a file, or to standard output, so that a spreadsheet shows it as it is."""
-    from pycredal.storage._atomic import write_atomically
-
-    safe = table.apply(lambda column: column.map(_inert) if column.dtype.kind == "O" else column)
-    text = safe.rename(columns=_inert).to_csv(index=False, lineterminator="\n")
     if output is None:
-        sys.stdout.write(text)
-    else:  # without the byte-order mark, Excel takes UTF-8 for the system's own encoding
-        write_atomically(Path(output), text.encode("ascii" if text.isascii() else "utf-8-sig"))
-
-
-def _inert(value: Any) -> Any:
-    """Put a quote before text that a spreadsheet would run as a formula."""
-    if not isinstance(value, str) or _NUMBER.fullmatch(value):
-        return value
-    is_formula = value.startswith(("\t", "\r")) or value.lstrip().startswith(tuple("=+-@"))
-    return f"'{value}" if is_formula else value
+        sys.stdout.write(to_csv(table))
+    else:
+        save_csv(table, Path(output))

@@ -83,9 +83,6 @@ class Results:
         self._n_wanted = pd.DataFrame(cells).groupby(_GROUP, sort=False).size()
         return self
 
-    setup = property(lambda self: self._setup)
-    n_reused = property(lambda self: self._n_reused)
-
     @classmethod
     def load(cls, store: str | os.PathLike[str]) -> "Results":
         """Return the results of the experiment that was last started with `store`.

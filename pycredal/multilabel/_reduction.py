@@ -24,6 +24,13 @@ class Reduction(MultiLabelClassifier):
     estimator: Any
     estimator_: Any  # an unfitted copy of the base estimator as it was in `fit`
 
+    def set_params(self, **params: Any) -> Any:
+        """Set parameters. One such as ``estimator__s`` reaches the default tree as well."""
+        base = params.get("estimator", self.estimator)
+        if base is None and any(name.startswith("estimator__") for name in params):
+            params = {**params, "estimator": CredalC45Classifier()}
+        return super().set_params(**params)
+
     def _base(self) -> Any:
         base = self.estimator
         if base is None:

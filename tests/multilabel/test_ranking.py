@@ -249,3 +249,9 @@ def test_soft_votes_that_tie_exactly_do_not_make_a_label_hold():
             model = CalibratedLabelRanking(voting="soft").fit(X, Y)
             assert np.sign(model.decision_function(X)[0]).tolist() == np.sign(leads).tolist()
     assert n_ties >= 3
+
+
+def test_nested_parameters_reach_the_default_tree():
+    model = CalibratedLabelRanking().set_params(estimator__s=3)
+    assert model.estimator.get_params() == CredalC45Classifier(s=3).get_params()
+    assert CalibratedLabelRanking().set_params(voting="soft").estimator is None

@@ -17,7 +17,7 @@ import pandas as pd
 from pycredal import plots
 from pycredal.cli._learners import LEARNERS
 from pycredal.experiment import Results, compare
-from pycredal.report import write_report
+from pycredal.report._folder import write_report
 from validation.papers._common import parser_for, show, timed
 
 DATASETS = ["appendicitis", "banknote", "iris-uci", "hayes-roth", "breast-tissue", "seeds", "wine"]
@@ -82,7 +82,7 @@ def main() -> int:
         results = compare(
             learners, args.datasets, cv=10, repeats=args.repeats, n_jobs=args.jobs, store=args.out
         )
-    print(f"{results.n_reused} fits came from the store.")
+    print(f"{results._n_reused} fits came from the store.")
     write_report(results, args.out)
     draw_figure_1(results, args.out / "figure-1.png")
 
@@ -126,7 +126,7 @@ def check(accuracy: pd.DataFrame) -> bool:
 def draw_figure_1(results: Results, path: Path) -> None:
     from matplotlib.figure import Figure
 
-    names = list(results.setup.datasets)
+    names = list(results._setup.datasets)
     n_rows = (len(names) + 1) // 2
     figure = Figure(figsize=(9, 2.7 * n_rows), layout="constrained")
     for place, name in enumerate(names, start=1):

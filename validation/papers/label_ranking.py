@@ -16,7 +16,7 @@ import pandas as pd
 from pycredal import C45Classifier, CalibratedLabelRanking, CredalC45Classifier
 from pycredal.experiment import Results, compare
 from pycredal.experiment._tables import noise_title, title_of
-from pycredal.report import write_report
+from pycredal.report._folder import write_report
 from pycredal.stats import wilcoxon
 from validation.papers._common import parser_for, show, timed
 
@@ -62,7 +62,7 @@ def main() -> int:
             n_jobs=args.jobs,
             store=args.out,
         )
-    print(f"{results.n_reused} fits came from the store.")
+    print(f"{results._n_reused} fits came from the store.")
     write_report(results, args.out)
 
     figures = beside_the_authors(results)
@@ -101,7 +101,7 @@ def show_wins(results: Results, figures: pd.DataFrame | None) -> None:
 def their_wins(results: Results, figures: pd.DataFrame, noise: float, metric: str) -> str:
     rows = figures[(figures["noise"] == noise) & (figures["metric"] == metric)]
     means = rows.pivot(index="dataset", columns="s", values="their_mean")
-    sign = 1 if results.setup.higher_is_better[metric] else -1
+    sign = 1 if results._setup.higher_is_better[metric] else -1
     test = wilcoxon(sign * means[0], sign * means[1])
     return format_wins(test.wins, test.losses, test.pvalue)
 
