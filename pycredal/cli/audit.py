@@ -74,7 +74,7 @@ def _located(issues: pd.DataFrame, data: Dataset) -> pd.DataFrame:
     rows = issues["row"].to_numpy()
     place = {"row": rows + 1} if data.lines is None else {"line": data.lines[rows]}
     findings = issues.drop(columns="row")
-    kept = {}
+    kept: dict[str, Any] = {}
     for name, column in () if data.kept is None else data.kept.items():
         while name in (*place, *findings, *kept):
             name = f"data_{name}"

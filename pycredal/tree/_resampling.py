@@ -45,7 +45,7 @@ def balanced_bootstrap(
     each of `n_samples` equally likely strata, so it is left out of ``n_samples / e`` samples, give
     or take less than one.
     """
-    n_rows = np.count_nonzero(takes_part)
+    n_rows = int(np.count_nonzero(takes_part))
     strata = rng.permuted(np.tile(np.arange(n_samples, dtype=np.int32), (n_rows, 1)), axis=1)
     cumulative = pdtr(np.arange(_MOST_DRAWS), 1)
     draws = np.zeros((n_samples, len(takes_part)), np.uint8)

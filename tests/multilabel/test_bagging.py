@@ -51,8 +51,8 @@ class OnZerosAndOnes(BaggedLabelRanking):
 
     def fit(self, X, y, sample_weight=None):
         cells = np.asarray(y)
-        if cells.ndim in (1, 2) and cells.dtype.kind in "iuf" and np.isin(cells, range(99)).all():
-            y = cells.reshape(len(cells), *cells.shape[1:] or [1]) % 2
+        if cells.ndim in (1, 2) and cells.dtype.kind in "iufO" and np.isin(cells, range(99)).all():
+            y = cells.astype(int).reshape(len(cells), *cells.shape[1:] or [1]) % 2
         return super().fit(X, y, sample_weight)
 
 

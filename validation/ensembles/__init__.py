@@ -1,0 +1,1 @@
+"""The ensembles against their peers: ``python -m validation.ensembles``."""

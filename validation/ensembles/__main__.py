@@ -1,0 +1,53 @@
+"""Compare the ensembles with their peers, and exit with 1 if a target is missed.
+
+The data sets are found as by pycredal.datasets.load. LightGBM, BOOMER and cleanlab are installed on
+first use, into an environment of their own.
+"""
+
+import argparse
+import sys
+
+import pandas as pd
+from threadpoolctl import threadpool_limits  # comes with scikit-learn
+
+from validation.ensembles import report
+from validation.ensembles.store import FOLDER
+from validation.ensembles.tasks import N_FOLDS
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(
+        prog="python -m validation.ensembles",
+        description=__doc__,
+        epilog=f"That environment and all predictions are kept in {FOLDER}.",
+    )
+    parser.add_argument(
+        "--folds", type=int, default=N_FOLDS, choices=range(1, N_FOLDS + 1), help="how many to run"
+    )
+    only = parser.add_mutually_exclusive_group()
+    only.add_argument("--timing", action="store_true", help="only time ours and the forest, afresh")
+    only.add_argument("--held-out", action="store_true", help="only cal500, bibtex and corel5k")
+    args = parser.parse_args()
+
+    with threadpool_limits(1):
+        if args.held_out:
+            report.held_out()
+            return 0
+        if args.timing:
+            targets = [*report.timing(args.folds, afresh=True)]
+        else:
+            targets = [
+                *report.labels(args.folds),
+                *report.timing(args.folds, afresh=False),
+                *report.audit(),
+                *report.classes(args.folds),
+            ]
+            report.undecided(args.folds)
+    table = pd.DataFrame(targets).set_index("comparison")
+    table["verdict"] = table.pop("is_met").map({True: "met", False: "MISSED"})
+    report.show("Targets", table)
+    return 0 if all(target.is_met for target in targets) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())

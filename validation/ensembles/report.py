@@ -1,0 +1,141 @@
+"""The comparisons, printed as Markdown, and the targets that they meet or miss."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import pandas as pd
+
+from pycredal.stats import wilcoxon
+from validation.ensembles import ours, peers, scores
+from validation.ensembles.scores import F1, HAMMING, METRICS, PRECISION
+from validation.ensembles.tasks import (
+    CLASS_NOISE,
+    CLASS_SETS,
+    DESIGN_SETS,
+    HELD_OUT_SETS,
+    LABEL_NOISE,
+    folds,
+)
+
+OURS, FOREST = "BaggedLabelRanking", "random forest"
+PEERS = {FOREST: peers.forest, "LightGBM per label": peers.lightgbm, "BOOMER": peers.boomer}
+LEARNERS = {
+    OURS: ours.bagged,
+    "CalibratedLabelRanking": ours.ranking,
+    "BinaryRelevance": ours.relevance,
+    **PEERS,
+    "control: the forest with our second stage": ours.control,
+}
+NOISES = {"no noise": 0.0, "10% noise": LABEL_NOISE}
+_BETTER = pd.Series({HAMMING: -1, F1: 1, PRECISION: 1})
+
+
+class Target(NamedTuple):
+    comparison: str
+    target: str
+    measured: str
+    is_met: bool
+
+
+def show(title: str, table: pd.DataFrame) -> None:
+    cells = table.map(lambda x: f"{x:.3f}" if isinstance(x, float) else str(x))
+    rows = [["", *table.columns], ["---", *["--:"] * table.shape[1]], *cells.itertuples()]
+    print(f"\n## {title}\n", *(f"| {' | '.join(row)} |" for row in rows), sep="\n", flush=True)
+
+
+def labels(n_folds: int) -> Iterator[Target]:
+    for condition, noise in NOISES.items():
+        tasks = folds(DESIGN_SETS, noise, n_folds)
+        results = {name: scores.label_scores(run, tasks) for name, run in LEARNERS.items()}
+        means = pd.DataFrame({name: table[[*METRICS]].mean() for name, table in results.items()}).T
+        show(f"Means, {condition}", means)
+        for metric in METRICS:
+            by_set = {name: results[name][metric] for name in (OURS, *PEERS)}
+            show(f"By set, {condition}: {metric}", pd.DataFrame(by_set))
+        show(f"Estimated noise rate, {condition}", results[OURS][["rate"]].T)
+        tests = {
+            name: {m: _test(_BETTER[m] * results[OURS][m], _BETTER[m] * table[m]) for m in METRICS}
+            for name, table in results.items()
+            if name != OURS
+        }
+        show(f"Sets won-lost by {OURS} and Wilcoxon's p, {condition}", pd.DataFrame(tests).T)
+
+        leads = (means.loc[OURS] - means.loc[[*PEERS]]) * _BETTER
+        if noise:
+            for metric, margin in {F1: 0.06, HAMMING: 0.008, PRECISION: 0.01}.items():
+                yield _lead(f"{condition}, {FOREST}: {metric}", leads.loc[FOREST, metric], margin)
+            for peer, lead in leads.drop(FOREST).iterrows():
+                yield from (_lead(f"{condition}, {peer}: {m}", lead[m], 0) for m in METRICS)
+        else:
+            for metric, lead in leads.items():
+                yield _lead(
+                    f"{condition}, best peer ({lead.idxmin()}): {metric}", lead.min(), -0.003
+                )
+
+
+def timing(n_folds: int, *, afresh: bool) -> Iterator[Target]:
+    for condition, noise in NOISES.items():
+        seconds = scores.seconds(folds(DESIGN_SETS, noise, n_folds), afresh=afresh)
+        seconds.loc["sum"] = seconds.sum()
+        seconds["ratio"] = seconds["ours"] / seconds["forest"]
+        show(f"CPU seconds to fit and predict one fold, {condition}", seconds)
+        ratio = seconds.loc["sum", "ratio"]
+        yield Target(
+            f"{condition}: time over the forest's", "at most 1", f"{ratio:.2f}", ratio <= 1
+        )
+
+
+def audit() -> Iterator[Target]:
+    table = scores.flips_found()
+    found, theirs = table["find_label_issues"], table["cleanlab"]
+    show(f"Average precision at finding flipped labels: {_test(found, theirs)}", _with_mean(table))
+    mean = found.mean()
+    yield Target("flipped labels: average precision", "at least 0.75", f"{mean:.3f}", mean >= 0.75)
+    yield _lead("flipped labels, cleanlab", mean - theirs.mean(), 0)
+
+
+def classes(n_folds: int) -> Iterator[Target]:
+    learners = {
+        "CredalForestClassifier": ours.credal_forest,
+        FOREST: peers.forest,
+        "CredalC45Classifier": ours.credal_tree,
+    }
+    for noise in 0.0, CLASS_NOISE:
+        table = scores.accuracies(learners, folds(CLASS_SETS, noise, n_folds))
+        credal, theirs = table["CredalForestClassifier"], table[FOREST]
+        show(f"Accuracy, {noise:.0%} class noise: {_test(credal, theirs)}", _with_mean(table))
+    yield _lead(f"{CLASS_NOISE:.0%} class noise, {FOREST}: accuracy", (credal - theirs).mean(), 0)
+
+
+def undecided(n_folds: int) -> None:
+    rows = {}
+    for name in "CalibratedLabelRanking", "BinaryRelevance":
+        for condition, noise in NOISES.items():
+            table = scores.caution(LEARNERS[name], folds(DESIGN_SETS, noise, n_folds))
+            both = table.dropna()  # a set may have no undecided label
+            test = _test(both["error if undecided"], both["error if decided"])
+            rows[f"{name}, {condition}"] = {**table.mean(), "sets with more-fewer errors": test}
+    show("Undecided labels", pd.DataFrame(rows).T)
+
+
+def held_out() -> None:
+    for condition, noise in NOISES.items():
+        tasks = folds(HELD_OUT_SETS, noise, n_folds=1)
+        results = {name: scores.label_scores(LEARNERS[name], tasks) for name in (OURS, FOREST)}
+        table = pd.concat(results).swaplevel().sort_index(level=0, sort_remaining=False)
+        table.index = table.index.map(", ".join)
+        show(f"Sets that played no part in the design, one fold, {condition}", table.fillna(""))
+
+
+def _lead(comparison: str, lead: float, margin: float) -> Target:
+    target = f"a lead above {margin:g}" if margin else "a lead"
+    return Target(comparison, target, f"{lead:+.4f}", lead > margin)
+
+
+def _test(a: pd.Series, b: pd.Series) -> str:
+    result = wilcoxon(a, b)
+    return f"{result.wins}-{result.losses}, p = {result.pvalue:.3f}"
+
+
+def _with_mean(table: pd.DataFrame) -> pd.DataFrame:
+    return pd.concat([table, table.mean().to_frame("mean").T])
