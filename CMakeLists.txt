@@ -40,6 +40,10 @@ if(UNIX)
 endif()
 
 if(SKBUILD)
+  include(CheckIPOSupported)
+  check_ipo_supported(RESULT can_inline_across_files)
+  set_target_properties(credal PROPERTIES INTERPROCEDURAL_OPTIMIZATION ${can_inline_across_files})
+  set(CMAKE_INTERPROCEDURAL_OPTIMIZATION ${can_inline_across_files})
   find_package(Python REQUIRED COMPONENTS Interpreter Development.Module ${SKBUILD_SABI_COMPONENT})
   add_custom_command(OUTPUT _native.c DEPENDS csrc/emit_cffi.py csrc/credal.h VERBATIM
     COMMAND Python::Interpreter ${PROJECT_SOURCE_DIR}/csrc/emit_cffi.py

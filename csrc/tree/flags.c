@@ -148,9 +148,14 @@ credal_status credal_leading_flags(grower *g, average *at_most, bool *is_done)
     const flag_summary summary = credal_survey_flags(&flags, g->floats.items);
     const float limit = (float)greater(summary.ratio - 4 * EPS, 0);
     const size_t n_leading = credal_select_flags(n, g->floats.items, limit, g->positions.items);
+    count_pair previous = {{0, 0}};
     for (size_t i = 0; i < n_leading; i++) {
+        const int32_t column = flags.columns[g->positions.items[i]];
+        /* Many flags tie with the same counts, and only the first of them can win. */
+        if (memcmp(&flags.counts[column], &previous, sizeof previous) == 0) continue;
+        previous = flags.counts[column];
         candidate *found = &g->candidates.items[g->candidates.size];
-        g->candidates.size += credal_flag_candidate(g, flags.columns[g->positions.items[i]], found);
+        g->candidates.size += credal_flag_candidate(g, column, found);
     }
     at_most->sum += summary.sum + ROUGH_ERROR * (double)summary.n_counted;
     at_most->n += summary.n_counted;

@@ -15,7 +15,6 @@ typedef struct {
     credal_data *data;
     column_reader reader;
     cell *cells, *sorted;
-    uint32_t *counters;
     BUFFER(double) values;
     BUFFER(uint32_t) keys;
     BUFFER(int32_t) ranks;
@@ -62,9 +61,7 @@ static credal_status sort_column(preparation *p, int32_t index, double *omitted,
     }
     *n_known = n - n_missing;
     if (column->is_flag) memcpy(p->sorted, p->cells, n * sizeof *p->cells);
-    else if (column->n_categories > 0 && column->n_categories < MAX_SORT_BUCKETS)
-        credal_sort_codes(*n_known, (size_t)column->n_categories, p->cells, p->counters, p->sorted);
-    else credal_sort_cells(*n_known, p->cells, p->counters, p->sorted);
+    else credal_sort_cells(*n_known, p->cells, p->sorted);
     column->n_keys = (int64_t)n;
     column->has_missing = isnan(*omitted) ? n < n_rows : n_missing > 0;
     return CREDAL_OK;
@@ -85,7 +82,7 @@ static void rank_numbers(preparation *p, credal_column *column, double omitted, 
         if (i == n_known) break;
         values[n_values] = value + 0.0;
         n_values += value != previous;
-        p->sorted[i].bucket = n_values - 1;
+        p->sorted[i].place = n_values - 1;
         previous = value;
     }
     column->first_value = (int64_t)p->values.size;
@@ -112,7 +109,7 @@ static credal_status add_column(preparation *p, int32_t index)
         rank_numbers(p, column, omitted, n_known);
     } else {
         if (!isnan(omitted)) column->omitted = (int64_t)omitted;
-        for (size_t i = 0; i < n_known; i++) p->sorted[i].bucket = (uint32_t)p->sorted[i].value;
+        for (size_t i = 0; i < n_known; i++) p->sorted[i].place = (uint32_t)p->sorted[i].value;
     }
 
     column->first_key = (int64_t)p->keys.size;
@@ -125,7 +122,7 @@ static credal_status add_column(preparation *p, int32_t index)
     }
     int32_t previous = MISSING - 1;
     for (size_t i = 0; i < n; i++) {
-        const int32_t rank = i < n_known ? (int32_t)p->sorted[i].bucket : MISSING;
+        const int32_t rank = i < n_known ? (int32_t)p->sorted[i].place : MISSING;
         keys[i] = (uint32_t)p->sorted[i].row | (rank != previous ? KEY_STARTS_RUN : 0);
         ranks[has_table ? (size_t)p->sorted[i].row : i] = previous = rank;
     }
@@ -185,8 +182,7 @@ static credal_status prepare_columns(const credal_context *context, const credal
     p->data->columns = credal_allocate(n_columns, sizeof *p->data->columns);
     p->cells = credal_resize(NULL, n_rows + 1, sizeof *p->cells);
     p->sorted = credal_resize(NULL, n_rows, sizeof *p->sorted);
-    p->counters = credal_resize(NULL, MAX_SORT_BUCKETS + 2, sizeof *p->counters);
-    if (!p->data->columns || !p->cells || !p->sorted || !p->counters || !RESERVE(p->values, 0) ||
+    if (!p->data->columns || !p->cells || !p->sorted || !RESERVE(p->values, 0) ||
         !RESERVE(p->keys, KEY_SLACK) || !RESERVE(p->ranks, 0)) {
         return CREDAL_ERR_NO_MEMORY;
     }
@@ -217,7 +213,6 @@ credal_status credal_prepare(const credal_context *context, const credal_matrix 
     credal_reader_free(&p.reader);
     credal_release(p.cells);
     credal_release(p.sorted);
-    credal_release(p.counters);
     credal_release(p.sparse_ranks.items);
     if (status != CREDAL_OK) credal_data_free(data);
     return status;

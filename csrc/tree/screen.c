@@ -94,6 +94,14 @@ CREDAL_INLINE int32_t mark_allowed(const screening *s, int32_t first, int32_t la
 CREDAL_INLINE float evaluate_hopeful(screening *s, float needed, float margin)
 {
     const cut_blocks *c = &s->cuts;
+    if (c->n_blocks <= 2) { /* their floors would cost as much */
+        for (; s->n_hopeful < c->n_blocks; s->n_hopeful++) {
+            const float own = s->kernels->evaluate(c, s->hopeful[s->n_hopeful] = s->n_hopeful);
+            c->floors[s->n_hopeful] = own;
+            needed = own < needed ? own : needed;
+        }
+        return needed;
+    }
     const bool is_whole_block = c->n_blocks * BLOCK <= s->known->n_keys;
     const double *counts = s->known->counts;
     const count_pair all = {{(uint32_t)counts[0], (uint32_t)counts[1]}};

@@ -1,5 +1,6 @@
-/* One pass spreads the cells over evenly spaced buckets, which for most columns hold a cell or two,
- * or one repeated value. Merging finishes whatever is left. */
+/* Values are placed on an even grid over their range and sorted by that place, a byte at a time.
+ * For most columns that leaves only equal values together; merging finishes whatever else it does.
+ */
 #include "tree/sort.h"
 
 #include <string.h>
@@ -7,7 +8,9 @@
 #include "tree/entropy.h"
 
 #define SHORT_RUN 12
-#define COARSE_BUCKETS 256
+#define DIGITS 256
+#define MOST_PASSES 3
+#define FITS_CACHE 32768 /* cells */
 
 static void insertion_sort(size_t n, cell *cells)
 {
@@ -50,72 +53,89 @@ static void merge_sort(size_t n, cell *cells, cell *scratch)
     }
 }
 
-/* Leaves in counters where each bucket ends. Rounding may have used one bucket more than meant. */
-static void sort_by_bucket(size_t n, size_t n_buckets, const cell *cells, uint32_t *counters,
-                           cell *sorted)
-{
-    memset(counters, 0, (n_buckets + 1) * sizeof *counters);
-    for (size_t i = 0; i < n; i++) counters[cells[i].bucket]++;
-    uint32_t start = 0;
-    for (size_t bucket = 0; bucket <= n_buckets; bucket++) {
-        const uint32_t size = counters[bucket];
-        counters[bucket] = start;
-        start += size;
-    }
-    for (size_t i = 0; i < n; i++) sorted[counters[cells[i].bucket]++] = cells[i];
-}
-
-void credal_sort_codes(size_t n, size_t n_codes, cell *cells, uint32_t *counters, cell *sorted)
-{
-    for (size_t i = 0; i < n; i++) cells[i].bucket = (uint32_t)cells[i].value;
-    sort_by_bucket(n, n_codes, cells, counters, sorted);
-}
-
-/* Sorts the cells into n_buckets even slices of their range. */
-static void spread(size_t n, size_t n_buckets, cell *cells, uint32_t *counters, cell *sorted)
+/* Gives each cell its place on a grid of n_passes bytes. Every step is monotone in the value. */
+static void place_on_grid(size_t n, int n_passes, cell *cells)
 {
     double lowest = INFINITY, highest = -INFINITY;
     for (size_t i = 0; i < n; i++) {
         lowest = lesser(lowest, cells[i].value);
         highest = greater(highest, cells[i].value);
     }
-    /* Halves, so that the range cannot overflow. Every step is monotone in the value. */
-    double scale = ((double)n_buckets - 1) / (highest / 2 - lowest / 2);
+    /* Halves, so that the range cannot overflow. */
+    double scale = (double)((1 << 8 * n_passes) - 1) / (highest / 2 - lowest / 2);
     if (!isfinite(scale)) scale = 0;
-
     for (size_t i = 0; i < n; i++) {
-        cells[i].bucket = (uint32_t)((cells[i].value / 2 - lowest / 2) * scale);
+        cells[i].place = (uint32_t)((cells[i].value / 2 - lowest / 2) * scale);
     }
-    sort_by_bucket(n, n_buckets, cells, counters, sorted);
 }
 
-static void sort_finely(size_t n, cell *cells, uint32_t *counters, cell *sorted)
+/* A stable sort by one byte of the place. Leaves in ends where each digit's cells end. */
+static void sort_by_digit(size_t n, int pass, const cell *cells, uint32_t *ends, cell *sorted)
 {
-    spread(n, 2 * n < MAX_SORT_BUCKETS ? 2 * n : MAX_SORT_BUCKETS, cells, counters, sorted);
-    /* Long buckets are sorted one by one; one sweep then finishes all the short ones. */
-    for (size_t i = 0; i + SHORT_RUN < n; i++) {
-        if (sorted[i].bucket != sorted[i + SHORT_RUN].bucket) continue;
-        const size_t end = counters[sorted[i].bucket];
-        size_t in_order = i + 1;
-        while (in_order < end && sorted[in_order - 1].value <= sorted[in_order].value) in_order++;
-        if (in_order < end) merge_sort(end - i, sorted + i, cells);
-        i = end - 1;
+    const int shift = 8 * pass;
+    memset(ends, 0, DIGITS * sizeof *ends);
+    for (size_t i = 0; i < n; i++) ends[cells[i].place >> shift & 0xFF]++;
+    uint32_t start = 0;
+    for (size_t digit = 0; digit < DIGITS; digit++) {
+        const uint32_t size = ends[digit];
+        ends[digit] = start;
+        start += size;
     }
-    insertion_sort(n, sorted);
+    for (size_t i = 0; i < n; i++) sorted[ends[cells[i].place >> shift & 0xFF]++] = cells[i];
 }
 
-void credal_sort_cells(size_t n, cell *cells, uint32_t *counters, cell *sorted)
+static void sort_on_grid(size_t n, int n_passes, cell *cells, cell *sorted)
 {
-    if (2 * n <= MAX_SORT_BUCKETS) {
-        sort_finely(n, cells, counters, sorted);
+    uint32_t ends[DIGITS];
+    cell *from = cells, *to = sorted;
+    place_on_grid(n, n_passes, cells);
+    for (int pass = 0; pass < n_passes; pass++) {
+        sort_by_digit(n, pass, from, ends, to);
+        cell *const emptied = from;
+        from = to;
+        to = emptied;
+    }
+    if (from != sorted) memcpy(sorted, from, n * sizeof *sorted);
+    for (size_t i = 1; i < n; i++) {
+        if (sorted[i - 1].value <= sorted[i].value) continue;
+        size_t begin = i - 1;
+        while (begin > 0 && sorted[begin - 1].place == sorted[i].place) begin--;
+        while (i + 1 < n && sorted[i + 1].place == sorted[begin].place) i++;
+        merge_sort(i + 1 - begin, sorted + begin, cells);
+    }
+}
+
+/* One byte tells codes and small whole numbers apart. A sample is enough, as it affects speed only.
+ */
+static int passes_for(size_t n, const cell *cells)
+{
+    for (size_t i = 0; i < n; i += n / 16 + 1) {
+        const double offset = cells[i].value - cells[0].value;
+        if (!(fabs(offset) < DIGITS / 4) || offset != (int)offset)
+            return n < DIGITS ? 2 : MOST_PASSES;
+    }
+    return 1;
+}
+
+void credal_sort_cells(size_t n, cell *cells, cell *sorted)
+{
+    if (n <= SHORT_RUN) {
+        memcpy(sorted, cells, n * sizeof *sorted);
+        insertion_sort(n, sorted);
+        return;
+    }
+    const int n_passes = passes_for(n, cells);
+    if (n <= FITS_CACHE || n_passes == 1) {
+        sort_on_grid(n, n_passes, cells, sorted);
         return;
     }
     /* A long column is first cut into parts that fit in the cache. */
-    uint32_t ends[COARSE_BUCKETS + 1];
-    spread(n, COARSE_BUCKETS, cells, ends, sorted);
+    uint32_t ends[DIGITS];
+    place_on_grid(n, 1, cells);
+    sort_by_digit(n, 0, cells, ends, sorted);
     for (size_t part = 0, begin = 0; begin < n; begin = ends[part++]) {
         const size_t length = ends[part] - begin;
         memcpy(cells, sorted + begin, length * sizeof *cells);
-        sort_finely(length, cells, counters, sorted + begin);
+        sort_on_grid(length, 2, cells, sorted + begin);
     }
 }

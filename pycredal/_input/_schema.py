@@ -39,6 +39,8 @@ class Schema:
     @cached_property
     def n_categories(self) -> NDArray[np.int32]:
         """For each column, its number of categories; 0 if it is numeric."""
+        if self.is_numeric or self.is_boolean:
+            return np.full(self.n_features, 0 if self.is_numeric else 2, dtype=np.int32)
         return np.array([len(values or ()) for values in self.categories], dtype=np.int32)
 
     @cached_property
