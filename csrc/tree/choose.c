@@ -91,23 +91,19 @@ static const candidate *winner(grower *g, double least_gain)
 /* Appends the candidate of a column, which is a FLAG or has a list, if it has one. */
 static credal_status try_column(grower *g, int32_t column, int32_t source)
 {
+    if (source != FLAG) {
+        return credal_scan_lists(g, 1, &g->lists.items[top_frame(g)->first_list + (size_t)source]);
+    }
     if (!RESERVE_MORE(g->candidates, 1)) return CREDAL_ERR_NO_MEMORY;
     candidate *found = &g->candidates.items[g->candidates.size];
-    bool is_found = source == FLAG && credal_flag_candidate(g, column, found);
-    if (source >= 0) {
-        list *keys = &g->lists.items[top_frame(g)->first_list + (size_t)source];
-        TRY(credal_scan_list(g, keys, &is_found, found));
-    }
-    g->candidates.size += is_found;
+    g->candidates.size += credal_flag_candidate(g, column, found);
     return CREDAL_OK;
 }
 
 static credal_status best_of_all(grower *g, const candidate **best)
 {
     const size_t first = top_frame(g)->first_list;
-    for (size_t i = first; i < g->lists.size; i++) {
-        TRY(try_column(g, g->lists.items[i].column, (int32_t)(i - first)));
-    }
+    TRY(credal_scan_lists(g, g->lists.size - first, g->lists.items + first));
     average gains = average_gain(g);
     if (g->counts_flags) {
         const size_t n_listed = g->candidates.size;

@@ -91,7 +91,6 @@ typedef struct {
     BUFFER(uint8_t) tags;
     BUFFER(uint16_t) marks;
     BUFFER(count_pair) starts;
-    size_t n_blocks_reserved;
     bool *in_tree;           /* by row */
     uint32_t *routes;        /* by row: ROUTE bits, and at the root the tag */
     member *members;         /* by row */
@@ -177,8 +176,8 @@ credal_status credal_flag_gains(grower *g, average *gains);
 credal_status credal_flag_contenders(grower *g, double least_gain);
 bool credal_flag_candidate(const grower *g, int32_t column, candidate *found);
 
-/* scan.c: the candidate of one list, if it has one. */
-credal_status credal_scan_list(grower *g, list *keys, bool *is_found, candidate *found);
+/* scan.c: appends the candidates of n lists, in no particular order. */
+credal_status credal_scan_lists(grower *g, size_t n, list *lists);
 
 /* The known values of a numeric column in the node being split. */
 typedef struct {
@@ -196,8 +195,10 @@ typedef struct {
     double gain, left; /* of the best, before its penalty; gain is 0 if there is none */
 } cut;
 
-/* screen.c: the best cut of tagged keys. One that cannot pay its penalty may be left out. */
-credal_status credal_screen_cuts(grower *g, const known_values *known, cut *best);
+/* screen.c: the best cut of each of n lists of tagged keys, which all hold the same rows. One that
+ * cannot pay its penalty may be left out. */
+#define SCREENED_TOGETHER 8
+credal_status credal_screen_cuts(grower *g, size_t n, const known_values *known, cut *best);
 
 /* whole.c */
 credal_status credal_try_whole_cuts(const grower *g, const known_values *known, cut *best);

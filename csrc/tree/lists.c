@@ -178,7 +178,10 @@ credal_status credal_root_lists(grower *g)
 {
     const credal_data *data = g->tree->data;
     partitioner *extract = FOR_CPU(g, extract);
-    if (!RESERVE(g->lists, data->n_columns)) return CREDAL_ERR_NO_MEMORY;
+    /* Room for the frames to come as well, which saves copying the keys as the buffer grows. */
+    const double share = (double)g->tree->nodes.items[0].n_pieces / data->n_rows;
+    const size_t room = (size_t)(2 * share * (double)data->n_ranks);
+    if (!RESERVE(g->lists, data->n_columns) || !RESERVE(g->keys, room)) return CREDAL_ERR_NO_MEMORY;
     for (size_t i = 0; i < (g->counts_flags ? g->n_others : g->usable.size); i++) {
         const int32_t c = g->usable.items[i];
         const credal_column *column = &data->columns[c];

@@ -10,6 +10,7 @@
 #include "tree/data.h"
 
 #define SPARSE_SHARE 8
+#define AMPLE_CELLS (UINT32_C(1) << 21)
 
 typedef struct {
     credal_data *data;
@@ -182,8 +183,11 @@ static credal_status prepare_columns(const credal_context *context, const credal
     p->data->columns = credal_allocate(n_columns, sizeof *p->data->columns);
     p->cells = credal_resize(NULL, n_rows + 1, sizeof *p->cells);
     p->sorted = credal_resize(NULL, n_rows, sizeof *p->sorted);
-    if (!p->data->columns || !p->cells || !p->sorted || !RESERVE(p->values, 0) ||
-        !RESERVE(p->keys, KEY_SLACK) || !RESERVE(p->ranks, 0)) {
+    /* Pages that are never touched cost nothing, whereas growing a block may copy it. */
+    const size_t n_cells = is_sparse(x) ? (size_t)x->n_entries : n_rows * n_columns;
+    const size_t room = (n_cells < AMPLE_CELLS ? n_cells : AMPLE_CELLS) + n_rows + KEY_SLACK;
+    if (!p->data->columns || !p->cells || !p->sorted || !RESERVE(p->values, room) ||
+        !RESERVE(p->keys, room) || !RESERVE(p->ranks, room)) {
         return CREDAL_ERR_NO_MEMORY;
     }
     for (int32_t column = 0; column < x->n_columns; column++) {

@@ -3,6 +3,9 @@
 
 #include "tree/grower.h"
 
+/* Several lists of up to so many keys fit in the cache together. */
+#define SHORT_LIST 4096
+
 static double entropy_of(const grower *g, const double *counts, double weight)
 {
     return credal_node_entropy(&g->rule, g->node.whole, g->node.n, counts, g->node.n_zeros, weight);
@@ -162,24 +165,26 @@ static double gain_ratio(const grower *g, const known_values *known, bool any_mi
     return ratio_of(gain, information, weight);
 }
 
-static credal_status scan_numbers(grower *g, const known_values *known, bool any_missing,
-                                  bool *is_found, candidate *found)
+static void offer_cut(grower *g, const known_values *known, bool any_missing, const cut *best)
+{
+    if (best->gain == 0) return;
+    /* Quinlan's correction: naming one of n cuts costs log n bits. */
+    const double bits = g->node.whole ? g->rule.table.items[best->n_cuts].log : log2(best->n_cuts);
+    const double gain = best->gain - bits / g->node.weight;
+    if (gain < EPS) return;
+    double sizes[3] = {best->left, greater(known->weight - best->left, 0)};
+    const double ratio = gain_ratio(g, known, any_missing, 2, sizes, 0, gain);
+    g->candidates.items[g->candidates.size++] =
+        (candidate){known->column, best->below, best->above, gain, ratio};
+}
+
+static credal_status scan_numbers(grower *g, const known_values *known, bool any_missing)
 {
     cut best;
     if (!g->node.whole || known->usual_at != NONE) TRY(try_every_cut(g, known, &best));
-    else if (g->is_tagged) TRY(credal_screen_cuts(g, known, &best));
+    else if (g->is_tagged) TRY(credal_screen_cuts(g, 1, known, &best));
     else TRY(credal_try_whole_cuts(g, known, &best));
-    if (best.gain == 0) return CREDAL_OK;
-
-    /* Quinlan's correction: naming one of n cuts costs log n bits. */
-    const double bits = g->node.whole ? g->rule.table.items[best.n_cuts].log : log2(best.n_cuts);
-    const double gain = best.gain - bits / g->node.weight;
-    *is_found = gain >= EPS;
-    if (*is_found) {
-        double sizes[3] = {best.left, greater(known->weight - best.left, 0)};
-        const double ratio = gain_ratio(g, known, any_missing, 2, sizes, 0, gain);
-        *found = (candidate){known->column, best.below, best.above, gain, ratio};
-    }
+    offer_cut(g, known, any_missing, &best);
     return CREDAL_OK;
 }
 
@@ -197,8 +202,7 @@ static size_t measure_branches(const grower *g, const known_values *known, doubl
     return n;
 }
 
-static credal_status scan_categories(grower *g, const known_values *known, bool any_missing,
-                                     bool *is_found, candidate *found)
+static credal_status scan_categories(grower *g, const known_values *known, bool any_missing)
 {
     const size_t n_categories = (size_t)g->tree->data->columns[known->column].n_categories;
     const size_t room = (size_t)known->n_keys + 2;
@@ -209,32 +213,65 @@ static credal_status scan_categories(grower *g, const known_values *known, bool 
         (is_plain ? credal_whole_branches : measure_branches)(g, known, sizes, entropies);
     size_t n_large = 0;
     for (size_t i = 0; i < n; i++) n_large += at_least(sizes[i], g->tree->options->min_leaf);
-    *is_found = n_large >= 2;
-    if (*is_found) {
+    if (n_large >= 2) {
         const size_t n_empty = n_categories - n;
         const double impurity =
             credal_impurity(g->rule.model, n, sizes, entropies, n_empty, g->n_classes);
         const double gain = (known->entropy - impurity) * (known->weight / g->node.weight);
         const double ratio = gain_ratio(g, known, any_missing, n, sizes, n_empty, gain);
-        *found = (candidate){known->column, NONE, NONE, gain, ratio};
+        g->candidates.items[g->candidates.size++] =
+            (candidate){known->column, NONE, NONE, gain, ratio};
     }
     return CREDAL_OK;
 }
 
-credal_status credal_scan_list(grower *g, list *keys, bool *is_found, candidate *found)
+static credal_status scan_list(grower *g, list *keys)
 {
     known_values known;
     bool any_missing;
-    *is_found = false;
-    if (keys->n_keys == 0) return CREDAL_OK;
-    if (credal_cancelled(g->tree->context)) return CREDAL_ERR_CANCELLED;
+    const size_t n_before = g->candidates.size;
     if (find_known(g, keys, &known, &any_missing)) {
         if (g->tree->data->columns[keys->column].n_categories == 0) {
-            return scan_numbers(g, &known, any_missing, is_found, found);
+            return scan_numbers(g, &known, any_missing);
         }
-        TRY(scan_categories(g, &known, any_missing, is_found, found));
+        TRY(scan_categories(g, &known, any_missing));
     }
     /* Branches only get lighter further down. */
-    if (!*is_found) keys->n_keys = 0;
+    if (g->candidates.size == n_before) keys->n_keys = 0;
     return CREDAL_OK;
+}
+
+static credal_status screen_together(grower *g, size_t n, const known_values *known)
+{
+    cut best[SCREENED_TOGETHER];
+    if (n > 0) TRY(credal_screen_cuts(g, n, known, best));
+    for (size_t i = 0; i < n; i++) offer_cut(g, &known[i], false, &best[i]);
+    return CREDAL_OK;
+}
+
+credal_status credal_scan_lists(grower *g, size_t n, list *lists)
+{
+    const focus *v = &g->node;
+    const bool are_screened = g->is_tagged && v->whole && v->n_rows <= SHORT_LIST;
+    const double least = least_side(g, v->weight);
+    known_values waiting[SCREENED_TOGETHER];
+    size_t n_waiting = 0;
+    if (!RESERVE_MORE(g->candidates, n)) return CREDAL_ERR_NO_MEMORY;
+    for (list *keys = lists; keys < lists + n; keys++) {
+        const credal_column *column = &g->tree->data->columns[keys->column];
+        if (credal_cancelled(g->tree->context)) return CREDAL_ERR_CANCELLED;
+        if (are_screened && keys->n_keys == v->n_rows && column->n_categories == 0 &&
+            column->omitted == MISSING) {
+            waiting[n_waiting++] =
+                (known_values){keys->column, v->n_rows,  g->keys.items + keys->first_key,
+                               NONE,         v->counts,  NULL,
+                               v->weight,    v->entropy, least};
+            if (n_waiting < SCREENED_TOGETHER) continue;
+            TRY(screen_together(g, n_waiting, waiting));
+            n_waiting = 0;
+        } else if (keys->n_keys > 0) {
+            TRY(scan_list(g, keys));
+        }
+    }
+    return screen_together(g, n_waiting, waiting);
 }

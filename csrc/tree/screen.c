@@ -1,7 +1,8 @@
 /* The best cut of a list of tagged keys, without computing most gains.
  *
  * Each block of cuts gets a floor for its impurities. Blocks whose floor could beat the best so far
- * are evaluated roughly, and the cuts that come within the rough error of the best, exactly. */
+ * are evaluated roughly, and the cuts that come within the rough error of the best, exactly.
+ * Each step is a long chain of dependent operations, so it is taken for several lists in a row. */
 #include "support/bits.h"
 #include "tree/grower.h"
 
@@ -13,6 +14,10 @@ typedef struct {
     const known_values *known;
     const cut_kernels *kernels;
     cut_blocks cuts;
+    int32_t first, last; /* allowed cuts */
+    float needed;     /* a cut with a higher impurity cannot pay for naming it among the others */
+    int32_t lowest;   /* the block with the lowest floor, */
+    float in_lowest;  /* and its least impurity */
     int32_t *hopeful; /* blocks, in order */
     int32_t n_hopeful;
 } screening;
@@ -35,27 +40,25 @@ CREDAL_INLINE bool find_allowed(const known_values *known, int32_t *first, int32
     return *first <= *last;
 }
 
-CREDAL_INLINE credal_status lay_out(grower *g, int32_t last, screening *s)
+/* Makes room for n blocks in all. */
+CREDAL_INLINE bool reserve_blocks(grower *g, size_t n)
+{
+    return RESERVE(g->tags, n * BLOCK) && RESERVE(g->marks, n) && RESERVE(g->starts, n) &&
+           RESERVE(g->floats, n * (BLOCK + 1)) && RESERVE(g->positions, n);
+}
+
+/* Gives a list the room of n blocks, from block `at` on. */
+CREDAL_INLINE void lay_out(const grower *g, size_t at, size_t n, screening *s)
 {
     cut_blocks *c = &s->cuts;
     c->keys = s->known->keys;
-    c->n_blocks = last / BLOCK + 1;
-    c->node = rough_node_of(g->rule.model.s, s->known->counts);
-    const size_t n = (size_t)c->n_blocks + BLOCK_GROUP;
-    if (n > g->n_blocks_reserved) {
-        if (!RESERVE(g->tags, n * BLOCK) || !RESERVE(g->marks, n) || !RESERVE(g->starts, n) ||
-            !RESERVE(g->floats, n * (BLOCK + 1)) || !RESERVE(g->positions, n)) {
-            return CREDAL_ERR_NO_MEMORY;
-        }
-        g->n_blocks_reserved = n;
-    }
-    c->tags = g->tags.items;
-    c->marks = g->marks.items;
-    c->start = g->starts.items;
-    c->impurities = g->floats.items;
+    c->n_blocks = s->last / BLOCK + 1;
+    c->tags = g->tags.items + at * BLOCK;
+    c->marks = g->marks.items + at;
+    c->start = g->starts.items + at;
+    c->impurities = g->floats.items + at * (BLOCK + 1);
     c->floors = c->impurities + n * BLOCK;
     s->hopeful = g->positions.items;
-    return CREDAL_OK;
 }
 
 static count_pair left_of(const cut_blocks *c, int32_t cut_index)
@@ -71,8 +74,9 @@ static count_pair left_of(const cut_blocks *c, int32_t cut_index)
 }
 
 /* Leaves only the allowed cuts marked, and returns their number. */
-CREDAL_INLINE int32_t mark_allowed(const screening *s, int32_t first, int32_t last)
+CREDAL_INLINE int32_t mark_allowed(const screening *s)
 {
+    const int32_t first = s->first, last = s->last;
     const grower *g = s->grower;
     const cut_blocks *c = &s->cuts;
     for (int32_t block = 0; block < first / BLOCK; block++) c->marks[block] = 0;
@@ -89,25 +93,19 @@ CREDAL_INLINE int32_t mark_allowed(const screening *s, int32_t first, int32_t la
     return n_cuts;
 }
 
-/* Evaluates each block that may hold an impurity within `margin` of the least one or of `needed`,
- * whichever is lower, and returns that lower one. */
-CREDAL_INLINE float evaluate_hopeful(screening *s, float needed, float margin)
+/* The last block may run past the list; the whole node then stands for its end. */
+CREDAL_INLINE void close_blocks(const screening *s)
 {
     const cut_blocks *c = &s->cuts;
-    if (c->n_blocks <= 2) { /* their floors would cost as much */
-        for (; s->n_hopeful < c->n_blocks; s->n_hopeful++) {
-            const float own = s->kernels->evaluate(c, s->hopeful[s->n_hopeful] = s->n_hopeful);
-            c->floors[s->n_hopeful] = own;
-            needed = own < needed ? own : needed;
-        }
-        return needed;
-    }
-    const bool is_whole_block = c->n_blocks * BLOCK <= s->known->n_keys;
-    const double *counts = s->known->counts;
-    const count_pair all = {{(uint32_t)counts[0], (uint32_t)counts[1]}};
-    if (!is_whole_block) c->start[c->n_blocks] = all;
+    const count_pair all = {{(uint32_t)s->known->counts[0], (uint32_t)s->known->counts[1]}};
+    if (c->n_blocks * BLOCK > s->known->n_keys) c->start[c->n_blocks] = all;
     for (int32_t i = 1; i < BLOCK_GROUP; i++) c->start[c->n_blocks + i] = all;
-    s->kernels->bound(c);
+}
+
+/* Finds the marked block with the lowest floor, and returns that floor. */
+CREDAL_INLINE float find_lowest(screening *s)
+{
+    const cut_blocks *c = &s->cuts;
     int32_t lowest = 0;
     float floor = RULED_OUT;
     for (int32_t block = 0; block < c->n_blocks; block++) {
@@ -115,10 +113,18 @@ CREDAL_INLINE float evaluate_hopeful(screening *s, float needed, float margin)
         lowest = own < floor ? block : lowest;
         floor = own < floor ? own : floor;
     }
-    if (floor > needed + margin) return needed;
+    s->lowest = lowest;
+    return floor;
+}
 
-    const float first = s->kernels->evaluate(c, lowest);
-    float least = first < needed ? first : needed;
+/* Evaluates each further block that may hold an impurity within `margin` of the least one or of the
+ * needed one, whichever is lower, and returns that lower one. */
+CREDAL_INLINE float evaluate_hopeful(screening *s, float margin)
+{
+    const cut_blocks *c = &s->cuts;
+    const int32_t lowest = s->lowest;
+    float least = s->in_lowest < s->needed ? s->in_lowest : s->needed;
+    s->n_hopeful = 0;
     int32_t n = 0;
     for (int32_t block = 0; block < c->n_blocks; block++) {
         s->hopeful[n] = block;
@@ -127,7 +133,7 @@ CREDAL_INLINE float evaluate_hopeful(screening *s, float needed, float margin)
     for (int32_t i = 0; i < n; i++) {
         const int32_t block = s->hopeful[i];
         if (block != lowest && c->floors[block] > least + margin) continue;
-        const float own = block == lowest ? first : s->kernels->evaluate(c, block);
+        const float own = block == lowest ? s->in_lowest : s->kernels->evaluate(c, block);
         least = own < least ? own : least;
         s->hopeful[s->n_hopeful] = block;
         s->n_hopeful += own <= least + margin;
@@ -195,45 +201,65 @@ CREDAL_INLINE void sweep(const screening *s, cut *best)
     }
 }
 
-CREDAL_INLINE credal_status screen(grower *g, const known_values *known, const cut_kernels *kernels,
-                                   cut *best)
+CREDAL_INLINE credal_status screen(grower *g, size_t n_lists, const known_values *known,
+                                   const cut_kernels *kernels, cut *best)
 {
-    screening s; /* zeroing it would take a tenth of this function's time */
-    s.grower = g;
-    s.known = known;
-    s.kernels = kernels;
-    s.n_hopeful = 0;
+    const size_t room = (size_t)known->n_keys / BLOCK + 1 + BLOCK_GROUP;
+    if (!reserve_blocks(g, n_lists * room)) return CREDAL_ERR_NO_MEMORY;
+    const rough_node rough = rough_node_of(g->rule.model.s, known->counts);
     const double per_weight = 1 / known->weight;
-    int32_t first, last;
-    *best = (cut){0};
-    if (!find_allowed(known, &first, &last)) return CREDAL_OK;
-    TRY(lay_out(g, last, &s));
-    kernels->count(&s.cuts);
-    best->n_cuts = mark_allowed(&s, first, last);
-    if (best->n_cuts == 0) return CREDAL_OK;
-
-    /* A cut whose impurity is above `needed` cannot pay for naming it among the others. */
-    const double bits = g->rule.table.items[best->n_cuts].log;
-    const float needed = (float)(known->entropy - bits * per_weight + ROUGH_ERROR);
     const float margin = (float)(3 * ROUGH_ERROR + 4 * EPS * g->node.weight * per_weight);
-    if (needed < 0) return CREDAL_OK;
-    const float least = evaluate_hopeful(&s, needed, margin);
-    if (least >= needed) return CREDAL_OK;
-    if (s.n_hopeful > MOST_HOPEFUL || !decide_exactly(&s, least + margin, best)) sweep(&s, best);
+
+    screening all[SCREENED_TOGETHER], *open[SCREENED_TOGETHER];
+    size_t n = 0, n_left = 0;
+    for (size_t i = 0; i < n_lists; i++) {
+        screening *s = &all[i];
+        best[i] = (cut){0};
+        if (!find_allowed(&known[i], &s->first, &s->last)) continue;
+        s->grower = g;
+        s->known = &known[i];
+        s->kernels = kernels;
+        s->cuts.node = rough;
+        lay_out(g, i * room, room, s);
+        kernels->count(&s->cuts);
+        close_blocks(s);
+        open[n++] = s;
+    }
+    for (size_t i = 0; i < n; i++) {
+        const int32_t n_cuts = best[open[i] - all].n_cuts = mark_allowed(open[i]);
+        const double bits = g->rule.table.items[n_cuts].log;
+        open[i]->needed = (float)(known->entropy - bits * per_weight + ROUGH_ERROR);
+        kernels->bound(&open[i]->cuts);
+    }
+    for (size_t i = 0; i < n; i++) {
+        screening *s = open[n_left] = open[i];
+        n_left += (find_lowest(s) <= s->needed + margin) & (s->needed >= 0);
+    }
+    for (size_t i = 0; i < n_left; i++) {
+        open[i]->in_lowest = kernels->evaluate(&open[i]->cuts, open[i]->lowest);
+    }
+    for (size_t i = 0; i < n_left; i++) {
+        screening *s = open[i];
+        const float least = evaluate_hopeful(s, margin);
+        if (least >= s->needed) continue;
+        cut *own = &best[s - all];
+        if (s->n_hopeful > MOST_HOPEFUL || !decide_exactly(s, least + margin, own)) sweep(s, own);
+    }
     return CREDAL_OK;
 }
 
 #if CREDAL_HAS_AVX2
-CREDAL_AVX2 static credal_status screen_avx2(grower *g, const known_values *known, cut *best)
+CREDAL_AVX2 static credal_status screen_avx2(grower *g, size_t n, const known_values *known,
+                                             cut *best)
 {
-    return screen(g, known, &credal_avx2_cut_kernels, best);
+    return screen(g, n, known, &credal_avx2_cut_kernels, best);
 }
 #endif
 
-credal_status credal_screen_cuts(grower *g, const known_values *known, cut *best)
+credal_status credal_screen_cuts(grower *g, size_t n, const known_values *known, cut *best)
 {
 #if CREDAL_HAS_AVX2
-    if (g->tree->context->cpu == CREDAL_CPU_AVX2) return screen_avx2(g, known, best);
+    if (g->tree->context->cpu == CREDAL_CPU_AVX2) return screen_avx2(g, n, known, best);
 #endif
-    return screen(g, known, &credal_plain_cut_kernels, best);
+    return screen(g, n, known, &credal_plain_cut_kernels, best);
 }

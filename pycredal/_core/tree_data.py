@@ -60,6 +60,7 @@ class PreparedData:
         data = ffi.new("credal_data *", (self.n_rows, self.n_columns))
         for name, array in self.arrays.items():
             setattr(data, name, ffi.cast("void *", ffi.from_buffer(array)))
+        data.n_ranks = len(self.arrays["ranks"])
         data.n_flag_words = len(self.arrays["flag_words"])
         return data
 
