@@ -5,9 +5,8 @@ worker threads while the main thread waits; whatever ends the wait sets a flag t
 """
 
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
-from functools import partial
 from typing import Any, Generic, TypeVar
 
 from joblib import effective_n_jobs
@@ -90,23 +89,27 @@ def for_each_block(
     progress: bool | str = False,
     description: str = "",
 ) -> None:
-    """Call ``consume(block, work(block))`` for each block, in order, in the calling thread.
+    """Call ``consume(block, work(block))`` for each block, one at a time and in order.
 
     `work` runs on threads unless ``joblib.parallel_config`` names another backend, in which case
     it must pickle.
     """
-    job = Job(work)
+    n_used = min(n_workers(n_jobs), len(blocks))
     with ProgressBar(progress, description, len(blocks)) as bar:
-        try:
-            n_used = min(n_workers(n_jobs), len(blocks))
-            if n_used <= 1:
-                results = (interruptible(partial(work, block)) for block in blocks)
-            else:
-                parallel = Parallel(n_jobs=n_used, prefer="threads", return_as="generator")
-                results = parallel(delayed(job.__call__)(block) for block in blocks)
+
+        def take(results: Iterable[Result]) -> None:
             for block, result in zip(blocks, results, strict=True):
                 consume(block, result)
                 bar.advance()
+                raise_if_cancelled()
+
+        if n_used <= 1:
+            interruptible(lambda: take(map(work, blocks)))
+            return
+        job = Job(work)
+        try:
+            parallel = Parallel(n_jobs=n_used, prefer="threads", return_as="generator")
+            take(parallel(delayed(job.__call__)(block) for block in blocks))
         finally:
             job.stop()
 

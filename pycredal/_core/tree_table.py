@@ -92,6 +92,7 @@ class TableJoiner:
 
     def __init__(self, n_classes: int, n_categories: NDArray[np.int32]) -> None:
         self._n_categories = n_categories
+        self._only: TreeTable | None = None  # a first table is copied only if a second comes
         self._offsets = [np.zeros(1, np.int64)]
         self._nodes: dict[str, NDArray[Any]] = {
             **{name: np.empty(0, dtype) for name, dtype in _NODE_DTYPES.items()},
@@ -99,6 +100,15 @@ class TableJoiner:
         }
 
     def append(self, table: TreeTable) -> None:
+        if self._only is None and len(self._offsets) == 1:
+            self._only = table
+            return
+        if self._only is not None:
+            self._copy_in(self._only)
+            self._only = None
+        self._copy_in(table)
+
+    def _copy_in(self, table: TreeTable) -> None:
         start = len(self._nodes["feature"])
         self._offsets.append(table.offsets[1:] + start)
         if table.counts.dtype == np.float64:
@@ -109,5 +119,7 @@ class TableJoiner:
 
     def finish(self) -> TreeTable:
         """Return the joined table. Nothing can be appended afterwards."""
+        if self._only is not None:
+            return self._only
         nodes, self._nodes = self._nodes, {}
         return TreeTable(np.concatenate(self._offsets), **nodes, n_categories=self._n_categories)

@@ -23,7 +23,7 @@ from pycredal._input import (
     record_columns,
 )
 from pycredal._parallel import map_blocks
-from pycredal.multilabel._blocks import split_work
+from pycredal.multilabel._blocks import SHORT_BLOCK, split_work
 
 
 class MultiLabelClassifier(ClassifierMixin, BaseEstimator):
@@ -98,6 +98,8 @@ class MultiLabelClassifier(ClassifierMixin, BaseEstimator):
     ) -> NDArray[Any]:
         """Return ``predict(rows)``, computed on the workers in blocks of rows."""
         scheduling = self._scheduling("Predicting with")
+        if rows.n_rows * n_trees < SHORT_BLOCK and scheduling["progress"] is not True:
+            return predict(rows)
         blocks = split_work(rows.n_rows, n_trees, scheduling["n_jobs"])
         results = map_blocks(lambda block: predict(rows.rows(block)), blocks, **scheduling)
         return results[0] if len(results) == 1 else np.concatenate(results)

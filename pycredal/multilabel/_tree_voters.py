@@ -1,6 +1,7 @@
 """Two-class problems solved by our own trees, grown in batches from data prepared once."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -16,7 +17,7 @@ from pycredal._core.tree_prediction import count_votes
 from pycredal._core.tree_table import TableJoiner, TreeTable
 from pycredal._input import Features, Schema, check_choice, check_real, class_factors
 from pycredal._parallel import for_each_block, interruptible
-from pycredal.multilabel._blocks import split_work
+from pycredal.multilabel._blocks import SHORT_BLOCK, split_work
 from pycredal.multilabel._problems import Problems, Targets
 from pycredal.tree import CredalC45Classifier
 from pycredal.tree._fitted import FittedTree
@@ -76,7 +77,8 @@ def grow_voters(
 ) -> list[TreeVoters]:
     """Grow the trees of several groups of problems, on the workers and under one progress bar."""
     options = tree_options(base)
-    data = interruptible(lambda: prepare(rows.values, rows.n_categories, rows.absent))
+    sort = partial(prepare, rows.values, rows.n_categories, rows.absent)
+    data = sort() if rows.values.size < SHORT_BLOCK else interruptible(sort)
     blocks = [
         (group, problems[block])
         for group, problems in enumerate(groups)

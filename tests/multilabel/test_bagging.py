@@ -207,7 +207,7 @@ def test_workers_blocks_and_layout_change_nothing(monkeypatch):
     data = np.where(np.abs(X) < 0.5, 0, X.astype(np.float32))
     expected = bagged().fit(data.astype(float), Y)
     proba = expected.predict_proba(data)
-    monkeypatch.setattr(_blocks, "_SHORT_BLOCK", 100)
+    monkeypatch.setattr(_blocks, "SHORT_BLOCK", 100)
     monkeypatch.setattr(_members, "_MOST_MASK_BYTES", 20)
     for other in sparse.csc_array(data), np.asfortranarray(data), pd.DataFrame(data):
         model = bagged(n_jobs=2).fit(other, sparse.csr_array(Y))
