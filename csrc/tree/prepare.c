@@ -10,6 +10,7 @@
 #include "tree/data.h"
 
 #define SPARSE_SHARE 8
+#define SMALL 256
 #define AMPLE_CELLS (UINT32_C(1) << 21)
 
 typedef struct {
@@ -40,20 +41,62 @@ static bool is_flag(const credal_column *column, double usual, size_t n, const c
     return true;
 }
 
-/* Reads a column's cells into p->sorted, missing ones last, and settles what it omits. */
-static credal_status sort_column(preparation *p, int32_t index, double *omitted, size_t *n_known)
+/* Reads a column into p->cells, and settles the value that it omits. */
+static double read_column(preparation *p, int32_t index)
 {
     credal_column *column = &p->data->columns[index];
-    const size_t n_rows = (size_t)p->data->n_rows;
-    *omitted = credal_usual_value(&p->reader, index);
-    size_t n = credal_read_column(&p->reader, index, *omitted, p->cells);
-    column->is_flag = is_flag(column, *omitted, n, p->cells);
-    if (!column->is_flag && !isnan(*omitted) && n * SPARSE_SHARE > n_rows) {
-        *omitted = NAN;
+    double omitted = credal_usual_value(&p->reader, index);
+    size_t n = credal_read_column(&p->reader, index, omitted, p->cells);
+    column->is_flag = is_flag(column, omitted, n, p->cells);
+    if (!column->is_flag && !isnan(omitted) && n * SPARSE_SHARE > (size_t)p->data->n_rows) {
+        omitted = NAN;
         n = credal_read_column(&p->reader, index, NAN, p->cells);
     }
-    if (!is_allowed(*omitted, column->n_categories)) return CREDAL_ERR_ARGUMENT;
+    column->n_keys = (int64_t)n;
+    return omitted;
+}
 
+/* Adds a column that has a small whole number in every row by counting alone, as most categorical
+ * ones do. For any other it returns false, and has added nothing. */
+static bool add_small_numbers(preparation *p, credal_column *column)
+{
+    const size_t n = (size_t)column->n_keys;
+    const bool is_numeric = column->n_categories == 0;
+    const double limit =
+        is_numeric || column->n_categories > SMALL ? SMALL : (double)column->n_categories;
+    uint32_t next[SMALL] = {0};
+    for (cell *c = p->cells; c < p->cells + n; c++) {
+        if (!(c->value >= 0 && c->value < limit) || c->value != (int32_t)c->value) return false;
+        next[c->place = (uint32_t)(int32_t)c->value]++;
+    }
+    int32_t rank_of[SMALL];
+    column->first_value = (int64_t)p->values.size;
+    for (uint32_t number = 0, start = 0; number < SMALL; number++) {
+        const uint32_t count = next[number];
+        rank_of[number] = (int32_t)(is_numeric ? column->n_values : number);
+        if (is_numeric && count > 0)
+            p->values.items[column->first_value + column->n_values++] = number;
+        next[number] = start;
+        start += count;
+    }
+    uint32_t *keys = p->keys.items + p->keys.size;
+    int32_t *ranks = p->ranks.items + p->ranks.size;
+    for (uint32_t row = 0; row < n; row++) {
+        keys[next[p->cells[row].place]++] = row;
+        ranks[row] = rank_of[p->cells[row].place];
+    }
+    keys[0] |= KEY_STARTS_RUN;
+    for (size_t number = 0; next[number] < n; number++) keys[next[number]] |= KEY_STARTS_RUN;
+    p->values.size += (size_t)column->n_values;
+    return true;
+}
+
+/* Sorts p->cells into p->sorted, missing ones last. */
+static credal_status sort_column(preparation *p, credal_column *column, double omitted,
+                                 size_t *n_known)
+{
+    const size_t n = (size_t)column->n_keys;
+    if (!is_allowed(omitted, column->n_categories)) return CREDAL_ERR_ARGUMENT;
     size_t n_missing = 0;
     for (size_t i = 0; i < n; i++) {
         if (!is_allowed(p->cells[i].value, column->n_categories)) return CREDAL_ERR_ARGUMENT;
@@ -63,8 +106,7 @@ static credal_status sort_column(preparation *p, int32_t index, double *omitted,
     *n_known = n - n_missing;
     if (column->is_flag) memcpy(p->sorted, p->cells, n * sizeof *p->cells);
     else credal_sort_cells(*n_known, p->cells, p->sorted);
-    column->n_keys = (int64_t)n;
-    column->has_missing = isnan(*omitted) ? n < n_rows : n_missing > 0;
+    column->has_missing = isnan(omitted) ? n < (size_t)p->data->n_rows : n_missing > 0;
     return CREDAL_OK;
 }
 
@@ -91,21 +133,12 @@ static void rank_numbers(preparation *p, credal_column *column, double omitted, 
     p->values.size += n_values;
 }
 
-static credal_status add_column(preparation *p, int32_t index)
+/* Adds any column by sorting it. */
+static credal_status add_sorted(preparation *p, credal_column *column, double omitted)
 {
-    credal_column *column = &p->data->columns[index];
-    const size_t n_rows = (size_t)p->data->n_rows;
-    double omitted;
+    const size_t n_rows = (size_t)p->data->n_rows, n = (size_t)column->n_keys;
     size_t n_known;
-    TRY(sort_column(p, index, &omitted, &n_known));
-    const size_t n = (size_t)column->n_keys;
-    const bool has_table = !column->is_flag && n * SPARSE_SHARE > n_rows;
-    if (!RESERVE_MORE(p->values, n + 2) || !RESERVE_MORE(p->keys, n + KEY_SLACK) ||
-        !(has_table ? RESERVE_MORE(p->ranks, n_rows) : RESERVE_MORE(p->sparse_ranks, n))) {
-        return CREDAL_ERR_NO_MEMORY;
-    }
-
-    column->omitted = MISSING;
+    TRY(sort_column(p, column, omitted, &n_known));
     if (column->n_categories == 0) {
         rank_numbers(p, column, omitted, n_known);
     } else {
@@ -113,8 +146,7 @@ static credal_status add_column(preparation *p, int32_t index)
         for (size_t i = 0; i < n_known; i++) p->sorted[i].place = (uint32_t)p->sorted[i].value;
     }
 
-    column->first_key = (int64_t)p->keys.size;
-    column->first_rank = has_table ? (int64_t)p->ranks.size : -1;
+    const bool has_table = column->first_rank >= 0;
     uint32_t *keys = p->keys.items + p->keys.size;
     int32_t *ranks =
         has_table ? p->ranks.items + p->ranks.size : p->sparse_ranks.items + p->sparse_ranks.size;
@@ -127,6 +159,24 @@ static credal_status add_column(preparation *p, int32_t index)
         keys[i] = (uint32_t)p->sorted[i].row | (rank != previous ? KEY_STARTS_RUN : 0);
         ranks[has_table ? (size_t)p->sorted[i].row : i] = previous = rank;
     }
+    return CREDAL_OK;
+}
+
+static credal_status add_column(preparation *p, int32_t index)
+{
+    credal_column *column = &p->data->columns[index];
+    const double omitted = read_column(p, index);
+    const size_t n_rows = (size_t)p->data->n_rows, n = (size_t)column->n_keys;
+    const bool has_table = !column->is_flag && n * SPARSE_SHARE > n_rows;
+    if (!RESERVE_MORE(p->values, n + 2) || !RESERVE_MORE(p->keys, n + KEY_SLACK) ||
+        !(has_table ? RESERVE_MORE(p->ranks, n_rows) : RESERVE_MORE(p->sparse_ranks, n))) {
+        return CREDAL_ERR_NO_MEMORY;
+    }
+    column->omitted = MISSING;
+    column->first_key = (int64_t)p->keys.size;
+    column->first_rank = has_table ? (int64_t)p->ranks.size : -1;
+    const bool is_complete = has_table && n == n_rows;
+    if (!is_complete || !add_small_numbers(p, column)) TRY(add_sorted(p, column, omitted));
     p->keys.size += n;
     if (has_table) p->ranks.size += n_rows;
     else p->sparse_ranks.size += n;
