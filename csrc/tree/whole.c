@@ -20,6 +20,27 @@ CREDAL_INLINE int32_t add_run(const grower *g, const known_values *known, int32_
     return weight;
 }
 
+/* Like add_run, but it sets counts. Up to four small ones share a register meanwhile, since adding
+ * to the same place in memory again and again makes the processor wait. */
+CREDAL_INLINE int32_t count_run(const grower *g, const known_values *known, int32_t *at,
+                                int32_t *counts)
+{
+    if (g->node.n > 4 || known->weight > UINT16_MAX) {
+        memset(counts, 0, g->node.n * sizeof *counts);
+        return add_run(g, known, at, counts);
+    }
+    const uint32_t *key = known->keys + *at, *end = known->keys + known->n_keys;
+    uint64_t packed = 0;
+    do {
+        const member *m = &g->members[*key & g->row_mask];
+        packed += (uint64_t)m->whole_weight << 16 * m->class;
+    } while (++key < end && !(*key & KEY_STARTS_RUN));
+    *at = (int32_t)(key - known->keys);
+    int32_t weight = 0;
+    for (size_t k = 0; k < g->node.n; k++, packed >>= 16) weight += counts[k] = (uint16_t)packed;
+    return weight;
+}
+
 CREDAL_INLINE double entropy_of(const grower *g, const int32_t *counts, int32_t weight)
 {
     count_summary summary = summary_of_zeros(g->node.n_zeros);
@@ -78,8 +99,7 @@ size_t credal_whole_branches(const grower *g, const known_values *known, double 
 {
     size_t n = 0;
     for (int32_t at = 0; at < known->n_keys; n++) {
-        memset(g->whole_by_class, 0, g->node.n * sizeof *g->whole_by_class);
-        const int32_t size = add_run(g, known, &at, g->whole_by_class);
+        const int32_t size = count_run(g, known, &at, g->whole_by_class);
         sizes[n] = size;
         entropies[n] = entropy_of(g, g->whole_by_class, size);
     }

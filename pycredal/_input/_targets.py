@@ -16,7 +16,7 @@ def check_classes(y: Any, n_rows: int) -> tuple[NDArray[Any], NDArray[np.int32]]
     cells = _class_column(y)
     _check_length("y", len(cells), n_rows)
     try:
-        positions, distinct = pd.factorize(cells)
+        positions, distinct = _factorize(cells)
     except TypeError as error:
         raise ValueError(
             "Unknown label type: y holds lists or sets. For several labels a row, make a 0/1 "
@@ -31,6 +31,13 @@ def check_classes(y: Any, n_rows: int) -> tuple[NDArray[Any], NDArray[np.int32]]
     if isinstance(cells, np.ndarray) and cells.dtype.kind in "US":
         classes = classes.astype(cells.dtype)
     return classes, codes.astype(np.int32)[positions]
+
+
+def _factorize(cells: Any) -> tuple[NDArray[np.integer], Any]:
+    if isinstance(cells, pd.Categorical) and np.all(cells.codes >= 0):  # pandas is slow on these
+        positions, codes = pd.factorize(cells.codes)
+        return positions, np.asarray(cells.categories)[codes]
+    return pd.factorize(cells)
 
 
 def _class_column(y: Any) -> Any:
