@@ -15,6 +15,7 @@ from pycredal._input._table import (
     as_foreign_table,
     as_table,
     check_columns,
+    column_names,
     record_columns,
     take_rows,
 )
@@ -40,6 +41,7 @@ __all__ = [
     "check_real",
     "check_weights",
     "class_factors",
+    "column_names",
     "encode_features",
     "learn_features",
     "numeric_features",

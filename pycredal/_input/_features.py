@@ -11,7 +11,7 @@ from scipy import sparse
 
 from pycredal._input._layout import as_floats, assemble, columns_of, plain_kinds
 from pycredal._input._schema import BOOL_CATEGORIES, Category, Features, Schema
-from pycredal._input._table import Table, as_table, check_columns, column_names, record_columns
+from pycredal._input._table import Table, as_table, check_columns, column_names
 
 _MOST_COLUMNS_IN_A_WARNING = 10
 
@@ -82,14 +82,15 @@ def encode_features(table: Table, schema: Schema) -> Features:
 def numeric_features(estimator: Any, X: Any, *, reset: bool) -> NDArray[np.float64]:
     """Return `X` as a dense float64 array, NaN where missing, for a model of numbers only.
 
-    With `reset` the columns are recorded on `estimator`, and otherwise checked against it. The
+    Unless `reset` marks a new fit, the columns are checked against those of `estimator`. The
     array is in C or Fortran order and may be the user's own, so never write to it.
     """
     table = as_table(X)
     owner = type(estimator).__name__
     if sparse.issparse(table):
         raise TypeError(f"{owner} needs dense data, but X is sparse; pass X.toarray().")
-    (record_columns if reset else check_columns)(estimator, table)
+    if not reset:
+        check_columns(estimator, table)
     kinds = plain_kinds(table)
     if kinds is not None and not (reset and "b" in kinds):
         return as_floats(table, kinds)

@@ -15,12 +15,15 @@ from sklearn.utils.validation import check_is_fitted
 
 from pycredal._core.copula import Floats
 from pycredal._input import (
+    as_table,
     check_choice,
     check_classes,
     check_integer,
     check_n_jobs,
     check_real,
+    column_names,
     numeric_features,
+    record_columns,
 )
 from pycredal._parallel import for_each_block, interruptible, map_blocks
 from pycredal.bayes._margins import FeatureScale, apply_margins
@@ -126,12 +129,14 @@ class CopulaBayesClassifier(ClassifierMixin, BaseEstimator):
         self
         """
         self._check_parameters()
-        X = numeric_features(self, X, reset=True)
+        table = as_table(X)
+        names = np.array(column_names(table) or range(table.shape[1]))
+        X = numeric_features(self, table, reset=True)
         classes, codes = check_classes(y, len(X))
         priors = _check_priors(self.priors, np.bincount(codes))
         least = np.fmin.reduce(X, axis=0)
         constant = least == np.fmax.reduce(X, axis=0)
-        used = np.flatnonzero(~constant & self._known_in_every_class(X, codes))
+        used = np.flatnonzero(~constant & self._known_in_every_class(X, codes, names))
 
         if len(used) < X.shape[1]:
             X = X[:, used]
@@ -153,6 +158,7 @@ class CopulaBayesClassifier(ClassifierMixin, BaseEstimator):
                 stacklevel=2,
             )
 
+        record_columns(self, table)
         self.classes_, self.class_prior_, self.shrinkage_ = classes, priors, shrinkage
         self.constant_values_ = np.where(constant, least, np.nan)
         self.copulas_ = list(copulas)
@@ -234,11 +240,12 @@ class CopulaBayesClassifier(ClassifierMixin, BaseEstimator):
                 f"shrinkage must be 'auto' or a number in [0, 1]; got {self.shrinkage!r}."
             )
 
-    def _known_in_every_class(self, X: Floats, codes: NDArray[np.int32]) -> NDArray[np.bool_]:
+    def _known_in_every_class(
+        self, X: Floats, codes: NDArray[np.int32], names: NDArray[Any]
+    ) -> NDArray[np.bool_]:
         missing = np.isnan(X)
         unknown = np.any([missing[codes == k].all(axis=0) for k in range(codes.max() + 1)], axis=0)
         if unknown.any():
-            names = getattr(self, "feature_names_in_", np.arange(X.shape[1]))
             warnings.warn(
                 f"The features {names[unknown].tolist()} are ignored, because they are missing in "
                 "every row of some class.",

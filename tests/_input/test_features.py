@@ -7,7 +7,13 @@ from numpy.testing import assert_array_equal
 from scipy import sparse
 from sklearn.base import BaseEstimator
 
-from pycredal._input import as_table, encode_features, learn_features, numeric_features
+from pycredal._input import (
+    as_table,
+    encode_features,
+    learn_features,
+    numeric_features,
+    record_columns,
+)
 
 NAN = np.nan
 
@@ -182,6 +188,7 @@ def test_numeric_features():
     model = BaseEstimator()
     frame = pd.DataFrame({"a": [1, None], "b": pd.array([None, 2], dtype="Int64")})
     assert_array_equal(numeric_features(model, frame, reset=True), [[1, NAN], [NAN, 2]])
+    record_columns(model, frame)
     with pytest.raises(ValueError, match="feature names should match"):
         numeric_features(model, frame[["b", "a"]], reset=False)
     with pytest.raises(ValueError, match=r"column 'c' of X is categorical.*Drop it"):
