@@ -37,8 +37,8 @@ def first_fold(name: str, noise: float) -> Fold:
     return Fold(rows[train], labels, rows[test])
 
 
-def rank(fold: Fold, n_jobs: int = 1) -> NDArray[np.int64]:
-    model = pycredal.CalibratedLabelRanking(n_jobs=n_jobs, progress=False)
+def rank(fold: Fold) -> NDArray[np.int64]:
+    model = pycredal.CalibratedLabelRanking(n_jobs=1, progress=False)
     return model.fit(fold.train, fold.labels).predict(fold.test)
 
 

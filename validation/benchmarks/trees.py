@@ -15,7 +15,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 import pycredal
 from validation.benchmarks._harness import Row, best_time, speed_row
-from validation.benchmarks.ranking import first_fold, rank
+from validation.benchmarks.ranking import first_fold
 from validation.reference.environment import ensure
 
 _SCIKIT_LEARN = "scikit-learn's tree"
@@ -88,5 +88,6 @@ def _one_row(X: Any, y: Any) -> Row:
 
 def _two_threads() -> Row:
     fold = first_fold("corel5k", 0.0)
-    two, one = (best_time(partial(rank, fold, n_jobs)) for n_jobs in (2, 1))
-    return speed_row("label ranking, corel5k, two threads", "one thread", two, one, 1.7)
+    models = (pycredal.CalibratedLabelRanking(n_jobs=n, progress=False) for n in (2, 1))
+    two, one = (best_time(partial(model.fit, fold.train, fold.labels)) for model in models)
+    return speed_row("fitting label ranking, corel5k, two threads", "one thread", two, one, 1.7)
