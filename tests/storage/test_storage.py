@@ -176,8 +176,12 @@ def test_a_random_state_keeps_its_place():
 
 
 def test_a_random_state_cannot_point_outside_its_buffer():
-    state = np.random.RandomState(0)
-    state.set_state((*state.get_state()[:2], 10**8))
+    class Astray(np.random.RandomState):  # newer NumPy refuses to set such a position
+        def get_state(self, legacy):
+            state = super().get_state(legacy=False)
+            return state | {"state": state["state"] | {"pos": 10**8}}
+
+    state = Astray(0)
     with pytest.raises(ValueError, match="position is out of range"):
         copied(fitted("chains").set_params(random_state=state))
 
