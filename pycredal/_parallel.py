@@ -14,6 +14,7 @@ from sklearn import config_context, get_config
 from sklearn.utils.parallel import Parallel, delayed
 
 from pycredal._core.context import CancelFlag, raise_if_cancelled
+from pycredal._input import check_n_jobs, check_progress
 from pycredal._progress import ProgressBar
 
 Block = TypeVar("Block")
@@ -133,6 +134,15 @@ def map_blocks(
         description=description,
     )
     return results
+
+
+def scheduling_of(estimator: Any, activity: str) -> dict[str, Any]:
+    """Return the keywords of `map_blocks` and `for_each_block` that an estimator asks for."""
+    return {
+        "n_jobs": check_n_jobs(estimator.n_jobs),
+        "progress": check_progress(estimator.progress),
+        "description": f"{activity} {type(estimator).__name__}",
+    }
 
 
 def n_workers(n_jobs: int | None) -> int:

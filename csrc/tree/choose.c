@@ -21,7 +21,7 @@ static void focus_on(grower *g, int32_t index)
     const size_t n_zeros = g->n_classes - n;
     const double entropy =
         credal_node_entropy(&g->rule, v->whole, n, g->by_class, n_zeros, v->weight);
-    g->node = (focus){index, v->n_pieces, v->whole, n, n_zeros, v->weight, entropy, g->by_class};
+    g->node = (focus){v->n_pieces, v->whole, n, n_zeros, v->weight, entropy, g->by_class};
 
     if (g->lists.size == top_frame(g)->first_list) return;
     const piece *pieces = t->pieces.items + v->first_piece;

@@ -10,6 +10,8 @@
 /* Marks a key whose rank differs from that of the key before it. */
 #define KEY_STARTS_RUN UINT32_C(0x80000000)
 
+static inline int32_t key_row(uint32_t key) { return (int32_t)(key & ~KEY_STARTS_RUN); }
+
 /* Vector loops may read this many keys past the end of any array of keys. */
 #define KEY_SLACK 32
 

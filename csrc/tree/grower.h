@@ -48,7 +48,7 @@ typedef struct {
 
 /* The node being split. */
 typedef struct {
-    int32_t index, n_rows;
+    int32_t n_rows;
     bool whole;     /* its counts can be looked up in the criterion's table */
     size_t n;       /* classes that it has */
     size_t n_zeros; /* further classes of the tree */

@@ -204,7 +204,7 @@ static credal_status index_by_row(const preparation *p)
     for (int32_t c = 0; c < data->n_columns; c++) {
         const credal_column *column = &data->columns[c];
         for (int64_t i = 0; column->first_rank < 0 && i < column->n_keys; i++) {
-            starts[(p->keys.items[column->first_key + i] & ~KEY_STARTS_RUN) + 2]++;
+            starts[(size_t)key_row(p->keys.items[column->first_key + i]) + 2]++;
         }
     }
     for (size_t row = 2; row <= n_rows; row++) starts[row] += starts[row - 1];
@@ -212,7 +212,7 @@ static credal_status index_by_row(const preparation *p)
     for (int32_t c = 0; c < data->n_columns; c++) {
         const credal_column *column = &data->columns[c];
         for (int64_t i = 0; column->first_rank < 0 && i < column->n_keys; i++) {
-            const size_t row = p->keys.items[column->first_key + i] & ~KEY_STARTS_RUN;
+            const size_t row = (size_t)key_row(p->keys.items[column->first_key + i]);
             const int64_t place = starts[row + 1]++;
             data->entry_columns[place] = c;
             data->entry_ranks[place] = p->sparse_ranks.items[n_placed++];

@@ -29,8 +29,6 @@ static int32_t rank_at_middle(const double *values, int32_t low, int32_t high)
     return low;
 }
 
-static int32_t key_row(uint32_t key) { return (int32_t)(key & ~KEY_STARTS_RUN); }
-
 static bool tree_has_usual_value(const grower *g, const credal_column *column)
 {
     const uint32_t *keys = g->tree->data->keys + column->first_key;

@@ -72,7 +72,6 @@ def grow_label_trees(
     weights: ArrayLike | None = None,
     class_weights: ArrayLike | None = None,
     features: ArrayLike | None = None,
-    seeds: ArrayLike | None = None,
 ) -> TreeTable:
     """Grow a two-class tree for each entry of `first` and `second`.
 
@@ -85,7 +84,7 @@ def grow_label_trees(
     batch.point("labels", "uint8_t", labels, len(labels) * data.n_rows)
     batch.point("first", "int32_t", first, len(first))
     batch.point("second", "int32_t", second, len(first))
-    return _grow(data, options, batch, weights, class_weights, features, seeds)
+    return _grow(data, options, batch, weights, class_weights, features, None)
 
 
 def _point_per_tree(

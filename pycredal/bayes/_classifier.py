@@ -136,7 +136,7 @@ class CopulaBayesClassifier(ClassifierMixin, BaseEstimator):
         priors = _check_priors(self.priors, np.bincount(codes))
         least = np.fmin.reduce(X, axis=0)
         constant = least == np.fmax.reduce(X, axis=0)
-        used = np.flatnonzero(~constant & self._known_in_every_class(X, codes, names))
+        used = np.flatnonzero(~constant & _known_in_every_class(X, codes, names))
 
         if len(used) < X.shape[1]:
             X = X[:, used]
@@ -240,18 +240,19 @@ class CopulaBayesClassifier(ClassifierMixin, BaseEstimator):
                 f"shrinkage must be 'auto' or a number in [0, 1]; got {self.shrinkage!r}."
             )
 
-    def _known_in_every_class(
-        self, X: Floats, codes: NDArray[np.int32], names: NDArray[Any]
-    ) -> NDArray[np.bool_]:
-        missing = np.isnan(X)
-        unknown = np.any([missing[codes == k].all(axis=0) for k in range(codes.max() + 1)], axis=0)
-        if unknown.any():
-            warnings.warn(
-                f"The features {names[unknown].tolist()} are ignored, because they are missing in "
-                "every row of some class.",
-                stacklevel=3,
-            )
-        return ~unknown
+
+def _known_in_every_class(
+    X: Floats, codes: NDArray[np.int32], names: NDArray[Any]
+) -> NDArray[np.bool_]:
+    missing = np.isnan(X)
+    unknown = np.any([missing[codes == k].all(axis=0) for k in range(codes.max() + 1)], axis=0)
+    if unknown.any():
+        warnings.warn(
+            f"The features {names[unknown].tolist()} are ignored, because they are missing in "
+            "every row of some class.",
+            stacklevel=3,
+        )
+    return ~unknown
 
 
 def _check_priors(priors: ArrayLike | None, counts: NDArray[np.intp]) -> Floats:

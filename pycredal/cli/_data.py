@@ -16,7 +16,7 @@ from pycredal.datasets._dataset import take_rows
 from pycredal.datasets._frame import table_of
 from pycredal.datasets._named import NAMES
 from pycredal.datasets._read import dataset_of, open_table
-from pycredal.datasets._source import Format, listed
+from pycredal.datasets._source import Format, listed, quoted
 from pycredal.datasets._table import Table
 
 
@@ -122,6 +122,14 @@ def _warn_of_identifiers(data: Dataset, source: str) -> None:
             f"{source}: most rows have a category of their own in {listed(suspects)}; leave out "
             "identifiers and free text with --ignore",
             stacklevel=2,
+        )
+
+
+def check_target_is_classes(data: Dataset) -> None:
+    if data.y.ndim == 1 and data.y.dtype.kind == "f":
+        raise ValueError(
+            f"the target {quoted(data.y.name)} holds measurements, not classes; choose another "
+            "with --target, or name it with --categorical if each number is a class"
         )
 
 

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from pycredal._text import printable
 from pycredal.datasets import Dataset
 from pycredal.datasets._source import quoted
 from pycredal.datasets._table import Table
@@ -18,7 +19,7 @@ _WIDEST = 40  # a longer cell pushes its row's other cells along
 def summary(data: Dataset) -> str:
     facts = data.describe()
     text = (
-        f"{visible(data.name)}: {counted(facts['rows'], 'row')}, "
+        f"{printable(data.name)}: {counted(facts['rows'], 'row')}, "
         f"{counted(facts['features'], 'feature')} ({facts['numeric']} numeric, "
         f"{facts['categorical']} categorical), "
     )
@@ -74,7 +75,7 @@ def _describe_column(column: pd.Series, is_date: bool) -> list[Any]:
     if isinstance(column.dtype, pd.CategoricalDtype):
         counts = column.value_counts(sort=False)
         top = counts.sort_values(ascending=False, kind="stable")[:_MOST_CATEGORIES]
-        shown = [f"{visible(value)[:_WIDEST]} ({count})" for value, count in top.items()]
+        shown = [f"{printable(value)[:_WIDEST]} ({count})" for value, count in top.items()]
         if len(counts) > len(top):
             shown.append(f"and {len(counts) - len(top)} more")
         return ["categorical", missing, ", ".join(shown)]
@@ -89,15 +90,10 @@ def _describe_column(column: pd.Series, is_date: bool) -> list[Any]:
 
 
 def aligned(rows: Sequence[Sequence[Any]]) -> Iterator[str]:
-    cells = [[visible(cell) for cell in row] for row in rows]
+    cells = [[printable(cell) for cell in row] for row in rows]
     widths = [min(max(map(len, column)), _WIDEST) for column in zip(*cells, strict=True)]
     for row in cells:
         yield "  ".join(map(str.ljust, row, widths)).rstrip()
-
-
-def visible(value: Any) -> str:
-    """A user's text with its control characters spelt out, so that it cannot steer a terminal."""
-    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in str(value))
 
 
 def counted(count: float, noun: str) -> str:

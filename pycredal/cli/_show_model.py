@@ -6,8 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from pycredal._text import printable
 from pycredal.bayes import CopulaBayesClassifier
-from pycredal.cli._show_data import aligned, counted, visible
+from pycredal.cli._show_data import aligned, counted
 from pycredal.datasets._source import listed, quoted
 from pycredal.storage._models import Source
 from pycredal.tree import CredalC45Classifier, export_text
@@ -71,9 +72,15 @@ def _classifier(model: Any, names: list[str], depth: int | None, room: int) -> I
         yield from _copulas(model, names)
 
 
-def _depth_that_fits(tree: CredalC45Classifier, room: int) -> int:
-    depth, deepest = 1, tree.get_depth()
-    while depth < deepest and export_text(tree, max_depth=depth + 1).count("\n") < room:
+def _depth_that_fits(model: CredalC45Classifier, room: int) -> int:
+    """Return how many levels, at least one, fit in `room` lines: each branch takes a line."""
+    children = model.tree_.children
+    level = list(children(0))
+    depth, n_lines = 1, len(level)
+    while level := [child for node in level for child in children(node)]:
+        n_lines += len(level)
+        if n_lines > room:
+            break
         depth += 1
     return depth
 
@@ -103,4 +110,4 @@ def _correlations(corr: np.ndarray, names: list[str]) -> Iterator[str]:
     yield f"the strongest of {len(first)} correlations"
     for k in np.argsort(-np.abs(corr[first, second]), kind="stable")[:_STRONGEST_PAIRS]:
         i, j = first[k], second[k]
-        yield f"{corr[i, j]:5.2f}  {visible(names[i])} and {visible(names[j])}"
+        yield f"{corr[i, j]:5.2f}  {printable(names[i])} and {printable(names[j])}"

@@ -7,11 +7,10 @@ from typing import Any
 import pandas as pd
 
 import pycredal
-from pycredal.cli._data import add_data_options, read_data
+from pycredal.cli._data import add_data_options, check_target_is_classes, read_data
 from pycredal.cli._output import check_output, write_csv
 from pycredal.cli._show_data import aligned
 from pycredal.datasets import Dataset
-from pycredal.datasets._source import quoted
 
 _TOP = 20
 
@@ -50,11 +49,7 @@ def run(args: argparse.Namespace) -> None:
         raise ValueError(f"--seed must be from 0 to {2**32 - 1}, got {args.seed}")
     check_output(args.output, args.data)
     data = read_data(args.data, args)
-    if data.y.ndim == 1 and data.y.dtype.kind == "f":
-        raise ValueError(
-            f"the target {quoted(data.y.name)} holds measurements, not classes; choose another "
-            "with --target, or name it with --categorical if each number is a class"
-        )
+    check_target_is_classes(data)
     if data.sample_weight is not None:
         warnings.warn(f"{args.data}: the rows' weights play no part in an audit", stacklevel=1)
 

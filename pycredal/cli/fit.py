@@ -7,13 +7,18 @@ from scipy import sparse
 from sklearn.utils import get_tags
 from sklearn.utils.validation import has_fit_parameter
 
-from pycredal.cli._data import add_data_options, read_with_table, without_missing_targets
+from pycredal.cli._data import (
+    add_data_options,
+    check_target_is_classes,
+    read_with_table,
+    without_missing_targets,
+)
 from pycredal.cli._learners import LEARNER_HELP, parse_learner
 from pycredal.cli._output import all_cores, check_output
 from pycredal.cli._show_data import summary
 from pycredal.datasets import Dataset
 from pycredal.datasets._dataset import categorical_mask
-from pycredal.datasets._source import listed, quoted
+from pycredal.datasets._source import listed
 
 _FOR_CLASSES = "credal-c45"
 _FOR_LABELS = "bagged"
@@ -66,11 +71,7 @@ def run(args: argparse.Namespace) -> None:
 def _fit(model: Any, learner: str, data: Dataset) -> None:
     """Fit, with the faults that a file can cause put in the command line's words."""
     X, weights = data.X, {}
-    if data.y.ndim == 1 and data.y.dtype.kind == "f":
-        raise ValueError(
-            f"the target {quoted(data.y.name)} holds measurements, not classes; choose another "
-            "with --target, or name it with --categorical if each number is a class"
-        )
+    check_target_is_classes(data)
     if not get_tags(model).input_tags.sparse:  # the learners of densities, which need numbers
         kinds = zip(data.feature_names, categorical_mask(X), strict=True)
         if names := [name for name, is_categorical in kinds if is_categorical]:

@@ -9,7 +9,7 @@ from sklearn.utils.validation import check_is_fitted
 from pycredal._core.entropy import MODELS
 from pycredal._core.tree_growth import TreeOptions
 from pycredal._input import Features, check_choice, check_integer, check_real, learn_features
-from pycredal._parallel import interruptible
+from pycredal._parallel import interruptible, scheduling_of
 from pycredal.multilabel._base import MultiLabelClassifier
 from pycredal.multilabel._calibration import fit_calibration
 from pycredal.multilabel._members import Recipe, grow_members, mean_votes
@@ -117,7 +117,7 @@ class BaggedLabelRanking(MultiLabelClassifier):
         -------
         self
         """
-        scheduling = self._scheduling("Fitting")
+        scheduling = scheduling_of(self, "Fitting")
         table, targets = check_training_data(X, Y, sample_weight)
         recipe = self._recipe(table.shape[1])
         warn_if_too_light(targets.weights, recipe.options)

@@ -17,12 +17,10 @@ from pycredal._input import (
     as_table,
     check_columns,
     check_integer,
-    check_n_jobs,
-    check_progress,
     encode_features,
     record_columns,
 )
-from pycredal._parallel import map_blocks
+from pycredal._parallel import map_blocks, scheduling_of
 from pycredal.multilabel._blocks import SHORT_BLOCK, split_work
 
 
@@ -71,14 +69,6 @@ class MultiLabelClassifier(ClassifierMixin, BaseEstimator):
         probabilities = self.predict_proba(X)
         return probabilities, probabilities > 0.5
 
-    def _scheduling(self, activity: str) -> dict[str, Any]:
-        """Return the keywords of `map_blocks` and `for_each_block`."""
-        return {
-            "n_jobs": check_n_jobs(self.n_jobs),
-            "progress": check_progress(self.progress),
-            "description": f"{activity} {type(self).__name__}",
-        }
-
     def _record(self, table: Table, schema: Schema | None, label_names: NDArray[Any]) -> None:
         """Keep the columns and labels of a finished fit; foreign estimators need no `schema`."""
         record_columns(self, table)
@@ -97,7 +87,7 @@ class MultiLabelClassifier(ClassifierMixin, BaseEstimator):
         self, predict: Callable[[Features], NDArray[Any]], rows: Features, n_trees: int
     ) -> NDArray[Any]:
         """Return ``predict(rows)``, computed on the workers in blocks of rows."""
-        scheduling = self._scheduling("Predicting with")
+        scheduling = scheduling_of(self, "Predicting with")
         if rows.n_rows * n_trees < SHORT_BLOCK and scheduling["progress"] is not True:
             return predict(rows)
         blocks = split_work(rows.n_rows, n_trees, scheduling["n_jobs"])

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from sklearn.utils import check_random_state
 
 from pycredal._input import check_integer
-from pycredal._parallel import for_each_block, map_blocks
+from pycredal._parallel import for_each_block, map_blocks, scheduling_of
 from pycredal.multilabel._base import label_position
 from pycredal.multilabel._chain import ForeignChain, TreeChain
 from pycredal.multilabel._problems import check_training_data
@@ -79,7 +79,7 @@ class EnsembleOfChains(Reduction):
 
     def fit(self, X: Any, Y: Any, sample_weight: Any = None) -> "EnsembleOfChains":
         """Fit the chains to the 0/1 matrix `Y`. Weights are counts of rows."""
-        base, scheduling = self._base(), self._scheduling("Fitting")
+        base, scheduling = self._base(), scheduling_of(self, "Fitting")
         table, targets = check_training_data(X, Y, sample_weight)
         orders = self._orders(targets.names)
         fit_chain: Any
@@ -105,7 +105,7 @@ class EnsembleOfChains(Reduction):
             lambda chain: chain.predict_proba(rows),
             self.chains_,
             lambda _, probabilities: np.add(sums, probabilities, out=sums),
-            **self._scheduling("Predicting with"),
+            **scheduling_of(self, "Predicting with"),
         )
         means = sums / len(self.chains_)
         means[np.abs(means - 0.5) <= TIE / 2] = 0.5  # or rounding would decide a tie

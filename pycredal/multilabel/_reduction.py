@@ -8,6 +8,7 @@ from sklearn.base import clone, is_regressor
 from sklearn.utils import Tags, get_tags
 
 from pycredal._input import Features, Schema, Table, class_factors, learn_features
+from pycredal._parallel import scheduling_of
 from pycredal.multilabel._base import MultiLabelClassifier
 from pycredal.multilabel._foreign_voters import ForeignVoters, fit_voters
 from pycredal.multilabel._problems import Problems, Targets
@@ -50,7 +51,7 @@ class Reduction(MultiLabelClassifier):
         self, base: Any, table: Table, targets: Targets, groups: list[Problems]
     ) -> list[Voters]:
         """Solve each group of problems, and record the fit."""
-        scheduling = self._scheduling("Fitting")
+        scheduling = scheduling_of(self, "Fitting")
         voters: list[Voters]
         if is_batched(base):
             schema, rows = learn_for_trees(base, table, targets)
@@ -66,7 +67,9 @@ class Reduction(MultiLabelClassifier):
         self, voters: Voters, rows: Any, *, soft: bool, bound: str = "point"
     ) -> NDArray[np.float64]:
         if isinstance(voters, ForeignVoters):
-            return voters.votes(rows, self._scheduling("Predicting with"), soft=soft, bound=bound)
+            return voters.votes(
+                rows, scheduling_of(self, "Predicting with"), soft=soft, bound=bound
+            )
         return self._in_blocks(
             lambda block: voters.votes(block, soft=soft, bound=bound), rows, len(voters.problems)
         )

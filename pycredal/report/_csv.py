@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from pycredal.storage._atomic import write_atomically
+from pycredal._atomic import write_atomically
 
 _NUMBER = re.compile(r"[+-]?[0-9]+\.?[0-9]*(?:[eE][+-]?[0-9]+)?")
 

@@ -3,10 +3,10 @@
 import os
 from pathlib import Path
 
+from pycredal._atomic import write_atomically
 from pycredal.experiment import Results, _latex
 from pycredal.report._csv import save_csv
 from pycredal.report._html import to_html
-from pycredal.storage._atomic import write_atomically
 
 
 def write_report(

@@ -6,6 +6,7 @@ from typing import Any
 
 from rich.cells import cell_len
 
+from pycredal._text import printable
 from pycredal.experiment import Results
 from pycredal.experiment._results import describe_failures
 from pycredal.experiment._significance import FEWEST_FOR_FRIEDMAN
@@ -52,7 +53,7 @@ def to_text(results: Results) -> str:
 
 
 def paragraph(text: str) -> str:
-    return textwrap.fill(_printable(text), WIDTH, break_on_hyphens=False, break_long_words=False)
+    return textwrap.fill(printable(text), WIDTH, break_on_hyphens=False, break_long_words=False)
 
 
 def format_table(table: Table) -> str:
@@ -111,17 +112,17 @@ def _lines(table: Table) -> list[str]:
 
 def _grid(table: Table) -> list[str]:
     """Return the headings and the rows. Every cell ends in a place for its mark."""
-    names = [("  " if row.group else "") + _printable(row.name) for row in table.rows]
+    names = [("  " if row.group else "") + printable(row.name) for row in table.rows]
     lines = [_pad(name, max(map(cell_len, names)), "left") for name in ["", "", *names]]
     columns = zip(table.columns, zip(*table.entries, strict=True), strict=True)
     for group, members in itertools.groupby(columns, key=lambda column: column[0].group):
         block = [""] * (len(names) + 1)
         for heading, entries in members:
-            cells = [_printable(heading.name) + " "]
+            cells = [printable(heading.name) + " "]
             cells += [entry.text + ("*" if entry.is_marked else " ") for entry in entries]
             width = max(map(cell_len, cells)) + 1
             block = [left + _pad(cell, width) for left, cell in zip(block, cells, strict=True)]
-        block.insert(0, _printable(group) + " ")
+        block.insert(0, printable(group) + " ")
         width = max(map(cell_len, block))
         lines = [left + _pad(cell, width) for left, cell in zip(lines, block, strict=True)]
     return [line.rstrip() for line in (lines if lines[0].strip() else lines[1:])]
@@ -130,8 +131,3 @@ def _grid(table: Table) -> list[str]:
 def _pad(text: str, width: int, side: str = "right") -> str:
     gap = " " * (width - cell_len(text))
     return text + gap if side == "left" else gap + text
-
-
-def _printable(text: str) -> str:
-    """Keep control characters in a name from reaching the terminal."""
-    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any
 
+from pycredal._atomic import write_atomically
 from pycredal.storage._archive import NewerFileError, Reader, Writer
-from pycredal.storage._atomic import write_atomically
 from pycredal.storage._codecs import Each, Maybe, Record, Value
 from pycredal.storage._schema import ESTIMATORS
 

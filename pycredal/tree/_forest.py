@@ -22,15 +22,13 @@ from pycredal._input import (
     check_classes,
     check_columns,
     check_integer,
-    check_n_jobs,
-    check_progress,
     check_real,
     check_weights,
     encode_features,
     learn_features,
     record_columns,
 )
-from pycredal._parallel import for_each_block, interruptible, map_blocks, n_workers
+from pycredal._parallel import for_each_block, interruptible, map_blocks, n_workers, scheduling_of
 from pycredal.tree._fitted import FittedTree, level_ties
 from pycredal.tree._resampling import bootstrap, count_features, draw_seeds
 from pycredal.tree._settings import warn_if_too_light, with_class_weight
@@ -146,7 +144,7 @@ class CredalForestClassifier(ClassifierMixin, BaseEstimator):
         self
         """
         n_trees = check_integer("n_estimators", self.n_estimators, at_least=1)
-        scheduling = self._scheduling("Fitting")
+        scheduling = scheduling_of(self, "Fitting")
         table = as_table(X)
         options = self._options(table.shape[1])
         classes, codes = check_classes(y, table.shape[0])
@@ -193,7 +191,7 @@ class CredalForestClassifier(ClassifierMixin, BaseEstimator):
         table = as_table(X)
         check_columns(self, table)
         rows, trees = encode_features(table, self.schema_), self.trees_
-        scheduling = self._scheduling("Predicting with")
+        scheduling = scheduling_of(self, "Predicting with")
         n_blocks = max(1, min(4 * n_workers(scheduling["n_jobs"]), rows.n_rows // _SHORT_BLOCK))
         sums = map_blocks(
             lambda block: sum_probabilities(trees, rows.values, rows.absent, rows=block),
@@ -222,13 +220,6 @@ class CredalForestClassifier(ClassifierMixin, BaseEstimator):
             max_features=count_features(self.max_features, n_features),
             prune=False,
         )
-
-    def _scheduling(self, activity: str) -> dict[str, Any]:
-        return {
-            "n_jobs": check_n_jobs(self.n_jobs),
-            "progress": check_progress(self.progress),
-            "description": f"{activity} {type(self).__name__}",
-        }
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

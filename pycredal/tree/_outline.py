@@ -7,6 +7,7 @@ from typing import Any
 from sklearn.utils.validation import check_is_fitted
 
 from pycredal._input import Category, check_integer
+from pycredal._text import printable
 from pycredal.tree._classifier import CredalC45Classifier
 
 
@@ -109,14 +110,6 @@ class Outline:
         return (
             f"{_weight(self.counts[cell])} of {_weight(self.weights[step.node])}, p {probability}"
         )
-
-
-def printable(value: Any) -> str:
-    """Return a user's name or value on one line, with control characters spelt out."""
-    text = str(value)
-    if text.isprintable():
-        return text
-    return "".join(letter if letter.isprintable() else repr(letter)[1:-1] for letter in text)
 
 
 def _weight(weight: float) -> str:

@@ -6,8 +6,6 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from pycredal.cli import main
-
 
 @pytest.fixture(autouse=True)
 def files(tmp_path, monkeypatch):
@@ -19,15 +17,6 @@ def files(tmp_path, monkeypatch):
     for name, values in {"kind": kinds, "tags": tags}.items():
         rows = "".join(f"{i:03},=A{i},{i // 40}.5,{value}\n" for i, value in enumerate(values))
         Path(f"{name}.csv").write_text(f"Survey\n\nid,score,size,{name}\n{rows}")
-
-
-@pytest.fixture
-def run(capsys):
-    def run(command, status=0):
-        assert main(command.split()) == status, capsys.readouterr().err
-        return capsys.readouterr()
-
-    return run
 
 
 def test_it_shows_the_lines_and_the_kept_columns(run):

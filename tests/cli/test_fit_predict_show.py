@@ -7,7 +7,6 @@ import pandas as pd
 import pytest
 
 import pycredal
-from pycredal.cli import main
 
 CODES = {"01": "one", "1": "=other", "NA": "none"}
 SPARSE = """@relation 'r: -C -2'
@@ -28,15 +27,6 @@ def folder(tmp_path, monkeypatch):
 
 def write(name, text):
     Path(name).write_text(text, encoding="utf-8")
-
-
-@pytest.fixture
-def run(capsys):
-    def run(command, status=0):
-        assert main(command.split()) == status, capsys.readouterr().err
-        return capsys.readouterr()
-
-    return run
 
 
 @pytest.fixture
