@@ -4,12 +4,16 @@ Python takes a signal only in its main thread, and only between bytecodes. So lo
 worker threads while the main thread waits; whatever ends the wait sets a flag that C polls.
 """
 
+import math
 import threading
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
+from itertools import pairwise
 from typing import Any, Generic, TypeVar
 
+import numpy as np
 from joblib import effective_n_jobs
+from numpy.typing import NDArray
 from sklearn import config_context, get_config
 from sklearn.utils.parallel import Parallel, delayed
 
@@ -22,6 +26,12 @@ Result = TypeVar("Result")
 
 # Seconds between looks for a signal, on platforms where one does not interrupt a wait.
 _SIGNAL_POLL = 0.1
+
+# Work is counted in steps, such as one value visited or one row sent down one tree. Short work is
+# over in a moment, and a thread, at about 0.1 ms, would only slow it down.
+_SHORT_WORK = 300_000
+_LONG_BLOCK = 20_000_000  # longer ones would stall the progress bar and hold large results
+_BLOCKS_PER_WORKER = 12  # so that workers finish together although blocks differ
 
 
 class Job(Generic[Block, Result]):
@@ -56,12 +66,12 @@ class Job(Generic[Block, Result]):
             self._idle.wait_for(lambda: self._n_running == 0, timeout=0.5)
 
 
-def interruptible(call: Callable[[], Result]) -> Result:
+def interruptible(call: Callable[[], Result], *, steps: float = math.inf) -> Result:
     """Return ``call()``, staying open to Ctrl-C while it is inside C.
 
-    This costs a thread, about 0.1 ms, so callers skip it for work that they know to be short.
+    `steps`, a bound on the work, spares short work the thread.
     """
-    if threading.current_thread() is not threading.main_thread():
+    if steps < _SHORT_WORK or threading.current_thread() is not threading.main_thread():
         return call()
     config = get_config()  # scikit-learn keeps its settings per thread
 
@@ -134,6 +144,34 @@ def map_blocks(
         description=description,
     )
     return results
+
+
+def split_work(n_items: int, steps_each: float, n_jobs: int | None) -> list[slice]:
+    """Return consecutive blocks of near-equal length that share `n_items` among the workers."""
+    steps = n_items * steps_each
+    n_blocks = math.ceil(steps / _LONG_BLOCK)
+    if (workers := n_workers(n_jobs)) > 1:
+        n_blocks = max(n_blocks, min(_BLOCKS_PER_WORKER * workers, int(steps / _SHORT_WORK)))
+    n_blocks = max(1, min(n_blocks, n_items))
+    ends = [n_items * block // n_blocks for block in range(n_blocks + 1)]
+    return [slice(start, stop) for start, stop in pairwise(ends) if stop > start]
+
+
+def map_rows(
+    work: Callable[[slice], NDArray[Any]],
+    n_rows: int,
+    steps_each: float,
+    *,
+    n_jobs: int | None = None,
+    progress: bool | str = False,
+    description: str = "",
+) -> NDArray[Any]:
+    """Return ``work(slice(0, n_rows))``, computed on the workers in blocks of rows."""
+    if n_rows * steps_each < _SHORT_WORK and progress is not True:
+        return work(slice(0, n_rows))
+    blocks = split_work(n_rows, steps_each, n_jobs)
+    results = map_blocks(work, blocks, n_jobs=n_jobs, progress=progress, description=description)
+    return results[0] if len(results) == 1 else np.concatenate(results)
 
 
 def scheduling_of(estimator: Any, activity: str) -> dict[str, Any]:

@@ -1,6 +1,5 @@
 """The training labels that are most likely to be wrong."""
 
-from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -8,26 +7,22 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy import sparse
 from sklearn.base import clone
-from sklearn.model_selection import KFold, StratifiedKFold, check_cv
 
+from pycredal._foreign import class_probabilities, label_probabilities
+from pycredal._held_out import Fold, make_folds, out_of_fold
 from pycredal._input import (
     Table,
     as_table,
     check_classes,
-    check_integer,
     check_labels,
     check_n_jobs,
     take_rows,
 )
-from pycredal._parallel import map_blocks
-from pycredal._seeds import seeded
+from pycredal._seeds import draw_seed, seeded
 from pycredal.multilabel._bagging import BaggedLabelRanking
 from pycredal.tree._forest import CredalForestClassifier
-from pycredal.tree._resampling import draw_seeds
 
 __all__ = ["find_label_issues"]
-
-_Fold = tuple[NDArray[np.intp], NDArray[np.intp]]
 
 
 def find_label_issues(
@@ -143,54 +138,16 @@ def _out_of_fold(
             "estimator must be None or an instance of a classifier with predict_proba; got "
             f"{estimator!r}. CalibratedClassifierCV adds probabilities to one that has none."
         )
-    seed = int(draw_seeds(random_state, 1)[0]) % 2**32
+    seed = draw_seed(random_state)
     estimator = seeded(estimator, seed)
     table = table.tocsr() if sparse.issparse(table) else table
-    folds = _folds(cv, table, y, seed)
     classes = np.unique(y)
-    n_columns = len(classes) if y.ndim == 1 else y.shape[1]
 
-    def judge(fold: _Fold) -> NDArray[np.float64]:
-        train, test = fold
-        model = clone(estimator).fit(take_rows(table, train), y[train])
-        proba = model.predict_proba(take_rows(table, test))
+    def judge(fold: Fold) -> NDArray[np.float64]:
+        model = clone(estimator).fit(take_rows(table, fold.train), y[fold.train])
         if y.ndim == 2:
-            return _label_probabilities(model, proba, y[train])
-        spread = np.zeros((len(test), n_columns))  # the fold may have lacked a rare class
-        spread[:, np.searchsorted(classes, model.classes_)] = proba
-        return spread
+            return label_probabilities(model, take_rows(table, fold.test), y.shape[1])
+        return class_probabilities(model, take_rows(table, fold.test), classes)
 
-    results = map_blocks(judge, folds, n_jobs=n_jobs, progress="auto", description="Fitting folds")
-    proba = np.empty((len(y), n_columns))
-    for (_, test), result in zip(folds, results, strict=True):
-        proba[test] = result
-    return proba
-
-
-def _folds(cv: Any, table: Table, y: NDArray[Any], seed: int) -> list[_Fold]:
-    if isinstance(cv, Real) or cv is None:
-        n_folds = check_integer("cv", cv, at_least=2)
-        if n_folds > len(y):
-            raise ValueError(f"cv must be at most the number of rows, {len(y)}; got {cv}.")
-        stratify = y.ndim == 1 and np.unique(y, return_counts=True)[1].max() >= n_folds
-        cv = (StratifiedKFold if stratify else KFold)(n_folds, shuffle=True)
-    folds = list(seeded(check_cv(cv), seed).split(table, y))
-    tested = np.sort(np.concatenate([test for _, test in folds] or [[]]))
-    if not np.array_equal(tested, np.arange(len(y))) or any(
-        np.intersect1d(train, test).size for train, test in folds
-    ):
-        raise ValueError(
-            "cv must test each row exactly once, with a model that did not train on it, as KFold "
-            f"does; got {cv!r}."
-        )
-    return folds
-
-
-def _label_probabilities(model: Any, proba: Any, Y: NDArray[Any]) -> NDArray[np.float64]:
-    """Return one column for each label, from the forms in which classifiers answer."""
-    if isinstance(proba, list):  # a column for each value that the label took in training
-        return np.column_stack([p @ np.unique(y) for p, y in zip(proba, Y.T, strict=True)])
-    proba = proba.toarray() if sparse.issparse(proba) else np.asarray(proba)
-    if Y.shape[1] == 1 and not hasattr(model, "label_names_"):  # taken for a column of classes
-        return (proba @ model.classes_)[:, None]
-    return proba
+    folds = make_folds(cv, table, y, seed)
+    return out_of_fold(judge, folds, n_jobs=n_jobs, progress="auto", description="Fitting folds")

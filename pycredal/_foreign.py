@@ -1,0 +1,59 @@
+"""Talking to any scikit-learn classifier: how it takes weights, and the forms of its answers."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from scipy import sparse
+from sklearn import get_config
+from sklearn.pipeline import Pipeline
+
+
+def fit_weighted(model: Any, X: Any, y: Any, weights: NDArray[np.float64] | None) -> Any:
+    """Fit `model` and return it. The weights reach the classifier inside pipelines and searches."""
+    model.fit(X, y, **({} if weights is None else {_weight_argument(model): weights}))
+    return model
+
+
+def _weight_argument(model: Any) -> str:
+    if not get_config()["enable_metadata_routing"]:
+        if isinstance(model, Pipeline):
+            name, last = model.steps[-1]
+            return f"{name}__{_weight_argument(last)}"
+        if hasattr(model, "refit") and hasattr(model, "estimator"):
+            return _weight_argument(model.estimator)
+    return "sample_weight"
+
+
+def class_probabilities(model: Any, X: Any, classes: NDArray[Any]) -> NDArray[np.float64]:
+    """Return a column for each of `classes`; 0 for those that the training rows lacked."""
+    known = np.asarray(model.predict_proba(X))
+    proba = np.zeros((len(known), len(classes)))
+    proba[:, pd.Index(classes).get_indexer(model.classes_)] = known
+    return proba
+
+
+def label_probabilities(model: Any, X: Any, n_labels: int) -> NDArray[np.float64]:
+    """Return the probability that each label holds, of shape (n_rows, n_labels)."""
+    proba = model.predict_proba(X)
+    if isinstance(proba, list):  # for each label, a column for each value that it took in training
+        classes = getattr(model, "classes_", [(0, 1)] * len(proba))
+        return np.column_stack([_of_one(p, c) for p, c in zip(proba, classes, strict=True)])
+    proba = proba.toarray() if sparse.issparse(proba) else np.asarray(proba)
+    if n_labels == 1 and not hasattr(_last_step(model), "label_names_"):
+        # Others take a single label for a column of classes.
+        return _of_one(proba, getattr(model, "classes_", (0, 1)[-proba.shape[1] :]))[:, None]
+    return proba
+
+
+def _of_one(proba: Any, classes: Any) -> NDArray[np.float64]:
+    """Return the column of the class 1, or zeros if training lacked it."""
+    return np.asarray(proba)[:, np.ravel(classes) == 1].sum(axis=1)
+
+
+def _last_step(model: Any) -> Any:
+    """Return the fitted classifier inside pipelines and searches."""
+    if isinstance(model, Pipeline):
+        return _last_step(model.steps[-1][1])
+    return _last_step(model.best_estimator_) if hasattr(model, "best_estimator_") else model

@@ -1,0 +1,75 @@
+"""Predictions for the training rows, from models that did not see them: out of fold or of bag."""
+
+from collections.abc import Callable
+from numbers import Real
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.model_selection import KFold, StratifiedKFold, check_cv
+
+from pycredal._input import Table, check_integer
+from pycredal._parallel import interruptible, map_blocks
+from pycredal._seeds import seeded
+
+Floats = NDArray[np.float64]
+Rows = NDArray[np.intp]
+
+
+class Fold(NamedTuple):
+    train: Rows
+    test: Rows
+
+
+def make_folds(cv: Any, table: Table, y: NDArray[Any], seed: int) -> list[Fold]:
+    """Return the folds that `cv` stands for, which test each row once.
+
+    A number gives shuffled folds, stratified for a column of classes.
+    """
+    if isinstance(cv, Real) or cv is None:
+        n_folds = check_integer("cv", cv, at_least=2)
+        if n_folds > len(y):
+            raise ValueError(f"cv must be at most the number of rows, {len(y)}; got {cv}.")
+        stratify = y.ndim == 1 and np.unique(y, return_counts=True)[1].max() >= n_folds
+        cv = (StratifiedKFold if stratify else KFold)(n_folds, shuffle=True)
+    folds = [Fold(*split) for split in seeded(check_cv(cv), seed).split(table, y)]
+    tested = np.sort(np.concatenate([fold.test for fold in folds] or [[]]))
+    if not np.array_equal(tested, np.arange(len(y))) or any(
+        np.intersect1d(*fold).size for fold in folds
+    ):
+        raise ValueError(
+            "cv must test each row exactly once, with a model that did not train on it, as KFold "
+            f"does; got {cv!r}."
+        )
+    return folds
+
+
+def out_of_fold(predict: Callable[[Fold], Floats], folds: list[Fold], **scheduling: Any) -> Floats:
+    """Return what `predict` gives for each fold's test rows, in the order of the rows."""
+    results = np.concatenate(map_blocks(predict, folds, **scheduling))
+    return results[np.argsort(np.concatenate([fold.test for fold in folds]))]
+
+
+class OutOfBag:
+    """The mean of each row's predictions from the members that did not draw it."""
+
+    def __init__(self, shape: tuple[int, ...], row_axis: int = 0) -> None:
+        self._sums = np.zeros(shape)
+        self._row_axis = row_axis
+        self.n_voters = np.zeros(shape[row_axis])
+
+    def add(self, left_out: Rows, predictions: Floats) -> None:
+        self._sums[self._at(left_out)] += predictions
+        self.n_voters[left_out] += 1
+
+    def mean(self, predict_with_all: Callable[[Rows], Floats]) -> Floats:
+        """End the sum. Rows that every member drew get `predict_with_all`'s answer."""
+        np.moveaxis(self._sums, self._row_axis, -1)[...] /= np.maximum(self.n_voters, 1)
+        always_drawn = np.flatnonzero(self.n_voters == 0)
+        if always_drawn.size:
+            filled = interruptible(lambda: predict_with_all(always_drawn))
+            self._sums[self._at(always_drawn)] = filled
+        return self._sums
+
+    def _at(self, rows: Rows) -> tuple[Any, ...]:
+        return (slice(None),) * self._row_axis + (rows,)
