@@ -1,0 +1,93 @@
+"""Rows that must be held out together: the user's groups, and copies of one row.
+
+A copy would vouch for its twin's label. But in a table with few possible rows, such as the class,
+sex and age of the Titanic's passengers, equal rows are separate observations, and holding them out
+together would hide all that is known of them. So equal rows count as copies only if chance does not
+explain them.
+"""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components
+
+Codes = NDArray[np.intp]  # for each row its set, numbered from 0 in the order of their first rows
+
+# Chance is judged as if the columns were independent. They are not, so it gets this much leeway.
+_LEEWAY = 20
+_ODD = np.uint64(0x9E3779B97F4A7C15)  # spreads column numbers over 64 bits
+
+
+def equal_rows(values: Any) -> Codes:
+    """Number the distinct rows of a float array or a canonical CSR array. NaN equals NaN."""
+    if sparse.issparse(values):
+        cells = np.where(values.data == 0, np.uint64(0), _hashes(values.data, values.indices))
+        totals = np.concatenate([np.zeros(1, np.uint64), cells.cumsum()])
+        keys = np.diff(totals[values.indptr])
+    else:
+        keys = np.zeros(len(values), np.uint64)
+        for j, column in enumerate(values.T):
+            keys += _hashes(column, np.array([j]))
+    return pd.factorize(keys)[0]
+
+
+def copy_groups(values: Any) -> Codes | None:
+    """Number the rows so that copies share a number, or return None if there are no copies."""
+    codes = equal_rows(values)
+    n_repeats = np.bincount(codes)[codes] - 1
+    if not n_repeats.any():
+        return None
+    log_expected = np.log(len(codes)) + _log_chances(values)
+    is_copy = n_repeats > _LEEWAY * np.exp(log_expected)
+    if not is_copy.any():
+        return None
+    return pd.factorize(np.where(is_copy, codes, -1 - np.arange(len(codes))))[0]
+
+
+def check_groups(groups: Any, n_rows: int) -> Codes | None:
+    """Number the user's groups. A row whose group is missing stands alone."""
+    if groups is None:
+        return None
+    cells = np.asarray(groups, dtype=None if hasattr(groups, "dtype") else object)
+    if cells.shape not in ((n_rows,), (n_rows, 1)):
+        raise ValueError(
+            f"groups must have one entry for each of X's {n_rows} rows; got shape {cells.shape}."
+        )
+    codes = pd.factorize(cells.ravel())[0]
+    return pd.factorize(np.where(codes < 0, -1 - np.arange(n_rows), codes))[0]
+
+
+def join_groups(first: Codes | None, second: Codes | None) -> Codes | None:
+    """Return the smallest groups that keep both kinds of group whole."""
+    if first is None or second is None:
+        return second if first is None else first
+    n_rows = len(first)
+    links = sparse.coo_matrix((np.ones(n_rows), (first, n_rows + second)), (2 * n_rows,) * 2)
+    return pd.factorize(connected_components(links, directed=False)[1][first])[0]
+
+
+def _hashes(cells: NDArray[np.float64], columns: NDArray[np.integer]) -> NDArray[np.uint64]:
+    """Return 64 random-looking bits for each pair of value and column."""
+    bits = np.where(np.isnan(cells), np.nan, cells + 0.0).view(np.uint64)  # one NaN, one zero
+    return pd.util.hash_array(pd.util.hash_array(bits) + (columns.astype(np.uint64) + 1) * _ODD)
+
+
+def _log_chances(values: Any) -> NDArray[np.float64]:
+    """Return the log of each row's chance, were its cells drawn from their columns one by one."""
+    n_rows, n_columns = values.shape
+    if not sparse.issparse(values):
+        return sum((_log_shares(column, n_rows) for column in values.T), np.zeros(n_rows))
+    entries = values.tocoo(copy=True)
+    entries.eliminate_zeros()
+    n_zeros = n_rows - np.bincount(entries.col, minlength=n_columns)
+    of_zero = np.log(np.maximum(n_zeros, 1) / n_rows)
+    of_entry = _log_shares(_hashes(entries.data, entries.col), n_rows) - of_zero[entries.col]
+    return of_zero.sum() + np.bincount(entries.row, of_entry, n_rows)
+
+
+def _log_shares(cells: NDArray[Any], n_rows: int) -> NDArray[np.float64]:
+    codes = pd.factorize(cells)[0] + 1
+    return np.log(np.bincount(codes)[codes] / n_rows)
