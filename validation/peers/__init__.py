@@ -1,0 +1,1 @@
+"""What every comparison with other libraries shares: their environment, and stored results."""

@@ -1,0 +1,67 @@
+"""The libraries that pycredal does not depend on, in an environment of their own.
+
+BOOMER pins its own scikit-learn and NumPy, so they cannot share ours. The environment is made on
+first use, and holds no pycredal, so checkouts share it.
+"""
+
+import hashlib
+import os
+import pickle
+import subprocess
+import venv
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import pooch
+
+FOLDER = pooch.os_cache("pycredal") / "validation"
+VERSIONS = {
+    "catboost": "1.2.10",
+    "cleanlab": "2.9.0",
+    "lightgbm": "4.7.0",
+    "mlrl-boomer": "0.12.3",
+    "ydf": "0.16.1",
+}
+
+
+def call(script: Path, function: str, **arguments: Any) -> Any:
+    """Return what a function of `script` returns when it runs in that environment, on one thread.
+
+    The script cannot import pycredal. Arguments and results may hold Python's own types, arrays and
+    sparse matrices, but no data frames, because the two versions of pandas may differ.
+    """
+    worker = _worker()
+    pickle.dump((str(script), function, arguments), worker.stdin, protocol=4)
+    worker.stdin.flush()
+    try:
+        return pickle.load(worker.stdout)
+    except EOFError:
+        _worker.cache_clear()
+        raise RuntimeError(f"{function} ended with the status {worker.wait()}") from None
+
+
+@cache
+def python() -> Path:
+    """Return the environment's interpreter. Each list of versions has its own folder."""
+    requirements = [f"{name}=={version}" for name, version in VERSIONS.items()]
+    home = FOLDER / f"environment-{hashlib.sha256(repr(requirements).encode()).hexdigest()[:8]}"
+    program = home / ("Scripts" if os.name == "nt" else "bin") / "python"
+    stamp = home / "requirements.txt"
+    if not stamp.exists():
+        venv.create(home, with_pip=True, clear=True)
+        install = "-m", "pip", "install", "--quiet", "--no-compile"
+        subprocess.run([program, *install, *requirements], check=True)
+        stamp.write_text("\n".join(requirements))
+    return program
+
+
+@cache
+def _worker() -> Any:
+    """Start the one process that answers all calls. It ends when this one does."""
+    return subprocess.Popen(
+        [python(), "-I", "-W", "ignore", Path(__file__).with_name("_worker.py")],
+        env=os.environ | {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"},
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+    )
