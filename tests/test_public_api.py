@@ -14,6 +14,8 @@ from pathlib import Path
 
 import pycredal
 from pycredal import cli
+from pycredal._registry import wrappers
+from pycredal.cli._learners import learners
 
 PINNED = Path(__file__).with_name("public_api.txt")
 MODULES = ["pycredal", *(f"pycredal.{name}" for name in pycredal._MODULES), "pycredal_r"]
@@ -57,10 +59,8 @@ def command_lines():
             flags = "/".join(action.option_strings) or action.metavar or action.dest
             if action.dest != "help":
                 yield f"pycredal {name} {flags} nargs={action.nargs} default={action.default!r}"
-    from pycredal.cli._learners import LEARNERS, WRAPPERS
-
-    yield from (f"learner {name}" for name in LEARNERS)
-    yield from (f"wrapper {name}/" for name in WRAPPERS)
+    yield from (f"learner {name}" for name in learners())
+    yield from (f"wrapper {name}/" for name in wrappers())
 
 
 def test_the_public_surface_is_the_pinned_one():

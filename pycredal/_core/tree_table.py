@@ -7,12 +7,25 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pycredal._core.binding import Struct, check, lib, pointer
+from pycredal._fields import INTEGERS, REALS, Array
+from pycredal._registry import stored
 
 _Dtypes = dict[str, type[np.generic]]
 _NODE_DTYPES: _Dtypes = {"feature": np.int32, "child": np.int32, "threshold": np.float64}
 _DTYPES: _Dtypes = {"offsets": np.int64, **_NODE_DTYPES, "n_categories": np.int32}
 
 
+@stored(
+    "nodes",
+    {
+        "offsets": Array(1, "int64"),
+        "feature": INTEGERS,
+        "child": INTEGERS,
+        "threshold": REALS,
+        "counts": Array(2, "float32", "float64"),
+        "n_categories": INTEGERS,
+    },
+)
 @dataclass(frozen=True, eq=False)
 class TreeTable:
     """Any number of trees over the same features and classes; checked when made or unpickled.

@@ -10,6 +10,7 @@ from pycredal._input._parameters import (
     check_real,
 )
 from pycredal._input._schema import Category, Features, Schema
+from pycredal._input._stored import check_loaded_schema
 from pycredal._input._table import (
     Table,
     as_foreign_table,
@@ -36,6 +37,7 @@ __all__ = [
     "check_flag",
     "check_integer",
     "check_labels",
+    "check_loaded_schema",
     "check_n_jobs",
     "check_progress",
     "check_real",

@@ -57,6 +57,11 @@ class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
         raise ValueError(f"{message} (see '{self.prog} --help')")
 
+    def format_help(self) -> str:
+        if callable(self.epilog):  # one that lists the learners has to import them
+            self.epilog = self.epilog()
+        return super().format_help()
+
 
 def _build_parser() -> argparse.ArgumentParser:
     parser = _Parser(prog="pycredal", description=pycredal.__doc__)

@@ -11,18 +11,11 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from sklearn.base import clone, is_regressor
-from sklearn.utils import get_tags
-
 import pycredal
-from pycredal._seeds import seeded
+from pycredal import _registry
 
 
-def _ours(class_name: str, **parameters: Any) -> Callable[..., Any]:
-    return lambda **more: getattr(pycredal, class_name)(**parameters, **more)
-
-
-def _network() -> Any:
+def paper_network() -> Any:
     """One hidden layer of 5, 10 or 15 tanh units, chosen by 10-fold cross-validation."""
     from sklearn.model_selection import GridSearchCV
     from sklearn.neural_network import MLPClassifier
@@ -34,36 +27,20 @@ def _network() -> Any:
     return make_pipeline(StandardScaler(), search)
 
 
-_copula = partial(_ours, "CopulaBayesClassifier")
+def learners() -> dict[str, list[Callable[..., Any]]]:
+    """Return the registry's learners, and the copula paper's network, in alphabetical order."""
+    return dict(sorted({**_registry.learners(), "network": [paper_network]}.items()))
 
-LEARNERS: dict[str, Callable[..., Any]] = {
-    "c45": _ours("C45Classifier"),
-    "credal-c45": _ours("CredalC45Classifier"),
-    "credal-forest": _ours("CredalForestClassifier"),
-    "bagged": _ours("BaggedLabelRanking"),
-    "copula-gaussian": _copula(copula="gaussian"),
-    "copula-t": _copula(copula="t"),
-    "copula-clayton": _copula(copula="clayton"),
-    "copula-frank": _copula(copula="frank"),
-    "copula-gumbel": _copula(copula="gumbel"),
-    "naive-normal": _copula(copula="independence", margins="normal"),
-    "naive-kernel": _copula(copula="independence"),
-    "network": _network,
-}
-WRAPPERS: dict[str, Callable[..., Any]] = {
-    "clr": _ours("CalibratedLabelRanking"),
-    "br": _ours("BinaryRelevance"),
-    "chain": _ours("EnsembleOfChains", n_chains=1),
-    "chains": _ours("EnsembleOfChains"),
-}
 
-LEARNER_HELP = (
-    f"A LEARNER is one of {', '.join(LEARNERS)}, or the import path of a scikit-learn classifier. "
-    f"Parameters follow a colon, and one of the multi-label wrappers "
-    f"{', '.join(f'{name}/' for name in WRAPPERS)} may come first: credal-c45:s=2,prune=false "
-    "or br/c45 or clr/sklearn.svm.SVC:C=3. On multi-label data, a learner for one class column "
-    "gets clr/ by itself."
-)
+def learner_help() -> str:
+    wrappers = ", ".join(f"{name}/" for name in _registry.wrappers())
+    return (
+        f"A LEARNER is one of {', '.join(learners())}, or the import path of a scikit-learn "
+        f"classifier. Parameters follow a colon, and one of the multi-label wrappers {wrappers} "
+        "may come first: credal-c45:s=2,prune=false or br/c45 or clr/sklearn.svm.SVC:C=3. On "
+        "multi-label data, a learner for one class column gets clr/ by itself."
+    )
+
 
 _WRAPPED = re.compile(r"(?P<wrapper>[\w-]+(?::[^/]*)?)/(?P<learner>.*)", re.DOTALL)
 _NEXT_PARAMETER = re.compile(r"[,:](?=\s*[A-Za-z_]\w*\s*=)")
@@ -76,6 +53,8 @@ def parse_learner(text: str, *, multilabel: bool, seed: int | None = None) -> An
     `multilabel` says which kind of target it will learn. `seed`, if given, replaces every
     ``random_state=None``.
     """
+    from pycredal._seeds import seeded
+
     try:
         estimator = _build(text.strip(), multilabel)
     except (ValueError, TypeError) as error:
@@ -84,9 +63,12 @@ def parse_learner(text: str, *, multilabel: bool, seed: int | None = None) -> An
 
 
 def _build(text: str, multilabel: bool) -> Any:
+    from sklearn.base import is_regressor
+    from sklearn.utils import get_tags
+
     wrapper_text, learner_text = _split_wrapper(text)
     name, parameters = _split_parameters(learner_text)
-    estimator = learner = _make(_find(name), parameters)
+    estimator = learner = _make(_find(name, multilabel), parameters)
     if not all(hasattr(learner, method) for method in ("fit", "predict", "__sklearn_tags__")):
         raise TypeError(
             f"{name} is not a scikit-learn classifier; "
@@ -106,7 +88,7 @@ def _build(text: str, multilabel: bool) -> Any:
         raise ValueError(f"{name} learns several labels by itself; leave the wrapper out.")
     if wrapper_text or (multilabel and not takes_labels):
         wrapper, parameters = _split_parameters(wrapper_text or "clr")
-        estimator = _make(partial(WRAPPERS[wrapper], estimator=learner), parameters)
+        estimator = _make(partial(_registry.wrappers()[wrapper], estimator=learner), parameters)
     return pycredal.datasets.one_hot(estimator) if _needs_numbers(learner) else estimator
 
 
@@ -123,10 +105,11 @@ def _split_wrapper(text: str) -> tuple[str, str]:
     if match is None:
         return "", text
     name = match["wrapper"].partition(":")[0]
-    if name.lower() in WRAPPERS:
+    wrappers = _registry.wrappers()
+    if name.lower() in wrappers:
         return name.lower() + match["wrapper"][len(name) :], match["learner"]
     if name == match["wrapper"]:
-        raise ValueError(f"there is no wrapper {name!r}; choose from {', '.join(WRAPPERS)}.")
+        raise ValueError(f"there is no wrapper {name!r}; choose from {', '.join(wrappers)}.")
     return "", text  # the slash belongs to a parameter's value
 
 
@@ -149,13 +132,16 @@ def _parse_value(text: str) -> Any:
         return _WORDS.get(text.lower(), text)
 
 
-def _find(name: str) -> Any:
+def _find(name: str, multilabel: bool) -> Any:
     """Return the class, function or estimator that a name or an import path refers to."""
-    if name.lower() in LEARNERS:
-        return LEARNERS[name.lower()]
-    close = difflib.get_close_matches(name.lower(), LEARNERS, n=1)
+    from sklearn.utils import get_tags
+
+    known = learners()
+    if makers := known.get(name.lower()):  # of two, the one for this kind of target
+        return min(makers, key=lambda m: get_tags(m()).target_tags.single_output == multilabel)
+    close = difflib.get_close_matches(name.lower(), known, n=1)
     if "." not in name or not all(map(str.isidentifier, name.split("."))):
-        choice = f"try {close[0]}," if close else f"choose from {', '.join(LEARNERS)},"
+        choice = f"try {close[0]}," if close else f"choose from {', '.join(known)},"
         raise ValueError(f"unknown name; {choice} or give an import path such as sklearn.svm.SVC.")
     if os.getcwd() not in sys.path:
         sys.path.append(os.getcwd())  # the user's own module may lie in the current folder
@@ -166,6 +152,8 @@ def _find(name: str) -> Any:
 
 
 def _make(source: Any, parameters: dict[str, Any]) -> Any:
+    from sklearn.base import clone
+
     if not callable(source):
         if not hasattr(source, "get_params"):
             raise TypeError("the path must end in a classifier, its class or a function for it.")

@@ -16,7 +16,7 @@ from pycredal.datasets._table import Kind, Table, folded, frame_of, number_text
 from pycredal.datasets._targets import TRUTH
 
 if TYPE_CHECKING:
-    from pycredal.storage._models import Source
+    from pycredal.storage._source import Source
 
 _NUMBER = re.compile(r"[+-]?(?:0|[1-9][0-9]*)(?:[.,][0-9]+)?")
 

@@ -1,19 +1,19 @@
 """A data set in words: its size, and how each column was read."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from pycredal._text import printable
+from pycredal._text import aligned, counted, printable
 from pycredal.datasets import Dataset
 from pycredal.datasets._source import quoted
 from pycredal.datasets._table import Table
 
 _MOST_CATEGORIES = 5
-_WIDEST = 40  # a longer cell pushes its row's other cells along
+_WIDEST = 40
 
 
 def summary(data: Dataset) -> str:
@@ -87,15 +87,3 @@ def _describe_column(column: pd.Series, is_date: bool) -> list[Any]:
         days = (np.datetime64(int(end), "ms").astype("datetime64[D]") for end in ends)
         return ["date", missing, " to ".join(map(str, days))]
     return ["numeric", missing, " to ".join(f"{end:.10g}" for end in ends)]
-
-
-def aligned(rows: Sequence[Sequence[Any]]) -> Iterator[str]:
-    cells = [[printable(cell) for cell in row] for row in rows]
-    widths = [min(max(map(len, column)), _WIDEST) for column in zip(*cells, strict=True)]
-    for row in cells:
-        yield "  ".join(map(str.ljust, row, widths)).rstrip()
-
-
-def counted(count: float, noun: str) -> str:
-    plural = noun + ("es" if noun.endswith("s") else "s")
-    return f"{int(count)} {noun if count == 1 else plural}"

@@ -7,9 +7,9 @@ from typing import Any
 import pandas as pd
 
 import pycredal
+from pycredal._text import aligned
 from pycredal.cli._data import add_data_options, check_target_is_classes, read_data
 from pycredal.cli._output import check_output, write_csv
-from pycredal.cli._show_data import aligned
 from pycredal.datasets import Dataset
 
 _TOP = 20

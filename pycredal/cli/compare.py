@@ -17,7 +17,7 @@ import joblib
 from scipy import sparse
 
 from pycredal.cli._data import add_data_options, read_data
-from pycredal.cli._learners import LEARNER_HELP, parse_learner
+from pycredal.cli._learners import learner_help, parse_learner
 from pycredal.datasets import Dataset
 from pycredal.experiment import Results, compare
 from pycredal.experiment._noise import SCHEMES
@@ -40,7 +40,7 @@ def add_parser(subparsers: Any) -> None:
         help="cross-validate learners under label noise",
         description="Cross-validate learners on data whose training labels are partly wrong, and "
         "test the differences across the data sets.",
-        epilog=LEARNER_HELP,
+        epilog=learner_help,
     )
     add = parser.add_argument
     add(

@@ -13,7 +13,7 @@ from pycredal.cli._data import (
     read_with_table,
     without_missing_targets,
 )
-from pycredal.cli._learners import LEARNER_HELP, parse_learner
+from pycredal.cli._learners import learner_help, parse_learner
 from pycredal.cli._output import all_cores, check_output
 from pycredal.cli._show_data import summary
 from pycredal.datasets import Dataset
@@ -29,7 +29,7 @@ def add_parser(subparsers: Any) -> None:
         "fit",
         help="learn from a data file and save the model",
         description="Learn from all rows of DATA, and save the model for 'predict' and 'show'.",
-        epilog=f"{LEARNER_HELP} Only pycredal's own learners can be saved.",
+        epilog=lambda: f"{learner_help()} Only pycredal's own learners can be saved.",
     )
     parser.add_argument("data", metavar="DATA", help="a file, or the name of a data set")
     parser.add_argument("-o", "--output", metavar="MODEL", required=True, help="the file to write")
@@ -39,7 +39,8 @@ def add_parser(subparsers: Any) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from pycredal.storage._models import Source, check_savable, save_with_source
+    from pycredal.storage._models import check_savable, save
+    from pycredal.storage._source import Source
 
     check_output(args.output, args.data)
     if args.output.lower().endswith((".csv", ".tsv")):
@@ -57,13 +58,13 @@ def run(args: argparse.Namespace) -> None:
             "JSON; fit it in Python, and save it with joblib or skops"
         ) from None
     _fit(model, learner, data)
-    source = Source(
+    model.source_ = Source(
         features=data.feature_names,
         target=None if multilabel else data.y.name,
         dates=None if table is None else [n for n in data.feature_names if n in table.dates],
         missing=args.missing,
     )
-    save_with_source(model, source, args.output)
+    save(model, args.output)
     print(summary(data))
     print(f"Saved {learner} to {args.output}")
 

@@ -37,10 +37,11 @@ def add_parser(subparsers: Any) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from pycredal.storage._models import load_with_source
+    from pycredal.storage import load
 
     check_output(args.output, args.model, args.data)
-    model, source = load_with_source(args.model)
+    model = load(args.model)
+    source = getattr(model, "source_", None)
     table = open_data(args.data, args, source.missing if source else None)
     kept = kept_columns(table, args.keep)
     X = features_for(model, source, table, args)

@@ -26,12 +26,12 @@ def add_parser(subparsers: Any) -> None:
 
 def run(args: argparse.Namespace) -> None:
     from pycredal.cli._show_model import describe_model
-    from pycredal.storage._models import is_model_file, load_with_source
+    from pycredal.storage._models import is_model_file, load
 
     if args.depth is not None and args.depth < 0:
         raise ValueError(f"--depth must be 0 or more, got {args.depth}")
     if is_model_file(Path(args.source)):
-        lines = describe_model(*load_with_source(args.source), args.depth)
+        lines = describe_model(load(args.source), args.depth)
     else:
         lines = describe_data(*read_with_table(args.source, args))
     print("\n".join(lines))

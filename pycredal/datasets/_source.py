@@ -14,6 +14,9 @@ from types import ModuleType
 
 import charset_normalizer
 
+from pycredal._text import listed as listed
+from pycredal._text import quoted as quoted
+
 MISSING = ("?", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "<NA>")
 
 MAX_BYTES = 2**30  # of a compressed file, once decompressed
@@ -61,18 +64,6 @@ def file_error(path: Path, cause: str, line: int | None = None) -> ValueError:
 def option(name: str) -> str:
     """An option of `read`, as users of the command line and of Python know it."""
     return f"--{name} ({name}= in Python)"
-
-
-def quoted(value: object) -> str:
-    """A user's text in a message: on one line, and short."""
-    text = str(value)
-    return repr(text if len(text) <= 60 else text[:57] + "...")
-
-
-def listed(values: list[str], most: int = 8) -> str:
-    """The first few of a user's names in a message."""
-    shown = ", ".join(map(quoted, values[:most]))
-    return shown if len(values) <= most else f"{shown} and {len(values) - most} more"
 
 
 def needs_tables(module: str, path: Path) -> ModuleType:

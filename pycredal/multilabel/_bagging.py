@@ -1,5 +1,6 @@
 """Bagged label ranking."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -8,16 +9,29 @@ from sklearn.utils.validation import check_is_fitted
 
 from pycredal._core.entropy import MODELS
 from pycredal._core.tree_growth import TreeOptions
+from pycredal._fields import MATRIX, Each, Part, require
 from pycredal._input import Features, check_choice, check_integer, check_real, learn_features
 from pycredal._parallel import interruptible, scheduling_of
-from pycredal.multilabel._base import MultiLabelClassifier
-from pycredal.multilabel._calibration import fit_calibration
-from pycredal.multilabel._members import Recipe, grow_members, mean_votes
+from pycredal._registry import estimator
+from pycredal._text import counted
+from pycredal.multilabel._base import LABEL_FIELDS, MultiLabelClassifier
+from pycredal.multilabel._calibration import Calibration, fit_calibration
+from pycredal.multilabel._members import Member, Recipe, grow_members, mean_votes
 from pycredal.multilabel._problems import check_training_data
+from pycredal.tree._fitted import check_loaded_nodes
 from pycredal.tree._resampling import count_features
 from pycredal.tree._settings import warn_if_too_light
 
 
+@estimator(
+    {
+        **LABEL_FIELDS,
+        "oob_proba": MATRIX,
+        "members": Each(Part(Member)),
+        "calibration": Part(Calibration),
+    },
+    learners={"bagged": {}},
+)
 class BaggedLabelRanking(MultiLabelClassifier):
     """An ensemble of label rankings whose probabilities allow for wrong training labels.
 
@@ -159,3 +173,17 @@ class BaggedLabelRanking(MultiLabelClassifier):
                 model=check_choice("model", self.model, MODELS),
             ),
         )
+
+    def _check_loaded(self) -> None:
+        super()._check_loaded()
+        n_labels = len(self.classes_)
+        require(self.members_ and self.oob_proba_.shape[1] == n_labels, "the members are missing")
+        require(len(self.calibration_.frequencies) == n_labels, "the second stage has other labels")
+        for member in self.members_:
+            require(member.pairs.n_labels == n_labels, "a member has other labels")
+            check_loaded_nodes(member.label_trees, self.schema_)
+            check_loaded_nodes(member.pair_trees, self.schema_)
+
+    def _describe(self, names: list[str], depth: int | None) -> Iterator[str]:
+        yield f"{counted(len(self.members_), 'ranking')} of trees."
+        yield f"The estimated share of wrong training labels is {self.noise_rate_:.1%}."

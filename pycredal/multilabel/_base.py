@@ -9,6 +9,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
+from pycredal._fields import Array, Field, Maybe, Part, require
 from pycredal._input import (
     Features,
     Schema,
@@ -17,11 +18,16 @@ from pycredal._input import (
     as_table,
     check_columns,
     check_integer,
+    check_loaded_schema,
     encode_features,
     record_columns,
 )
 from pycredal._parallel import map_blocks, scheduling_of
+from pycredal._registry import Fields
 from pycredal.multilabel._blocks import SHORT_BLOCK, split_work
+
+# What a model file holds of every subclass.
+LABEL_FIELDS: Fields = {"label_names": Array(1), "columns": Field(Maybe(Part(Schema)), "schema_")}
 
 
 class MultiLabelClassifier(ClassifierMixin, BaseEstimator):
@@ -98,6 +104,12 @@ class MultiLabelClassifier(ClassifierMixin, BaseEstimator):
         """Return the column of a label that is given by position or by name."""
         check_is_fitted(self)
         return label_position(label, self.label_names_)
+
+    def _check_loaded(self) -> None:
+        if self.schema_ is not None:
+            check_loaded_schema(self)
+        numbered = np.array_equal(self.classes_, np.arange(len(self.label_names_)))
+        require(numbered, "the names do not fit the labels")
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

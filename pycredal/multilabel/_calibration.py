@@ -16,7 +16,9 @@ from scipy.special import expit, logit
 from sklearn.utils.extmath import randomized_svd
 
 from pycredal._core.context import raise_if_cancelled
+from pycredal._fields import MATRIX, REAL, REALS
 from pycredal._input import check_real
+from pycredal._registry import stored
 from pycredal.multilabel._members import Votes
 from pycredal.multilabel._noisy_logistic import Fit, Floats, NoisyLogistic
 
@@ -28,6 +30,16 @@ _VOTE_MARGIN, _FREQUENCY_MARGIN = 0.02, 0.002  # keep the log-odds of 0 and 1 fi
 _LARGEST = 1e50  # far above any fitted number, and far below overflow
 
 
+@stored(
+    "calibration",
+    {
+        "noise_rate": REAL,
+        "frequencies": REALS,
+        "shared": REALS,
+        "directions": MATRIX,
+        "corrections": MATRIX,
+    },
+)
 @dataclass(frozen=True, eq=False)
 class Calibration:
     """The fitted second stage."""

@@ -11,16 +11,25 @@ from scipy import sparse
 from pycredal._core.tree_data import prepare
 from pycredal._core.tree_prediction import sum_probabilities
 from pycredal._core.tree_table import TreeTable
-from pycredal._input import Features, Table
-from pycredal.multilabel._foreign_voters import fit_one, indexable, probability
+from pycredal._fields import INTEGERS, require
+from pycredal._input import Features, Schema, Table
+from pycredal._registry import stored
+from pycredal.multilabel._foreign_voters import (
+    CLASSIFIERS,
+    check_loaded_classifiers,
+    fit_one,
+    indexable,
+    probability,
+)
 from pycredal.multilabel._problems import Problems, Targets
 from pycredal.multilabel._tree_voters import grow_block
 from pycredal.tree import CredalC45Classifier
-from pycredal.tree._fitted import level_ties
+from pycredal.tree._fitted import NODES, check_loaded_nodes, level_ties
 
 _BLOCK_CELLS = 4_000_000  # rows to predict are laid out densely, this many values at a time
 
 
+@stored("tree chain", {"order": INTEGERS, "nodes": NODES})
 @dataclass(frozen=True, eq=False)
 class TreeChain:
     """Tree t predicts the label ``order[t]``, from the features followed by ``order[:t]``."""
@@ -47,6 +56,9 @@ class TreeChain:
         visible = np.tri(n_labels, n_features + n_labels, n_features - 1, dtype=bool)
         return cls(order, grow_block(base, data, targets, problems, visible))
 
+    def check_loaded(self, schema: Schema | None) -> None:
+        check_loaded_nodes(self.table, schema, n_extra=len(self.order))
+
     def predict_proba(self, rows: Features) -> NDArray[np.float64]:
         columns, table = self._on_tested_columns()
         n_labels, n_features = len(self.order), len(columns)
@@ -71,6 +83,7 @@ class TreeChain:
         return kept[: -len(self.order)], table
 
 
+@stored("chain", {"order": INTEGERS, "classifiers": CLASSIFIERS})
 @dataclass(frozen=True, eq=False)
 class ForeignChain:
     """As `TreeChain`, with a classifier for each label, or its only class."""
@@ -88,6 +101,10 @@ class ForeignChain:
             for t, label in enumerate(order)
         ]
         return cls(order, classifiers)
+
+    def check_loaded(self, schema: Schema | None) -> None:
+        check_loaded_classifiers(self.classifiers, len(self.order), schema)
+        require(None not in self.classifiers, "a chain lacks a link")
 
     def predict_proba(self, table: Table) -> NDArray[np.float64]:
         probabilities = np.empty((table.shape[0], len(self.order)))

@@ -1,5 +1,6 @@
 """Classifier chains: each label is predicted from the features and the labels before it."""
 
+from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
@@ -7,15 +8,26 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.utils import check_random_state
 
+from pycredal._fields import Array, Each, Part, require
 from pycredal._input import check_integer
 from pycredal._parallel import for_each_block, map_blocks, scheduling_of
+from pycredal._registry import estimator
+from pycredal._text import listed
 from pycredal.multilabel._base import label_position
 from pycredal.multilabel._chain import ForeignChain, TreeChain
 from pycredal.multilabel._problems import check_training_data
-from pycredal.multilabel._reduction import Reduction, is_batched, learn_for_trees
+from pycredal.multilabel._reduction import REDUCTION_FIELDS, Reduction, is_batched, learn_for_trees
 from pycredal.tree._fitted import TIE
 
 
+@estimator(
+    {
+        **REDUCTION_FIELDS,
+        "orders": Array(2, "int32"),
+        "chains": Each(Part(TreeChain, ForeignChain)),
+    },
+    wrappers={"chain": {"n_chains": 1}, "chains": {}},
+)
 class EnsembleOfChains(Reduction):
     """Average classifier chains; a label holds where its mean probability is above 1/2.
 
@@ -126,3 +138,15 @@ class EnsembleOfChains(Reduction):
         if sorted(order) != list(range(len(names))):
             raise ValueError(f"{message}{self.order!r}.")
         return np.array([order] * n_chains, dtype=np.int32)
+
+    def _check_loaded(self) -> None:
+        super()._check_loaded()
+        orders = [chain.order for chain in self.chains_]
+        require(orders and np.array_equal(orders, self.orders_), "the chains have other orders")
+        for chain in self.chains_:
+            require(np.array_equal(np.sort(chain.order), self.classes_), "a chain has other labels")
+            chain.check_loaded(self.schema_)
+
+    def _describe(self, names: list[str], depth: int | None) -> Iterator[str]:
+        for number, order in enumerate(self.orders_, 1):
+            yield f"Chain {number}: {listed(list(self.label_names_[order]), most=20)}"

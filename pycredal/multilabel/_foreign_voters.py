@@ -6,24 +6,32 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
-from sklearn.base import clone
+from sklearn.base import BaseEstimator, clone
 from sklearn.dummy import DummyClassifier
 
 from pycredal._core.context import raise_if_cancelled
-from pycredal._input import Table, take_rows
+from pycredal._fields import Each, Maybe, Part, require
+from pycredal._input import Schema, Table, take_rows
 from pycredal._parallel import for_each_block, map_blocks
+from pycredal._registry import stored
 from pycredal.multilabel._problems import Problems, Targets
 
 # Enough blocks to balance the workers and move the progress bar, however many problems there are.
 _MOST_BLOCKS = 200
 
+CLASSIFIERS = Each(Maybe(Part(BaseEstimator), instead=(None, 0, 1)))
 
+
+@stored("voters", {"problems": Part(Problems), "classifiers": CLASSIFIERS})
 @dataclass(frozen=True, eq=False)
 class ForeignVoters:
     """For each problem a fitted classifier, the only class that occurred, or None without rows."""
 
     problems: Problems
     classifiers: list[Any]
+
+    def check_loaded(self, schema: Schema | None) -> None:
+        check_loaded_classifiers(self.classifiers, len(self.problems), schema)
 
     def votes(
         self, table: Table, scheduling: dict[str, Any], *, soft: bool, bound: str = "point"
@@ -47,6 +55,14 @@ class ForeignVoters:
         if isinstance(classifier, int):
             return DummyClassifier(strategy="constant", constant=classifier).fit([[0], [0]], [0, 1])
         return classifier
+
+
+def check_loaded_classifiers(classifiers: list[Any], count: int, schema: Schema | None) -> None:
+    """Raise unless there are `count` for two classes, in a model that hands them X as it came."""
+    require(schema is None and len(classifiers) == count, "a classifier is missing")
+    for classifier in classifiers:
+        if isinstance(classifier, BaseEstimator):
+            require(classifier.classes_.tolist() == [0, 1], "a classifier has other classes")
 
 
 def fit_voters(

@@ -12,8 +12,10 @@ from pycredal._core.tree_data import PreparedData, prepare
 from pycredal._core.tree_growth import TreeOptions, grow_label_trees
 from pycredal._core.tree_prediction import count_votes
 from pycredal._core.tree_table import TableJoiner, TreeTable
+from pycredal._fields import Part
 from pycredal._input import Features
 from pycredal._parallel import for_each_block, interruptible
+from pycredal._registry import stored
 from pycredal.multilabel._problems import Problems, Targets
 from pycredal.tree._resampling import balanced_bootstrap, draw_seeds
 
@@ -35,6 +37,10 @@ class Recipe:
     options: TreeOptions
 
 
+@stored(
+    "member",
+    {"label_trees": Part(TreeTable), "pair_trees": Part(TreeTable), "pairs": Part(Problems)},
+)
 @dataclass(frozen=True, eq=False)
 class Member:
     """A tree for each label, and one for each of some pairs."""

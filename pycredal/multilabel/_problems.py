@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from pycredal._fields import INTEGER, INTEGERS
 from pycredal._input import (
     Table,
     as_counts,
@@ -14,8 +15,10 @@ from pycredal._input import (
     check_labels,
     check_weights,
 )
+from pycredal._registry import stored
 
 
+@stored("problems", {"n_labels": INTEGER, "first": INTEGERS, "second": INTEGERS})
 @dataclass(frozen=True, eq=False)
 class Problems:
     """Problem t has the class 1 where the label ``first[t]`` holds.

@@ -1,5 +1,7 @@
 """Calibrated label ranking: a vote for each pair of labels, and one for each label."""
 
+import math
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -7,16 +9,20 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pycredal._input import check_choice
+from pycredal._registry import estimator
 from pycredal.multilabel._base import decided
 from pycredal.multilabel._memory import check_pairs_fit
 from pycredal.multilabel._problems import Problems, check_training_data
-from pycredal.multilabel._reduction import Reduction, is_batched
+from pycredal.multilabel._reduction import REDUCTION_FIELDS, VOTERS, Reduction, is_batched
 from pycredal.tree._fitted import TIE
 
 # With hard votes the margin is a whole number. This puts a margin of 0 on one side or the other.
 _TIE_BREAKS = {"mulan": 0.5, "paper": -0.5}
 
 
+@estimator(
+    {**REDUCTION_FIELDS, "label_voters": VOTERS, "pair_voters": VOTERS}, wrappers={"clr": {}}
+)
 class CalibratedLabelRanking(Reduction):
     """Rank labels by pairwise votes, and cut the ranking at an artificial calibration label.
 
@@ -183,3 +189,12 @@ class CalibratedLabelRanking(Reduction):
                 f"voting='soft' needs probabilities, but {type(base).__name__} has no "
                 "predict_proba. Use voting='hard'."
             )
+
+    def _check_loaded(self) -> None:
+        super()._check_loaded()
+        self._check_voters(self.label_voters_, len(self.classes_))
+        self._check_voters(self.pair_voters_, math.comb(len(self.classes_), 2))
+
+    def _describe(self, names: list[str], depth: int | None) -> Iterator[str]:
+        yield "Beside each label's own classifier, below, one for each pair of labels votes."
+        yield from self._describe_labels(self.label_voters_, names, depth)

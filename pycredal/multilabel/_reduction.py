@@ -1,22 +1,33 @@
 """Multi-label estimators that hand two-class problems to a base estimator."""
 
+import textwrap
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.base import clone, is_regressor
+from sklearn.base import BaseEstimator, clone, is_regressor
+from sklearn.dummy import DummyClassifier
 from sklearn.utils import Tags, get_tags
 
+from pycredal._fields import Field, Part, Value, require
 from pycredal._input import Features, Schema, Table, class_factors, learn_features
 from pycredal._parallel import scheduling_of
-from pycredal.multilabel._base import MultiLabelClassifier
+from pycredal._registry import Fields
+from pycredal._text import quoted
+from pycredal.multilabel._base import LABEL_FIELDS, MultiLabelClassifier
 from pycredal.multilabel._foreign_voters import ForeignVoters, fit_voters
 from pycredal.multilabel._problems import Problems, Targets
 from pycredal.multilabel._tree_voters import TreeVoters, grow_voters
 from pycredal.tree import C45Classifier, CredalC45Classifier
+from pycredal.tree._classifier import LEAF_KEY
 from pycredal.tree._settings import tree_options, warn_if_too_light
 
 Voters = TreeVoters | ForeignVoters
+
+VOTERS = Part(TreeVoters, ForeignVoters)
+REDUCTION_FIELDS: Fields = {**LABEL_FIELDS, "base": Field(Value(BaseEstimator), "estimator_")}
+_MAX_LINES = 12  # of a label's tree that is shown without a depth
 
 
 class Reduction(MultiLabelClassifier):
@@ -79,6 +90,29 @@ class Reduction(MultiLabelClassifier):
             return voters.estimator(problem)
         assert self.schema_ is not None
         return voters.estimator(problem, self.estimator_, self.schema_)
+
+    def _check_voters(self, voters: Voters, n_problems: int) -> None:
+        sound = (
+            voters.problems.n_labels == len(self.classes_) and len(voters.problems) == n_problems
+        )
+        require(sound, "the voters do not fit the labels")
+        voters.check_loaded(self.schema_)
+
+    def _describe_labels(
+        self, voters: Voters, names: list[str], depth: int | None
+    ) -> Iterator[str]:
+        """Yield each label's own classifier."""
+        yield "Class 1 means that the label holds." + f" {LEAF_KEY}" * (self.schema_ is not None)
+        for j, label in enumerate(self.label_names_):
+            classifier = self._classifier(voters, j)
+            if classifier is None or isinstance(classifier, DummyClassifier):
+                lines = ["the same in every training row"]
+            elif is_batched(classifier):
+                lines = classifier._describe_top(names, depth, _MAX_LINES)
+            else:
+                lines = classifier._describe(names, depth)
+            yield f"\nLabel {quoted(label)}"
+            yield textwrap.indent("\n".join(lines).lstrip("\n"), "  ")
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

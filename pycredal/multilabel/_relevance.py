@@ -1,15 +1,18 @@
 """Binary relevance: one classifier for each label."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from pycredal._registry import estimator
 from pycredal.multilabel._base import decided
 from pycredal.multilabel._problems import Problems, check_training_data
-from pycredal.multilabel._reduction import Reduction, is_batched
+from pycredal.multilabel._reduction import REDUCTION_FIELDS, VOTERS, Reduction, is_batched
 
 
+@estimator({**REDUCTION_FIELDS, "label_voters": VOTERS}, wrappers={"br": {}})
 class BinaryRelevance(Reduction):
     """Predict each label on its own; it holds where its probability is above 1/2.
 
@@ -70,3 +73,10 @@ class BinaryRelevance(Reduction):
         """Return the classifier of a label, given by position or name. Class 1 means it holds."""
         label = self._label_position(j)
         return self._classifier(self.label_voters_, label)
+
+    def _check_loaded(self) -> None:
+        super()._check_loaded()
+        self._check_voters(self.label_voters_, len(self.classes_))
+
+    def _describe(self, names: list[str], depth: int | None) -> Iterator[str]:
+        return self._describe_labels(self.label_voters_, names, depth)

@@ -15,17 +15,20 @@ from pycredal._core.tree_data import PreparedData, prepare
 from pycredal._core.tree_growth import grow_label_trees
 from pycredal._core.tree_prediction import count_votes
 from pycredal._core.tree_table import TableJoiner, TreeTable
+from pycredal._fields import REAL, TEXT, Part
 from pycredal._input import Features, Schema, check_choice, check_real, class_factors
 from pycredal._parallel import for_each_block, interruptible
+from pycredal._registry import stored
 from pycredal.multilabel._blocks import SHORT_BLOCK, split_work
 from pycredal.multilabel._problems import Problems, Targets
 from pycredal.tree import CredalC45Classifier
-from pycredal.tree._fitted import FittedTree
+from pycredal.tree._fitted import NODES, FittedTree, check_loaded_nodes
 from pycredal.tree._settings import tree_options
 
 _CLASSES = np.arange(2)
 
 
+@stored("tree voters", {"problems": Part(Problems), "nodes": NODES, "s": REAL, "model": TEXT})
 @dataclass(frozen=True, eq=False)
 class TreeVoters:
     """A tree for each problem, in one node table."""
@@ -40,6 +43,9 @@ class TreeVoters:
         check_choice("model", self.model, MODELS)
         if self.table.n_trees != len(self.problems) or self.table.n_classes != 2:
             raise ValueError("The node table does not hold one two-class tree for each problem.")
+
+    def check_loaded(self, schema: Schema | None) -> None:
+        check_loaded_nodes(self.table, schema)
 
     def votes(self, rows: Features, *, soft: bool, bound: str = "point") -> NDArray[np.float64]:
         """Return each label's votes, or the fewest ("lower") or most ("upper") it could get."""

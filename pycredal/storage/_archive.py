@@ -12,12 +12,12 @@ import numpy as np
 from numpy.lib import format as npy
 
 FORMAT = "pycredal model"
-VERSION = 1
+VERSION = 2
 _DOCUMENT = "model.json"
 _SEAL = 64  # the archive's comment: the SHA-256 of all bytes before it, in hexadecimal
 _PLAIN_KINDS = "biufUSMm"
 _CHUNK = 2**24
-_MOST_INFLATION = 1100  # deflate cannot do better
+_MAX_INFLATION = 1100  # deflate cannot do better
 
 
 class NewerFileError(ValueError):
@@ -67,7 +67,7 @@ class Reader:
         members = self._zip.infolist()
         if any(m.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for m in members):
             raise ValueError("a member is compressed in an unknown way")
-        if sum(member.file_size for member in members) > _MOST_INFLATION * len(data):
+        if sum(member.file_size for member in members) > _MAX_INFLATION * len(data):
             raise ValueError("its members claim more bytes than it can hold")
         self.document = json.loads(self._zip.read(_DOCUMENT))
         if self.document["format"] != FORMAT:
@@ -81,6 +81,7 @@ class Reader:
             )
         if data[-_SEAL:] != _seal(memoryview(data)):
             raise ValueError("its checksum is wrong")
+        self.version = version
 
     def array(self, name: str) -> np.ndarray:
         if name not in self._arrays:

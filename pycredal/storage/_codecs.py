@@ -1,220 +1,108 @@
-"""The vocabulary of the schema: each codec writes one kind of thing, and checks it on reading."""
+"""Writing each kind of field that a class can declare, and checking it on reading."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
-from typing import Any, Protocol
+from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
-from pycredal.storage._archive import NewerFileError, Reader, Writer
-from pycredal.storage._values import dump_value, load_value
-
-
-class Codec(Protocol):
-    def dump(self, value: Any, writer: Writer) -> Any: ...
-
-    def load(self, stored: Any, reader: Reader) -> Any: ...
-
-
-Fields = Mapping[str, tuple[str, Codec]]  # stored name: attribute and codec
-
-
-class ForeignEstimatorError(TypeError, ValueError):
-    """The model is, or holds, something that is not ours."""
-
-    def __init__(self, thing: Any) -> None:
-        kind = type(thing)
-        super().__init__(
-            f"{kind.__module__}.{kind.__qualname__} is not one of pycredal's estimators, so the "
-            "model cannot be saved as arrays and JSON. In Python, use joblib.dump or skops."
-        )
-
-
-def require(condition: Any, fault: str) -> None:
-    if not condition:
-        raise ValueError(fault)
-
-
-class Value:
-    """A user's value, of one of `types` if any are given."""
-
-    def __init__(self, *types: type) -> None:
-        self._types = types or (object,)
-
-    def dump(self, value: Any, writer: Writer) -> Any:
-        return dump_value(value, writer)
-
-    def load(self, stored: Any, reader: Reader) -> Any:
-        value = load_value(stored, reader)
-        require(isinstance(value, self._types), f"a {type(value).__name__} is out of place")
-        return value
-
-
-class Jobs(Value):
-    """`n_jobs`. A file must not make us start more threads than any machine has cores."""
-
-    def load(self, stored: Any, reader: Reader) -> Any:
-        value = super().load(stored, reader)
-        return -1 if isinstance(value, int) and value > 1024 else value
-
-
-class Array:
-    """An array of `ndim` dimensions, of one of `dtypes` if any are given."""
-
-    def __init__(self, ndim: int, *dtypes: type) -> None:
-        self._ndim, self._dtypes = ndim, dtypes
-
-    def dump(self, value: np.ndarray, writer: Writer) -> Any:
-        return dump_value(value, writer)
-
-    def load(self, stored: Any, reader: Reader) -> np.ndarray:
-        array = Value(np.ndarray).load(stored, reader)
-        fits = array.ndim == self._ndim and (not self._dtypes or array.dtype in self._dtypes)
-        require(fits, f"an array of {array.dtype} and shape {array.shape} is out of place")
-        return array
-
-
-@dataclass
-class Each:
-    """A JSON list, which comes back as a list or a tuple."""
-
-    item: Codec
-    container: type = list
-
-    def dump(self, value: Any, writer: Writer) -> Any:
-        return [self.item.dump(item, writer) for item in value]
-
-    def load(self, stored: Any, reader: Reader) -> Any:
-        require(isinstance(stored, list), "a list is missing")
-        return self.container(self.item.load(item, reader) for item in stored)
-
-
-@dataclass
-class Maybe:
-    """Something, or else one of a few plain values that stand in its place."""
-
-    item: Codec
-    instead: tuple[Any, ...] = (None,)
-
-    def dump(self, value: Any, writer: Writer) -> Any:
-        return value if value is None or type(value) is int else self.item.dump(value, writer)
-
-    def load(self, stored: Any, reader: Reader) -> Any:
-        return stored if stored in self.instead else self.item.load(stored, reader)
-
-
-@dataclass
-class Record:
-    """An object whose class takes, and checks, its attributes as keywords."""
-
-    name: str
-    cls: type
-    fields: Fields
-
-    def dump(self, value: Any, writer: Writer) -> Any:
-        return {"type": self.name, **_dump_fields(self.fields, value, writer)}
-
-    def load(self, stored: Any, reader: Reader) -> Any:
-        require(stored["type"] == self.name, f"a {self.name} is missing")
-        return self.cls(**_load_fields(self.fields, stored, reader, ("type",)))
-
-
-@dataclass
-class Estimator:
-    """A fitted estimator. `check` raises ValueError unless its parts agree with each other.
-
-    `parameters` are stored under their public names. One that a file lacks takes its default.
-    """
-
-    name: str
-    cls: type
-    parameters: Mapping[str, Codec]
-    fields: Fields
-    check: Callable[[Any], None]
-
-    def dump(self, value: Any, writer: Writer) -> Any:
-        check_is_fitted(value)
-        stored = self.dump_unfitted(value, writer)
-        return stored | _dump_fields(self.fields, value, writer)
-
-    def load(self, stored: Any, reader: Reader) -> Any:
-        estimator = self.load_unfitted(stored, reader)
-        fitted = _load_fields(self.fields, stored, reader, ("type", "parameters"))
-        for attribute, value in fitted.items():
-            if value is not None or attribute != _OPTIONAL:
-                setattr(estimator, attribute, value)
-        self.check(estimator)
-        return estimator
-
-    def dump_unfitted(self, value: Any, writer: Writer) -> dict[str, Any]:
-        return {"type": self.name, "parameters": _dump_fields(self._parameters, value, writer)}
-
-    def load_unfitted(self, stored: Any, reader: Reader) -> Any:
-        given = stored["parameters"]
-        known = {name: entry for name, entry in self._parameters.items() if name in given}
-        return self.cls(**_load_fields(known, given, reader, ()))
-
-    @property
-    def _parameters(self) -> Fields:
-        return {name: (name, codec) for name, codec in self.parameters.items()}
-
-
-@dataclass
-class OneOf:
-    """Any of several records or estimators, told apart by their exact class and stored type."""
-
-    options: list[Any] = field(default_factory=list)
-
-    def dump(self, value: Any, writer: Writer) -> Any:
-        return self.for_value(value).dump(value, writer)
-
-    def load(self, stored: Any, reader: Reader) -> Any:
-        return self.for_stored(stored).load(stored, reader)
-
-    def for_value(self, value: Any) -> Any:
-        for option in self.options:
-            if type(value) is option.cls:
-                return option
-        raise ForeignEstimatorError(value)
-
-    def for_stored(self, stored: Any) -> Any:
-        for option in self.options:
-            if stored["type"] == option.name:
-                return option
-        raise NewerFileError(f"it holds the unknown type {stored['type']!r}")
-
-
-@dataclass
-class Unfitted:
-    """One of `estimators`, by its parameters alone."""
-
-    estimators: OneOf
-
-    def dump(self, value: Any, writer: Writer) -> Any:
-        return self.estimators.for_value(value).dump_unfitted(value, writer)
-
-    def load(self, stored: Any, reader: Reader) -> Any:
-        return self.estimators.for_stored(stored).load_unfitted(stored, reader)
-
-
-_OPTIONAL = "feature_names_in_"  # scikit-learn leaves it out where X had no names
-
-
-def _dump_fields(fields: Fields, value: Any, writer: Writer) -> dict[str, Any]:
-    def get(attribute: str) -> Any:
-        return (
-            getattr(value, attribute, None) if attribute == _OPTIONAL else getattr(value, attribute)
-        )
-
-    return {name: codec.dump(get(attribute), writer) for name, (attribute, codec) in fields.items()}
-
-
-def _load_fields(
-    fields: Fields, stored: Any, reader: Reader, others: tuple[str, ...]
-) -> dict[str, Any]:
-    if unknown := stored.keys() - fields.keys() - set(others):
-        raise NewerFileError(f"it holds the unknown field {min(unknown)!r}")
-    return {
-        attribute: codec.load(stored[name], reader) for name, (attribute, codec) in fields.items()
+from pycredal._fields import REQUIRED, Array, Each, Kind, Maybe, Part, Value, require
+from pycredal._registry import Entry
+from pycredal.storage._archive import Reader, Writer
+from pycredal.storage._values import (
+    dump_unfitted,
+    dump_value,
+    entry_for_stored,
+    entry_for_value,
+    load_unfitted,
+    load_value,
+    refuse_unknown,
+)
+
+
+def dump(kind: Kind, value: Any, writer: Writer) -> Any:
+    """Return `value` as JSON; its arrays go to `writer`."""
+    match kind:
+        case Value() | Array():
+            return dump_value(value, writer)
+        case Each():
+            return [dump(kind.item, item, writer) for item in value]
+        case Maybe():
+            stands_in = isinstance(value, int | None) and value in kind.instead
+            return value if stands_in else dump(kind.item, value, writer)
+        case Part():
+            return _dump_part(entry_for_value(value), value, writer)
+
+
+def load(kind: Kind, stored: Any, reader: Reader) -> Any:
+    """Return what `dump` wrote, or raise if it is not of this kind."""
+    match kind:
+        case Value():
+            value = load_value(stored, reader)
+            require(isinstance(value, kind.types), f"a {type(value).__name__} is out of place")
+            return value
+        case Array():
+            array = load(Value(np.ndarray), stored, reader)
+            fits = array.ndim == kind.ndim and (not kind.dtypes or array.dtype in kind.dtypes)
+            require(fits, f"an array of {array.dtype} and shape {array.shape} is out of place")
+            return array
+        case Each():
+            require(isinstance(stored, list), "a list is missing")
+            return kind.container(load(kind.item, item, reader) for item in stored)
+        case Maybe():
+            return stored if stored in kind.instead else load(kind.item, stored, reader)
+        case Part():
+            entry = entry_for_stored(stored)
+            require(issubclass(entry.cls, kind.classes), f"a {entry.name} is out of place")
+            return _load_part(entry, stored, reader)
+
+
+def _dump_part(entry: Entry, part: Any, writer: Writer) -> dict[str, Any]:
+    stored = {"type": entry.name}
+    if entry.is_estimator:
+        check_is_fitted(part)
+        stored = dump_unfitted(part, writer)
+    for name, field in entry.fields.items():
+        attribute = entry.attribute(name)
+        value = getattr(part, attribute, None) if field.optional else getattr(part, attribute)
+        stored[name] = dump(field.kind, value, writer)
+    return stored
+
+
+def _load_part(entry: Entry, stored: Mapping[str, Any], reader: Reader) -> Any:
+    values = _load_fields(entry, stored, reader)
+    if not entry.is_estimator:
+        return entry.cls(**{entry.attribute(name): value for name, value in values.items()})
+    model = load_unfitted(stored, reader)
+    for name, value in values.items():
+        if value is not None or not entry.fields[name].optional:
+            setattr(model, entry.attribute(name), value)
+    _check_features_and_classes(model)
+    model._check_loaded()
+    return model
+
+
+def _load_fields(entry: Entry, stored: Mapping[str, Any], reader: Reader) -> dict[str, Any]:
+    """Return today's fields by their stored names, whichever format version wrote them."""
+    steps = [step for version, step in sorted(entry.upgrades.items()) if version >= reader.version]
+    kinds = {name: field.kind for name, field in entry.fields.items()}
+    for step in reversed(steps):
+        kinds |= step.retired
+    refuse_unknown(stored, [*kinds, "type", *["parameters"] * entry.is_estimator])
+    values = {
+        name: load(kind, stored[name], reader) for name, kind in kinds.items() if name in stored
     }
+    for step in steps:
+        values = step.convert(values)
+    values = {name: values.get(name, field.default) for name, field in entry.fields.items()}
+    for name, value in values.items():
+        require(value is not REQUIRED, f"a {entry.name} lacks its field {name!r}")
+    return values
+
+
+def _check_features_and_classes(model: Any) -> None:
+    n_features = model.n_features_in_
+    require(len(model.classes_) > 0 and n_features > 0, "there are no classes or features")
+    if (names := getattr(model, "feature_names_in_", None)) is not None:
+        sound = len(names) == n_features and all(isinstance(name, str) for name in names)
+        require(sound, "the names do not fit the features")

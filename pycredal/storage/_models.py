@@ -3,41 +3,21 @@
 import io
 import os
 import zipfile
-from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any
 
+from sklearn.base import BaseEstimator
+
 from pycredal._atomic import write_atomically
+from pycredal._fields import Maybe, Part, require
+from pycredal.storage import _codecs
 from pycredal.storage._archive import NewerFileError, Reader, Writer
-from pycredal.storage._codecs import Each, Maybe, Record, Value
-from pycredal.storage._schema import ESTIMATORS
+from pycredal.storage._source import Source
+from pycredal.storage._values import dump_unfitted
 
 File = str | os.PathLike[str] | IO[bytes]
 
-
-@dataclass(frozen=True)
-class Source:
-    """How the command line read a model's training data, so that it reads new rows alike."""
-
-    features: list[str]
-    target: str | None = None  # of one class column
-    dates: list[str] | None = None  # the features that were written as dates
-    missing: list[str] | None = None  # the markers, if they were not the usual ones
-
-
-_TEXTS = Each(Value(str))
-_SOURCE = Maybe(
-    Record(
-        "source",
-        Source,
-        {
-            "features": ("features", _TEXTS),
-            "target": ("target", Maybe(Value(str))),
-            "dates": ("dates", Maybe(_TEXTS)),
-            "missing": ("missing", Maybe(_TEXTS)),
-        },
-    )
-)
+_MODEL, _SOURCE = Part(BaseEstimator), Maybe(Part(Source))
 
 
 def save(model: Any, path: File) -> None:
@@ -68,7 +48,17 @@ def save(model: Any, path: File) -> None:
     >>> load(io.BytesIO(file.getvalue())).predict([[3]]).tolist()
     ['high']
     """
-    save_with_source(model, None, path)
+    _check_file(path, "write")
+    with Writer() as writer:
+        content = {
+            "model": _codecs.dump(_MODEL, model, writer),
+            "source": _codecs.dump(_SOURCE, getattr(model, "source_", None), writer),
+        }
+        data = writer.finish(content)
+    if isinstance(path, str | os.PathLike):
+        write_atomically(Path(path).expanduser(), data)
+    else:
+        path.write(data)
 
 
 def load(path: File) -> Any:
@@ -95,21 +85,6 @@ def load(path: File) -> Any:
     Traceback (most recent call last):
     ValueError: The file is not a pycredal model.
     """
-    return load_with_source(path)[0]
-
-
-def save_with_source(model: Any, source: Source | None, path: File) -> None:
-    _check_file(path, "write")
-    with Writer() as writer:
-        content = {"model": ESTIMATORS.dump(model, writer), "source": _SOURCE.dump(source, writer)}
-        data = writer.finish(content)
-    if isinstance(path, str | os.PathLike):
-        write_atomically(Path(path).expanduser(), data)
-    else:
-        path.write(data)
-
-
-def load_with_source(path: File) -> tuple[Any, Source | None]:
     _check_file(path, "read")
     if isinstance(path, str | os.PathLike):
         name, data = os.fspath(path), Path(path).expanduser().read_bytes()
@@ -120,10 +95,12 @@ def load_with_source(path: File) -> tuple[Any, Source | None]:
         raise ValueError(f"{name} is not a pycredal model.{pickled}")
     try:
         reader = Reader(data)
-        model = ESTIMATORS.load(reader.document["model"], reader)
-        source = _SOURCE.load(reader.document["source"], reader)
-        if source is not None and len(source.features) != model.n_features_in_:
-            raise ValueError("the names do not fit the features")
+        model = _codecs.load(_MODEL, reader.document["model"], reader)
+        if source := _codecs.load(_SOURCE, reader.document["source"], reader):
+            require(
+                len(source.features) == model.n_features_in_, "the names do not fit the features"
+            )
+            model.source_ = source
     except NewerFileError as error:
         raise ValueError(f"{name} is from a newer release: {error}. Upgrade pycredal.") from None
     except MemoryError:
@@ -133,7 +110,7 @@ def load_with_source(path: File) -> tuple[Any, Source | None]:
         raise ValueError(
             f"{name} is cut short, damaged or not a pycredal model: {cause}"
         ) from error
-    return model, source
+    return model
 
 
 def is_model_file(path: Path) -> bool:
@@ -148,7 +125,7 @@ def is_model_file(path: Path) -> bool:
 def check_savable(estimator: Any) -> None:
     """Refuse a foreign estimator before time is spent on fitting it."""
     with Writer() as writer:
-        ESTIMATORS.for_value(estimator).dump_unfitted(estimator, writer)
+        dump_unfitted(estimator, writer)
 
 
 def _check_file(path: Any, method: str) -> None:

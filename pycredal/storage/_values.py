@@ -1,17 +1,20 @@
 """Users' own values as JSON: parameters, classes, categories and names.
 
-What JSON lacks is written as an object with one key, which names the type.
+What JSON lacks is written as an object with one key, which names the type. An unfitted estimator,
+which may be a parameter too, has the two keys ``type`` and ``parameters``.
 """
 
 import datetime
 import decimal
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Mapping
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from pycredal._fields import require
+from pycredal._registry import Entry, entry_named, entry_of
 from pycredal.storage._archive import NewerFileError, Reader, Writer
 
 # Types that are stored as text: the type, how to write it and how to read it. Subclasses first.
@@ -35,6 +38,52 @@ _BIT_GENERATORS = {
         np.random.SFC64,
     )
 }
+_MAX_JOBS = 1024  # a file must not make us start more threads than any machine has cores
+
+
+class ForeignEstimatorError(TypeError, ValueError):
+    """The model is, or holds, something that is not ours."""
+
+    def __init__(self, thing: Any) -> None:
+        kind = type(thing)
+        super().__init__(
+            f"{kind.__module__}.{kind.__qualname__} is not one of pycredal's estimators, so the "
+            "model cannot be saved as arrays and JSON. In Python, use joblib.dump or skops."
+        )
+
+
+def entry_for_value(value: Any) -> Entry:
+    if (entry := entry_of(type(value))) is None:
+        raise ForeignEstimatorError(value)
+    return entry
+
+
+def entry_for_stored(stored: Mapping[str, Any]) -> Entry:
+    require(isinstance(stored["type"], str), "a type has no name")
+    if (entry := entry_named(stored["type"])) is None:
+        raise NewerFileError(f"it holds the unknown type {stored['type']!r}")
+    return entry
+
+
+def refuse_unknown(stored: Mapping[str, Any], known: Collection[str]) -> None:
+    if unknown := stored.keys() - known:
+        raise NewerFileError(f"it holds the unknown field {min(unknown)!r}")
+
+
+def dump_unfitted(estimator: Any, writer: Writer) -> dict[str, Any]:
+    entry = entry_for_value(estimator)
+    parameters = {name: dump_value(getattr(estimator, name), writer) for name in entry.parameters}
+    return {"type": entry.name, "parameters": parameters}
+
+
+def load_unfitted(stored: Mapping[str, Any], reader: Reader) -> Any:
+    entry = entry_for_stored(stored)
+    require(entry.is_estimator, f"a {entry.name} is out of place")
+    refuse_unknown(stored["parameters"], entry.parameters)
+    given = {name: load_value(value, reader) for name, value in stored["parameters"].items()}
+    if isinstance(given.get("n_jobs"), int) and given["n_jobs"] > _MAX_JOBS:
+        given["n_jobs"] = -1
+    return entry.cls(**{**entry.older_defaults, **given})
 
 
 def dump_value(value: Any, writer: Writer) -> Any:
@@ -70,6 +119,8 @@ def dump_value(value: Any, writer: Writer) -> Any:
         return {"random_state": dump_value(value.get_state(legacy=False), writer)}
     if isinstance(value, np.random.Generator):
         return {"generator": dump_value(value.bit_generator.state, writer)}
+    if hasattr(value, "get_params"):
+        return dump_unfitted(value, writer)
     raise TypeError(
         f"{value!r} is a {type(value).__name__}, which cannot be saved. Use strings, numbers, "
         "bools or dates for names and parameters."
@@ -81,6 +132,8 @@ def load_value(stored: Any, reader: Reader) -> Any:
         return [load_value(item, reader) for item in stored]
     if not isinstance(stored, dict):
         return stored
+    if "type" in stored:
+        return load_unfitted(stored, reader)
     ((key, content),) = stored.items()
     content = load_value(content, reader)
     if key in _AS_TEXT:

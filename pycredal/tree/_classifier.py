@@ -1,5 +1,6 @@
 """The estimators of one tree."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -11,22 +12,31 @@ from sklearn.utils import Tags
 from pycredal._core.tree_data import prepare
 from pycredal._core.tree_growth import grow_trees
 from pycredal._core.tree_table import TreeTable
+from pycredal._fields import Field, Part, require
 from pycredal._input import (
     Features,
+    Schema,
     as_counts,
     as_table,
     check_classes,
     check_columns,
+    check_loaded_schema,
     check_weights,
     encode_features,
     learn_features,
     record_columns,
 )
 from pycredal._parallel import interruptible
-from pycredal.tree._fitted import TIE, FittedTree
+from pycredal._registry import Fields, estimator
+from pycredal.tree._fitted import TIE, FittedTree, check_loaded_nodes
 from pycredal.tree._settings import tree_options, warn_if_too_light, with_class_weight
 
+LEAF_KEY = "A leaf reads: class (its rows of all rows there, p lower to upper probability)."
+_MAX_LINES = 100  # of a tree that is shown without a depth
+_FIELDS: Fields = {"columns": Field(Part(Schema), "schema_"), "tree": Part(FittedTree)}
 
+
+@estimator(_FIELDS, learners={"credal-c45": {}})
 class CredalC45Classifier(ClassifierMixin, BaseEstimator):
     """A C4.5 decision tree whose splits allow for how little data stands behind them.
 
@@ -207,6 +217,25 @@ class CredalC45Classifier(ClassifierMixin, BaseEstimator):
         check_columns(self, table)
         return encode_features(table, self.schema_)
 
+    def _check_loaded(self) -> None:
+        check_loaded_schema(self)
+        check_loaded_nodes(self.tree_.table, self.schema_)
+        require(self.tree_.table.n_classes == len(self.classes_), "the tree has other classes")
+
+    def _describe(self, names: list[str], depth: int | None) -> Iterator[str]:
+        size = f"Nodes: {self.n_nodes_}, leaves: {self.get_n_leaves()}, depth: {self.get_depth()}."
+        yield f"{size} {LEAF_KEY}\n"
+        yield from self._describe_top(names, depth, _MAX_LINES)
+
+    def _describe_top(self, names: list[str], depth: int | None, n_lines: int) -> Iterator[str]:
+        """Yield the tree down to `depth`, or else as far as fits in `n_lines`."""
+        from pycredal.tree._export import export_text  # which imports this module
+
+        shown = self.tree_.depth_that_fits(n_lines) if depth is None else depth
+        yield export_text(self, feature_names=names, max_depth=shown)
+        if depth is None and shown < self.get_depth():
+            yield f"({shown} of {self.get_depth()} levels; --depth shows more)"
+
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = True
@@ -214,6 +243,7 @@ class CredalC45Classifier(ClassifierMixin, BaseEstimator):
         return tags
 
 
+@estimator(_FIELDS, learners={"c45": {}})
 class C45Classifier(CredalC45Classifier):
     """Quinlan's C4.5 decision tree, release 8: `CredalC45Classifier` with ``s=0``.
 

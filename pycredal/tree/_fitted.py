@@ -12,8 +12,10 @@ from scipy.special import entr
 from pycredal._core.entropy import MODELS, intervals
 from pycredal._core.tree_prediction import apply_trees, sum_probabilities
 from pycredal._core.tree_table import TreeTable
-from pycredal._input import Features, check_choice, check_real
+from pycredal._fields import REAL, TEXT, Array, Field, Part, require
+from pycredal._input import Features, Schema, check_choice, check_real
 from pycredal._parallel import interruptible
+from pycredal._registry import stored
 
 # Probabilities this close differ by rounding alone, as averages over missing values do.
 TIE = 1e-12
@@ -24,7 +26,12 @@ _BLOCK_CELLS = 1_000_000
 # Up to this many counts visited, a prediction ends too soon to be worth a thread.
 _SHORT_WORK = 20_000_000
 
+NODES = Field(Part(TreeTable), "table")
 
+
+@stored(
+    "tree", {"nodes": NODES, "s": REAL, "model": TEXT, "seen": Field(Array(1, "bool"), "is_seen")}
+)
 @dataclass(frozen=True, eq=False)
 class FittedTree:
     """A table of one tree, whose root is node 0, and the model behind its intervals."""
@@ -85,6 +92,17 @@ class FittedTree:
             node, depth = parents[node], depth + 1
         return depth
 
+    def depth_that_fits(self, n_lines: int) -> int:
+        """Return how many levels, at least one, fit in `n_lines` if each branch takes a line."""
+        level = list(self.children(0))
+        depth, n_branches = 1, len(level)
+        while level := [child for node in level for child in self.children(node)]:
+            n_branches += len(level)
+            if n_branches > n_lines:
+                break
+            depth += 1
+        return depth
+
     def counts(self) -> NDArray[np.float64]:
         return self.table.counts.astype(np.float64)
 
@@ -113,6 +131,12 @@ class FittedTree:
         falls = np.maximum(information - below, 0)[feature >= 0]
         totals = np.bincount(feature[feature >= 0], falls, len(self.table.n_categories))
         return totals / (totals.sum() or 1.0)
+
+
+def check_loaded_nodes(table: TreeTable, schema: Schema | None, n_extra: int = 0) -> None:
+    """Raise unless loaded trees have the features of `schema`, and `n_extra` numeric ones more."""
+    sound = schema and np.array_equal(table.n_categories, np.pad(schema.n_categories, (0, n_extra)))
+    require(sound, "the trees have other columns")
 
 
 def level_ties(probabilities: NDArray[np.float64]) -> NDArray[np.float64]:

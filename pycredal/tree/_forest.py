@@ -1,5 +1,6 @@
 """A random forest of Credal C4.5 trees."""
 
+from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
@@ -14,14 +15,17 @@ from pycredal._core.tree_data import PreparedData, prepare
 from pycredal._core.tree_growth import TreeOptions, grow_trees
 from pycredal._core.tree_prediction import sum_probabilities
 from pycredal._core.tree_table import TableJoiner, TreeTable
+from pycredal._fields import MATRIX, Field, Part, require
 from pycredal._input import (
     Features,
+    Schema,
     as_counts,
     as_table,
     check_choice,
     check_classes,
     check_columns,
     check_integer,
+    check_loaded_schema,
     check_real,
     check_weights,
     encode_features,
@@ -29,16 +33,27 @@ from pycredal._input import (
     record_columns,
 )
 from pycredal._parallel import for_each_block, interruptible, map_blocks, n_workers, scheduling_of
-from pycredal.tree._fitted import FittedTree, level_ties
+from pycredal._registry import estimator
+from pycredal._text import aligned, counted
+from pycredal.tree._fitted import FittedTree, check_loaded_nodes, level_ties
 from pycredal.tree._resampling import bootstrap, count_features, draw_seeds
 from pycredal.tree._settings import warn_if_too_light, with_class_weight
 
 _SHORT_BLOCK = 256  # rows; fewer are not worth a worker
+_MAX_FEATURES_SHOWN = 20
 
 # A tree, the rows that it did not draw, and its probabilities for them.
 _Grown = tuple[TreeTable, NDArray[np.intp], NDArray[np.float64]]
 
 
+@estimator(
+    {
+        "oob_proba": MATRIX,
+        "columns": Field(Part(Schema), "schema_"),
+        "nodes": Field(Part(TreeTable), "trees_"),
+    },
+    learners={"credal-forest": {}},
+)
 class CredalForestClassifier(ClassifierMixin, BaseEstimator):
     """A random forest of unpruned Credal C4.5 trees, for one column of classes.
 
@@ -220,6 +235,19 @@ class CredalForestClassifier(ClassifierMixin, BaseEstimator):
             max_features=count_features(self.max_features, n_features),
             prune=False,
         )
+
+    def _check_loaded(self) -> None:
+        check_loaded_schema(self)
+        check_loaded_nodes(self.trees_, self.schema_)
+        sound = self.trees_.n_classes == self.oob_proba_.shape[1] == len(self.classes_)
+        require(sound and self.trees_.n_trees > 0, "the trees do not fit the classes")
+
+    def _describe(self, names: list[str], depth: int | None) -> Iterator[str]:
+        yield f"{counted(self.trees_.n_trees, 'tree')}, with {self.trees_.n_nodes} nodes.\n"
+        shares = self.feature_importances_
+        top = np.argsort(-shares, kind="stable")[:_MAX_FEATURES_SHOWN]
+        rows = [[names[j], f"{shares[j]:.3f}"] for j in top]
+        yield from aligned([["feature", "importance"], *rows])
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -5,7 +5,8 @@ from sklearn.ensemble import RandomForestClassifier
 from sklearn.svm import SVC
 
 from pycredal import BinaryRelevance, C45Classifier, CalibratedLabelRanking, CredalC45Classifier
-from pycredal.cli._learners import LEARNERS, WRAPPERS, parse_learner
+from pycredal._registry import wrappers
+from pycredal.cli._learners import learners, parse_learner
 from pycredal.datasets import load, one_hot
 
 IRIS, SEGMENTS = load("iris"), load("digit-segments")
@@ -40,7 +41,7 @@ def test_syntax(text, multilabel, expected):
     assert repr(parse_learner(text, multilabel=multilabel, seed=7)) == repr(expected)
 
 
-@pytest.mark.parametrize("name", LEARNERS)
+@pytest.mark.parametrize("name", learners())
 def test_every_name_learns(name):
     text = "network:gridsearchcv__cv=2" if name == "network" else name
     try:
@@ -50,7 +51,7 @@ def test_every_name_learns(name):
     assert learner.fit(data.X[::2], data.y[::2]).score(data.X[1::2], data.y[1::2]) > 0.6
 
 
-@pytest.mark.parametrize("wrapper", WRAPPERS)
+@pytest.mark.parametrize("wrapper", wrappers())
 def test_every_wrapper_learns(wrapper):
     X, Y = SEGMENTS.X[:200], SEGMENTS.y[:200]
     assert parse_learner(f"{wrapper}/c45", multilabel=True, seed=0).fit(X, Y).score(X, Y) > 0.6
@@ -84,7 +85,7 @@ def test_categories_are_encoded_for_whoever_learns_from_them(tmp_path, monkeypat
     ("text", "message"),
     [
         ("credal-c4.5", "try credal-c45"),
-        ("svm", "choose from c45"),
+        ("svm", "choose from bagged, c45"),
         ("bp/c45", "no wrapper 'bp'"),
         ("br/c45", "one class column"),
         ("pycredal.BinaryRelevance", "one class column"),

@@ -30,7 +30,7 @@ from pycredal import (
     load,
     save,
 )
-from pycredal.storage._schema import ESTIMATORS
+from pycredal._registry import estimators
 
 FILES = Path(__file__).parent / "files"
 METHODS = ["predict", "predict_proba", "predict_interval", "predict_scores", "predict_partial"]
@@ -116,11 +116,11 @@ def test_a_loaded_model_is_the_same(name):
     assert saved(copy) == saved(copied(copy))
 
 
-def test_every_estimator_and_parameter_is_in_the_schema():
+def test_every_estimator_and_parameter_is_in_the_registry():
     public = (getattr(pycredal, name) for name in pycredal.__all__ if name[0].isupper())
-    assert {option.cls for option in ESTIMATORS.options} == set(public)
-    for option in ESTIMATORS.options:
-        assert set(option.parameters) == set(option.cls().get_params(deep=False))
+    assert {entry.cls for entry in estimators()} == set(public)
+    for entry in estimators():
+        assert set(entry.parameters) == set(entry.cls().get_params(deep=False))
 
 
 @pytest.mark.parametrize("name", MODELS)
@@ -239,7 +239,7 @@ def test_every_cut_and_every_changed_byte_is_noticed():
 @pytest.mark.parametrize(
     "edit",
     [
-        lambda document, _: document.update(version=2),
+        lambda document, _: document.update(version=3),
         lambda document, _: document["model"].update(type="os.system"),
         lambda document, _: document["model"].update(predict="x"),
         lambda document, _: document["model"]["parameters"].update(speed=1),

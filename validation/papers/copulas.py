@@ -15,7 +15,7 @@ from typing import Any
 import pandas as pd
 
 from pycredal import plots
-from pycredal.cli._learners import LEARNERS
+from pycredal.cli._learners import paper_network, parse_learner
 from pycredal.experiment import Results, compare
 from pycredal.report._folder import write_report
 from validation.papers._common import parser_for, show, timed
@@ -73,10 +73,12 @@ def main() -> int:
     if unknown := set(args.datasets) - set(DATASETS):
         parser.error(f"the paper has no {', '.join(sorted(unknown))}")
 
-    learners: dict[str, Any] = {name: LEARNERS[BAYES[name]](convention="paper") for name in BAYES}
+    learners: dict[str, Any] = {
+        name: parse_learner(f"{BAYES[name]}:convention=paper", multilabel=False) for name in BAYES
+    }
     if not args.no_network:
-        learners["network"] = LEARNERS["network"]()
-    learners["default"] = LEARNERS["copula-gaussian"]()
+        learners["network"] = paper_network()
+    learners["default"] = parse_learner("copula-gaussian", multilabel=False)
     warnings.filterwarnings("ignore", "The correlation matrix is singular")  # the paper's way
     with timed():
         results = compare(
