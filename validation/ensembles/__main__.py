@@ -7,12 +7,12 @@ first use, into an environment of their own.
 import argparse
 import sys
 
-import pandas as pd
 from threadpoolctl import threadpool_limits  # comes with scikit-learn
 
 from validation.ensembles import report
-from validation.ensembles.store import FOLDER
 from validation.ensembles.tasks import N_FOLDS
+from validation.peers.environment import FOLDER
+from validation.peers.verdicts import conclude
 
 
 def main() -> int:
@@ -43,10 +43,7 @@ def main() -> int:
                 *report.classes(args.folds),
             ]
             report.undecided(args.folds)
-    table = pd.DataFrame(targets).set_index("comparison")
-    table["verdict"] = table.pop("is_met").map({True: "met", False: "MISSED"})
-    report.show("Targets", table)
-    return 0 if all(target.is_met for target in targets) else 1
+    return conclude(targets)
 
 
 if __name__ == "__main__":

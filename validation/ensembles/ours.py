@@ -1,6 +1,7 @@
 """pycredal's learners, with their default settings, on one thread."""
 
 import time
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -8,8 +9,12 @@ import numpy as np
 import pycredal
 from pycredal.multilabel._calibration import fit_calibration
 from validation.ensembles import peers
-from validation.ensembles.store import Arrays, remembered
 from validation.ensembles.tasks import Task
+from validation.peers.store import Arrays, Stored, our_version
+
+
+def remembered(fit: Callable[[Task], Arrays]) -> Stored:
+    return Stored(f"ensembles-{fit.__name__}", fit, our_version(__file__))
 
 
 @remembered

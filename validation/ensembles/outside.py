@@ -1,13 +1,6 @@
-"""The peers that pycredal does not depend on. Runs in their environment, without pycredal.
+"""The peers that pycredal does not depend on. Runs in their environment, without pycredal."""
 
-Each line of standard input is a JSON list of a peer, the .npz file of its arguments and the one for
-its results. An empty line on standard output answers it.
-"""
-
-import json
-import sys
 import time
-from contextlib import redirect_stdout
 from typing import Any
 
 import numpy as np
@@ -50,11 +43,3 @@ def cleanlab(Y: Any, proba: Any) -> dict[str, Any]:
 
 def _compact(X: Any) -> Any:
     return sparse.csr_matrix(X) if np.count_nonzero(X) < 0.1 * X.size else X
-
-
-if __name__ == "__main__":
-    for line in sys.stdin:
-        peer, source, target = json.loads(line)
-        with redirect_stdout(sys.stderr), np.load(source) as arguments:
-            np.savez(target, **globals()[peer](**arguments))
-        print(flush=True)

@@ -1,25 +1,23 @@
 """Other people's learners, with their default settings, on one thread."""
 
-import json
-import os
-import subprocess
-import tempfile
 import time
-import venv
-from functools import cache
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import sklearn
 from numpy.typing import NDArray
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.model_selection import KFold
 
-from validation.ensembles.store import FOLDER, Arrays, remembered
 from validation.ensembles.tasks import N_FOLDS, Task
+from validation.peers.environment import PEERS, call
+from validation.peers.store import Arrays, Stored
 
-# BOOMER pins its own scikit-learn and NumPy, hence the separate environment.
-REQUIREMENTS = ("mlrl-boomer==0.12.3", "lightgbm==4.7.0", "cleanlab==2.9.0")
+
+def remembered(fit: Callable[[Task], Arrays]) -> Stored:
+    return Stored(f"ensembles-{fit.__name__}", fit, f"{PEERS} {sklearn.__version__}")
 
 
 @remembered
@@ -70,36 +68,4 @@ def _holds(per_label: list[NDArray[Any]], classes: list[NDArray[Any]]) -> NDArra
 
 
 def _outside(peer: str, **arrays: Any) -> Arrays:
-    worker = _worker()
-    with tempfile.TemporaryDirectory() as folder:
-        source, target = (os.path.join(folder, name) for name in ("input.npz", "output.npz"))
-        np.savez(source, **arrays)
-        print(json.dumps([peer, source, target]), file=worker.stdin, flush=True)
-        if not worker.stdout.readline():
-            raise RuntimeError(f"{peer} ended with the status {worker.wait()}")
-        with np.load(target) as result:
-            return dict(result)
-
-
-@cache
-def _worker() -> Any:
-    """Start the one process that runs all outside peers. It ends when this one does."""
-    return subprocess.Popen(
-        [_python(), "-I", "-W", "ignore", Path(__file__).with_name("outside.py")],
-        env=os.environ | {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"},
-        stdin=subprocess.PIPE,
-        stdout=subprocess.PIPE,
-        text=True,
-    )
-
-
-def _python() -> Path:
-    """Return the interpreter of the peers' environment, which is made on first use."""
-    home = FOLDER / "environment"
-    python = home / ("Scripts" if os.name == "nt" else "bin") / "python"
-    stamp = home / "requirements.txt"
-    if not stamp.exists() or tuple(stamp.read_text().split()) != REQUIREMENTS:
-        venv.create(home, with_pip=True, clear=True)
-        subprocess.run([python, "-m", "pip", "install", "--quiet", *REQUIREMENTS], check=True)
-        stamp.write_text("\n".join(REQUIREMENTS))
-    return python
+    return call(Path(__file__).with_name("outside.py"), peer, **arrays)

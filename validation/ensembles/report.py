@@ -1,7 +1,6 @@
 """The comparisons, printed as Markdown, and the targets that they meet or miss."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
 import pandas as pd
 
@@ -16,6 +15,7 @@ from validation.ensembles.tasks import (
     LABEL_NOISE,
     folds,
 )
+from validation.peers.verdicts import Target, show, with_mean
 
 OURS, FOREST = "BaggedLabelRanking", "random forest"
 PEERS = {FOREST: peers.forest, "LightGBM per label": peers.lightgbm, "BOOMER": peers.boomer}
@@ -28,19 +28,6 @@ LEARNERS = {
 }
 NOISES = {"no noise": 0.0, "10% noise": LABEL_NOISE}
 _BETTER = pd.Series({HAMMING: -1, F1: 1, PRECISION: 1})
-
-
-class Target(NamedTuple):
-    comparison: str
-    target: str
-    measured: str
-    is_met: bool
-
-
-def show(title: str, table: pd.DataFrame) -> None:
-    cells = table.map(lambda x: f"{x:.3f}" if isinstance(x, float) else str(x))
-    rows = [["", *table.columns], ["---", *["--:"] * table.shape[1]], *cells.itertuples()]
-    print(f"\n## {title}\n", *(f"| {' | '.join(row)} |" for row in rows), sep="\n", flush=True)
 
 
 def labels(n_folds: int) -> Iterator[Target]:
@@ -88,7 +75,7 @@ def timing(n_folds: int, *, afresh: bool) -> Iterator[Target]:
 def audit() -> Iterator[Target]:
     table = scores.flips_found()
     found, theirs = table["find_label_issues"], table["cleanlab"]
-    show(f"Average precision at finding flipped labels: {_test(found, theirs)}", _with_mean(table))
+    show(f"Average precision at finding flipped labels: {_test(found, theirs)}", with_mean(table))
     mean = found.mean()
     yield Target("flipped labels: average precision", "at least 0.75", f"{mean:.3f}", mean >= 0.75)
     yield _lead("flipped labels, cleanlab", mean - theirs.mean(), 0)
@@ -103,7 +90,7 @@ def classes(n_folds: int) -> Iterator[Target]:
     for noise in 0.0, CLASS_NOISE:
         table = scores.accuracies(learners, folds(CLASS_SETS, noise, n_folds))
         credal, theirs = table["CredalForestClassifier"], table[FOREST]
-        show(f"Accuracy, {noise:.0%} class noise: {_test(credal, theirs)}", _with_mean(table))
+        show(f"Accuracy, {noise:.0%} class noise: {_test(credal, theirs)}", with_mean(table))
     yield _lead(f"{CLASS_NOISE:.0%} class noise, {FOREST}: accuracy", (credal - theirs).mean(), 0)
 
 
@@ -135,7 +122,3 @@ def _lead(comparison: str, lead: float, margin: float) -> Target:
 def _test(a: pd.Series, b: pd.Series) -> str:
     result = wilcoxon(a, b)
     return f"{result.wins}-{result.losses}, p = {result.pvalue:.3f}"
-
-
-def _with_mean(table: pd.DataFrame) -> pd.DataFrame:
-    return pd.concat([table, table.mean().to_frame("mean").T])

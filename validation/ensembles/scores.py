@@ -1,6 +1,5 @@
 """From the learners' predictions to a figure for each data set."""
 
-import inspect
 from collections.abc import Callable
 
 import numpy as np
@@ -9,8 +8,8 @@ from sklearn.metrics import average_precision_score
 
 from pycredal import metrics
 from validation.ensembles import ours, peers
-from validation.ensembles.store import Arrays, Learner
 from validation.ensembles.tasks import DESIGN_SETS, LABEL_NOISE, Task
+from validation.peers.store import Stored
 
 HAMMING, F1, PRECISION = METRICS = ("Hamming loss", "F1", "average precision")
 
@@ -21,7 +20,7 @@ def _by_set(tasks: list[Task], measure: Callable[[Task], dict[str, float]]) -> p
     return table.groupby(level=0, sort=False).mean()
 
 
-def label_scores(learner: Learner, tasks: list[Task]) -> pd.DataFrame:
+def label_scores(learner: Stored, tasks: list[Task]) -> pd.DataFrame:
     """Return `METRICS`, and the learner's "seconds" and noise "rate" if it has them."""
 
     def measure(task: Task) -> dict[str, float]:
@@ -36,7 +35,7 @@ def label_scores(learner: Learner, tasks: list[Task]) -> pd.DataFrame:
     return _by_set(tasks, measure)
 
 
-def accuracies(learners: dict[str, Learner], tasks: list[Task]) -> pd.DataFrame:
+def accuracies(learners: dict[str, Stored], tasks: list[Task]) -> pd.DataFrame:
     def measure(task: Task) -> dict[str, float]:
         y = task.true_targets()[1]
         return {name: np.mean(run(task)["classes"] == y) for name, run in learners.items()}
@@ -57,7 +56,7 @@ def flips_found() -> pd.DataFrame:
     return _by_set([Task(name, LABEL_NOISE) for name in DESIGN_SETS], measure)
 
 
-def caution(learner: Learner, tasks: list[Task]) -> pd.DataFrame:
+def caution(learner: Stored, tasks: list[Task]) -> pd.DataFrame:
     """Return the share of undecided labels, and the error of `predict` on them and on the rest."""
 
     def measure(task: Task) -> dict[str, float]:
@@ -76,10 +75,10 @@ def caution(learner: Learner, tasks: list[Task]) -> pd.DataFrame:
 
 
 def seconds(tasks: list[Task], *, afresh: bool) -> pd.DataFrame:
-    """Return the CPU time to fit and predict. `afresh` runs the two in turn, unremembered."""
-    learners: dict[str, Callable[[Task], Arrays]] = {"ours": ours.bagged, "forest": peers.forest}
-    if afresh:
-        learners = {name: inspect.unwrap(learner) for name, learner in learners.items()}
-    return _by_set(
-        tasks, lambda task: {name: float(run(task)["seconds"]) for name, run in learners.items()}
-    )
+    """Return the CPU time to fit and predict. `afresh` runs the two in turn, even if stored."""
+    learners = {"ours": ours.bagged, "forest": peers.forest}
+
+    def measure(task: Task) -> dict[str, float]:
+        return {name: float(run(task, afresh=afresh)["seconds"]) for name, run in learners.items()}
+
+    return _by_set(tasks, measure)

@@ -12,6 +12,7 @@ from sklearn.model_selection import KFold
 
 from pycredal.datasets import load
 from pycredal.experiment import add_label_noise
+from validation.peers.store import digest
 
 DESIGN_SETS = ("flags", "emotions", "birds", "scene", "yeast", "genbase", "medical", "enron")
 HELD_OUT_SETS = ("cal500", "bibtex", "corel5k")
@@ -35,6 +36,9 @@ class Task:
 
     def __str__(self) -> str:
         return f"{self.name}-{self.noise:g}-{'all' if self.fold is None else self.fold}"
+
+    def fingerprint(self) -> str:
+        return digest(*self.numbers(), self.given_targets())
 
     def rows(self) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
         rows = np.arange(len(_load(self.name).y))

@@ -11,7 +11,7 @@ if __name__ == "__main__":
     answers = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)
     functions_of = cache(runpy.run_path)
-    while sys.stdin.buffer.peek(1):  # type: ignore[attr-defined]
+    while sys.stdin.buffer.peek(1):  # type: ignore[union-attr]
         script, function, arguments = pickle.load(sys.stdin.buffer)
         pickle.dump(functions_of(script)[function](**arguments), answers, protocol=4)
         answers.flush()

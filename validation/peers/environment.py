@@ -16,23 +16,20 @@ from typing import Any
 import pooch
 
 FOLDER = pooch.os_cache("pycredal") / "validation"
-VERSIONS = {
-    "catboost": "1.2.10",
-    "cleanlab": "2.9.0",
-    "lightgbm": "4.7.0",
-    "mlrl-boomer": "0.12.3",
-    "ydf": "0.16.1",
-}
+PEERS = (
+    *("catboost==1.2.10", "cleanlab==2.9.0", "lightgbm==4.7.0", "mlrl-boomer==0.12.3"),
+    "ydf==0.16.1",
+)
 
 
-def call(script: Path, function: str, **arguments: Any) -> Any:
+def call(script: Path, function: str, requirements: tuple[str, ...] = PEERS, /, **data: Any) -> Any:
     """Return what a function of `script` returns when it runs in that environment, on one thread.
 
-    The script cannot import pycredal. Arguments and results may hold Python's own types, arrays and
-    sparse matrices, but no data frames, because the two versions of pandas may differ.
+    The script sees only what `requirements` install. Its arguments and results may hold Python's
+    own types, arrays and sparse matrices, but no data frames: the versions of pandas may differ.
     """
-    worker = _worker()
-    pickle.dump((str(script), function, arguments), worker.stdin, protocol=4)
+    worker = _worker(requirements)
+    pickle.dump((str(script), function, data), worker.stdin, protocol=4)
     worker.stdin.flush()
     try:
         return pickle.load(worker.stdout)
@@ -42,10 +39,9 @@ def call(script: Path, function: str, **arguments: Any) -> Any:
 
 
 @cache
-def python() -> Path:
-    """Return the environment's interpreter. Each list of versions has its own folder."""
-    requirements = [f"{name}=={version}" for name, version in VERSIONS.items()]
-    home = FOLDER / f"environment-{hashlib.sha256(repr(requirements).encode()).hexdigest()[:8]}"
+def python(requirements: tuple[str, ...] = PEERS) -> Path:
+    """Return the environment's interpreter. Each list of requirements has its own folder."""
+    home = FOLDER / f"environment-{hashlib.sha256(repr([*requirements]).encode()).hexdigest()[:8]}"
     program = home / ("Scripts" if os.name == "nt" else "bin") / "python"
     stamp = home / "requirements.txt"
     if not stamp.exists():
@@ -57,10 +53,10 @@ def python() -> Path:
 
 
 @cache
-def _worker() -> Any:
-    """Start the one process that answers all calls. It ends when this one does."""
+def _worker(requirements: tuple[str, ...]) -> Any:
+    """Start the one process that answers an environment's calls. It ends when this one does."""
     return subprocess.Popen(
-        [python(), "-I", "-W", "ignore", Path(__file__).with_name("_worker.py")],
+        [python(requirements), "-I", "-W", "ignore", Path(__file__).with_name("_worker.py")],
         env=os.environ | {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"},
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
