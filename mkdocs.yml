@@ -30,6 +30,7 @@ nav:
       - Python API: api.md
       - The model file: model-format.md
       - Contributing: contributing.md
+      - The tree builder: tree-builder.md
 
 exclude_docs: "*.py"
 

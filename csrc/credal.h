@@ -12,7 +12,7 @@
 /* cffi: begin */
 
 /* Goes up whenever a released declaration changes, so that Python notices a stale binary. */
-#define CREDAL_INTERFACE_VERSION 1
+#define CREDAL_INTERFACE_VERSION 2
 
 typedef enum {
     CREDAL_OK = 0,
@@ -58,9 +58,9 @@ double credal_upper_entropy(credal_model model, size_t n, const double *counts);
 void credal_max_entropy_in_intervals(size_t n, const double *lower, const double *upper,
                                      double *distribution);
 
-/* The gain and gain ratio of a table of counts with one row per branch. */
+/* The gain and gain ratio of a matrix of counts with one row per branch. */
 credal_status credal_gain(credal_model model, size_t n_branches, size_t n_classes,
-                          const double *table, double *gain, double *ratio);
+                          const double *counts, double *gain, double *ratio);
 
 /* ---- Data ---- */
 
@@ -76,28 +76,31 @@ typedef struct {
 } credal_matrix;
 
 /* A prepared column. A value's rank is its category code, or its place among the column's distinct
- * numbers; a missing value has rank -1. */
+ * numbers; a missing value has rank -1. Each `first_x, n_x` is the range [first_x, first_x + n_x).
+ * docs/tree-builder.md has a glossary and an example. */
 typedef struct {
     int64_t n_categories;          /* 0 for a numeric column */
     int64_t first_value, n_values; /* its distinct numbers, ascending, in credal_data.values */
     int64_t first_key, n_keys;     /* its rows in credal_data.keys, by rank, missing ones last */
-    int64_t omitted;               /* the rank whose rows have no keys: the usual one, or -1 */
-    int64_t first_rank;            /* its ranks in credal_data.ranks; -1: look in the entries */
+    int64_t default_rank;          /* that of the rows without keys: the most common one, or -1 */
+    int64_t first_rank; /* its n_rows ranks in credal_data.ranks; -1: look in the entries */
     int64_t has_missing;
-    int64_t is_flag; /* two possible ranks and nothing missing */
+    int64_t is_binary; /* two possible ranks and nothing missing */
 } credal_column;
 
 /* Data sorted once, from which any number of trees grow. Only credal_prepare may fill it. */
 typedef struct {
     int32_t n_rows, n_columns;
     credal_column *columns;
-    int64_t n_values, n_keys, n_ranks, n_entries, n_flag_words;
+    int64_t n_values, n_keys, n_ranks, n_entries, n_binary_words; /* the arrays' lengths */
     double *values;
     uint32_t *keys; /* a row, with the top bit set if its rank differs from the previous key's */
-    int32_t *ranks;
-    int64_t *row_starts; /* the keys of flags and sparse columns again, by row */
+    int32_t *ranks; /* of the dense columns, by row */
+    /* The keys of the binary and the sparse columns again, by row: row r has the entries
+     * [row_starts[r], row_starts[r + 1]), in ascending order of their columns. */
+    int64_t *row_starts;
     int32_t *entry_columns, *entry_ranks;
-    uint64_t *flag_words; /* the flags' entries as one bit set per row; none if that is too big */
+    uint64_t *binary_bits; /* the binary columns' entries as a bit set per row, unless too big */
 } credal_data;
 
 /* n_categories has one number per column, 0 for a numeric one. After a success, free the arrays of
@@ -152,7 +155,7 @@ typedef struct {
     int32_t *child;      /* the first child, counted from the tree's root; -1 at a leaf */
     double *threshold;   /* NaN unless the split is numeric */
     double *counts;      /* training weight per node and class, */
-    float *short_counts; /* or, if that is NULL, the same in half the room */
+    float *float_counts; /* or, if that is NULL, the same in half the room */
 } credal_trees;
 
 /* After a success, free trees with credal_trees_free. */

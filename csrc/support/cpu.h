@@ -11,6 +11,8 @@
 
 #if defined(__GNUC__)
 #define CREDAL_INLINE static inline __attribute__((always_inline))
+#elif defined(_MSC_VER)
+#define CREDAL_INLINE static __forceinline
 #else
 #define CREDAL_INLINE static inline
 #endif
@@ -18,6 +20,11 @@
 #if defined(__GNUC__) && defined(__x86_64__)
 #define CREDAL_HAS_AVX2 1
 #define CREDAL_AVX2 __attribute__((target("avx2,fma,bmi,bmi2,popcnt")))
+#elif defined(_MSC_VER) && defined(_M_X64) && !defined(_M_ARM64EC) && !defined(__clang__)
+/* MSVC takes any intrinsic anywhere, but no operators or casts on vectors. It has no target
+ * attribute, so kernels written without intrinsics stay as they are. */
+#define CREDAL_HAS_AVX2 1
+#define CREDAL_AVX2
 #else
 #define CREDAL_HAS_AVX2 0
 #define CREDAL_AVX2

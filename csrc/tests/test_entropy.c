@@ -1,7 +1,7 @@
 /* Largest entropies, and the error bound on which screening rests. */
 #include "harness.h"
+#include "tree/approx.h"
 #include "tree/criterion.h"
-#include "tree/rough.h"
 
 static credal_model idm(double s) { return (credal_model){CREDAL_MODEL_IDM, s}; }
 
@@ -16,22 +16,23 @@ static void test_distribution_by_hand(void)
     CHECK_CLOSE(p[2], 0.4, 1e-15);
 }
 
-static void test_table_equals_logarithms(double s)
+static void test_tabulated_entropy(double s)
 {
-    criterion rule = {.model = idm(s)};
-    CHECK(credal_tabulate(&rule, 100) == CREDAL_OK);
+    split_criterion criterion = {.model = idm(s)};
+    CHECK(credal_tabulate(&criterion, 100) == CREDAL_OK);
     uint64_t seed = 1;
     for (int trial = 0; trial < 2000; trial++) {
         double counts[6] = {1}, total = 0;
         const size_t n = 2 + (size_t)trial % 3, n_zeros = (size_t)trial / 3 % 3;
         for (size_t k = 0; k < n; k++) total += counts[k] += floor(8 * random_uniform(&seed));
-        const double plain = credal_upper_entropy(rule.model, n + n_zeros, counts);
-        CHECK_CLOSE(credal_node_entropy(&rule, true, n, counts, n_zeros, total), plain, 1e-12);
-        CHECK_CLOSE(credal_node_entropy(&rule, false, n, counts, n_zeros, total), plain, 1e-12);
-        CHECK_CLOSE(pair_entropy(&rule, (uint32_t)counts[0], (uint32_t)counts[1]),
-                    credal_upper_entropy(rule.model, 2, counts), 1e-12);
+        const double plain = credal_upper_entropy(criterion.model, n + n_zeros, counts);
+        CHECK_CLOSE(credal_node_entropy(&criterion, true, n, counts, n_zeros, total), plain, 1e-12);
+        CHECK_CLOSE(credal_node_entropy(&criterion, false, n, counts, n_zeros, total), plain,
+                    1e-12);
+        CHECK_CLOSE(pair_entropy(&criterion, (uint32_t)counts[0], (uint32_t)counts[1]),
+                    credal_upper_entropy(criterion.model, 2, counts), 1e-12);
     }
-    credal_release(rule.table.items);
+    credal_release(criterion.logs.items);
 }
 
 static double exact_gain(double s, const double *all, count_pair left, double *ratio)
@@ -46,7 +47,7 @@ static double exact_gain(double s, const double *all, count_pair left, double *r
 /* Counts of any size from 1 to about 2^22. */
 static uint32_t any_count(uint64_t *seed) { return (uint32_t)exp2(22 * random_uniform(seed)); }
 
-static void test_rough_cuts(const cut_kernels *kernels, double s)
+static void test_approx_cuts(const cut_kernels *kernels, double s)
 {
     uint64_t seed = 2;
     for (int trial = 0; trial < 1500; trial++) {
@@ -65,7 +66,7 @@ static void test_rough_cuts(const cut_kernels *kernels, double s)
         }
         const double all[] = {left[BLOCK].by_class[0] + any_count(&seed) - 1,
                               left[BLOCK].by_class[1] + any_count(&seed) - 1};
-        const cut_blocks cuts = {keys,   1,         rough_node_of(s, all), tags, marks, start,
+        const cut_blocks cuts = {keys,   1,         approx_node_of(s, all), tags, marks, start,
                                  floors, impurities};
         kernels->count(&cuts);
         start[0] = left[0];
@@ -76,14 +77,14 @@ static void test_rough_cuts(const cut_kernels *kernels, double s)
             double ratio;
             const double exact =
                 credal_upper_entropy(idm(s), 2, all) - exact_gain(s, all, left[i], &ratio);
-            CHECK_CLOSE(impurities[i], exact, ROUGH_ERROR - 4 * EPS);
-            CHECK(floors[0] <= exact + ROUGH_ERROR);
+            CHECK_CLOSE(impurities[i], exact, APPROX_ERROR - 4 * EPS);
+            CHECK(floors[0] <= exact + APPROX_ERROR);
         }
     }
 }
 
 #if CREDAL_HAS_AVX2
-static void test_rough_flags(double s)
+static void test_approx_binary_ratios(double s)
 {
     uint64_t seed = 3;
     for (int trial = 0; trial < 10000; trial++) {
@@ -91,12 +92,12 @@ static void test_rough_flags(double s)
         const double all[] = {count.by_class[0] + any_count(&seed),
                               count.by_class[1] + any_count(&seed) - 1};
         const float entropy = (float)credal_upper_entropy(idm(s), 2, all);
-        const flag_set flags = {rough_node_of(s, all), entropy, 1, -RULED_OUT, 1,
-                                (int32_t[8]){0},       &count};
+        const binary_splits splits = {approx_node_of(s, all), entropy, 1, -RULED_OUT, 1,
+                                      (int32_t[8]){0},        &count};
         float at_most[8];
         double ratio;
-        const flag_summary summary = credal_survey_flags(&flags, at_most);
-        CHECK_CLOSE(summary.sum, exact_gain(s, all, count, &ratio), ROUGH_ERROR - 4 * EPS);
+        const binary_summary summary = credal_approx_binary_ratios(&splits, at_most);
+        CHECK_CLOSE(summary.sum, exact_gain(s, all, count, &ratio), APPROX_ERROR - 4 * EPS);
         CHECK(summary.ratio <= greater(ratio, 0) && (ratio <= 0 || ratio <= at_most[0]));
     }
 }
@@ -107,12 +108,12 @@ int main(void)
     test_distribution_by_hand();
     const double strengths[] = {0, 0.25, 1, 3, 1000};
     for (size_t i = 0; i < sizeof strengths / sizeof *strengths; i++) {
-        test_table_equals_logarithms(strengths[i]);
-        test_rough_cuts(&credal_plain_cut_kernels, strengths[i]);
+        test_tabulated_entropy(strengths[i]);
+        test_approx_cuts(&credal_portable_cut_kernels, strengths[i]);
 #if CREDAL_HAS_AVX2
         if (credal_best_cpu() == CREDAL_CPU_AVX2) {
-            test_rough_cuts(&credal_avx2_cut_kernels, strengths[i]);
-            test_rough_flags(strengths[i]);
+            test_approx_cuts(&credal_avx2_cut_kernels, strengths[i]);
+            test_approx_binary_ratios(strengths[i]);
         }
 #endif
     }

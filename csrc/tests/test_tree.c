@@ -19,10 +19,10 @@ typedef struct {
 } problem;
 
 /* Columns of every kind, or with only_flags of one. */
-static double random_value(int32_t column, bool only_flags, uint64_t *seed, int32_t *n_categories)
+static double random_value(int32_t column, bool only_binary, uint64_t *seed, int32_t *n_categories)
 {
     const double u = random_uniform(seed), v = random_uniform(seed);
-    const int32_t kind = only_flags ? 0 : column % 8;
+    const int32_t kind = only_binary ? 0 : column % 8;
     *n_categories = kind < 3 ? 2 : kind == 3 ? 5 : 0;
     switch (kind) {
     case 3: return floor(5 * u * u);
@@ -35,12 +35,12 @@ static double random_value(int32_t column, bool only_flags, uint64_t *seed, int3
 
 static void make_problem(int32_t n_rows, double missing, uint64_t seed, problem *p)
 {
-    const bool only_flags = seed % 3 == 0;
+    const bool only_binary = seed % 3 == 0;
     int64_t n = 0;
     for (int32_t row = 0; row < n_rows; row++) {
         double *x = p->values + row * N_COLUMNS;
         for (int32_t c = 0; c < N_COLUMNS; c++) {
-            x[c] = random_value(c, only_flags, &seed, &p->n_categories[c]);
+            x[c] = random_value(c, only_binary, &seed, &p->n_categories[c]);
         }
         const bool holds = x[0] + x[1] + x[4] + x[6] + x[12] * x[20] > 0.9;
         p->classes[row] = holds != (random_uniform(&seed) < 0.15);
@@ -88,7 +88,7 @@ static void check_same_splits(const problem *p, const credal_matrix *x, const cr
     credal_trees_free(&trees);
 }
 
-/* An unused third class rules out the two-class variants, and weights a hair off whole numbers rule
+/* An unused third class rules out the two-class variants, and weights a hair off integers rule
  * out the tables; neither changes the tree. */
 static void test_variants_agree(problem *p)
 {

@@ -1,19 +1,20 @@
-/* Growing a batch of trees from one prepared data set into one table. */
+/* Growing a batch of trees from one prepared data set into one set of flat arrays. */
 #include <string.h>
 
 #include "tree/grower.h"
+#include "tree/prune.h"
 
 typedef struct {
     const credal_batch *batch;
     tree tree;
     grower grower;
-    pruner *pruner;
+    pruner pruner;
     BUFFER(int32_t) queue;
     BUFFER(int32_t) feature;
     BUFFER(int32_t) child;
     BUFFER(double) threshold;
     BUFFER(double) counts;
-} workshop;
+} batch_builder;
 
 static bool are_valid_options(const credal_tree_options *o)
 {
@@ -38,13 +39,13 @@ static bool is_valid_batch(const credal_batch *batch, int32_t n_rows)
     return batch->n_classes == 2;
 }
 
-/* Gives every row that tree i learns from its class, and a piece of weight 1. */
+/* Gives every row that tree i learns from its class, and a sample of weight 1. */
 static size_t pick_rows(const credal_batch *batch, int32_t i, tree *t)
 {
     const int32_t n_rows = t->data->n_rows;
-    piece *pieces = t->pieces.items;
+    sample *samples = t->samples.items;
     if (batch->classes != NULL) {
-        for (int32_t row = 0; row < n_rows; row++) pieces[row] = (piece){row, NONE, 1};
+        for (int32_t row = 0; row < n_rows; row++) samples[row] = (sample){row, NONE, 1};
         memcpy(t->classes, batch->classes, (size_t)n_rows * sizeof *t->classes);
         return (size_t)n_rows;
     }
@@ -58,87 +59,88 @@ static size_t pick_rows(const credal_batch *batch, int32_t i, tree *t)
         n += !is_pair | ((first[row] != 0) != (second[row] != 0));
     }
     for (size_t j = 0; j < n; j++) {
-        pieces[j] = (piece){rows[j], NONE, 1};
+        samples[j] = (sample){rows[j], NONE, 1};
         t->classes[rows[j]] = first[rows[j]] != 0;
     }
     return n;
 }
 
-static credal_status plant_root(const credal_batch *batch, int32_t i, tree *t)
+static credal_status add_root(const credal_batch *batch, int32_t i, tree *t)
 {
-    t->nodes.size = t->pieces.size = 0;
+    t->nodes.size = t->samples.size = 0;
     const size_t n = pick_rows(batch, i, t);
     const double *weights = batch->weights, *class_weights = batch->class_weights;
-    t->pieces.size = weights == NULL && class_weights == NULL ? n : 0;
-    for (size_t j = t->pieces.size; j < n; j++) {
-        piece row = t->pieces.items[j];
+    t->samples.size = weights == NULL && class_weights == NULL ? n : 0;
+    for (size_t j = t->samples.size; j < n; j++) {
+        sample row = t->samples.items[j];
         if (weights != NULL) row.weight = weights[i * batch->weights_stride + row.row];
         if (class_weights != NULL) {
             row.weight *= class_weights[i * batch->class_weights_stride + t->classes[row.row]];
         }
         if (!(row.weight >= 0)) return CREDAL_ERR_ARGUMENT;
-        t->pieces.items[t->pieces.size] = row;
-        t->pieces.size += row.weight > 0;
+        t->samples.items[t->samples.size] = row;
+        t->samples.size += row.weight > 0;
     }
     int32_t root;
     TRY(credal_add_leaves(t, 1, &root));
-    t->nodes.items[root].n_pieces = (int32_t)t->pieces.size;
-    t->nodes.items[root].seed = scramble(batch->seeds != NULL ? batch->seeds[i] : (uint64_t)i);
-    credal_count_pieces(t, root);
+    t->nodes.items[root].n_samples = (int32_t)t->samples.size;
+    t->nodes.items[root].seed = mix_bits(batch->seeds != NULL ? batch->seeds[i] : (uint64_t)i);
+    credal_count_samples(t, root);
     return isfinite(t->nodes.items[root].weight) ? CREDAL_OK : CREDAL_ERR_ARGUMENT;
 }
 
-/* Appends the finished tree to the table, breadth first. */
-static credal_status write_tree(workshop *w)
+/* Appends the finished tree to the output, breadth first. */
+static credal_status write_tree(batch_builder *builder)
 {
-    const tree *t = &w->tree;
-    const size_t at = w->feature.size, room = at + t->nodes.size;
-    if (!RESERVE(w->queue, t->nodes.size) || !RESERVE(w->feature, room) ||
-        !RESERVE(w->child, room) || !RESERVE(w->threshold, room) ||
-        !RESERVE(w->counts, room * t->n_classes)) {
+    const tree *t = &builder->tree;
+    const size_t at = builder->feature.size, room = at + t->nodes.size;
+    if (!RESERVE(builder->queue, t->nodes.size) || !RESERVE(builder->feature, room) ||
+        !RESERVE(builder->child, room) || !RESERVE(builder->threshold, room) ||
+        !RESERVE(builder->counts, room * t->n_classes)) {
         return CREDAL_ERR_NO_MEMORY;
     }
-    int32_t *queue = w->queue.items;
+    int32_t *queue = builder->queue.items;
     size_t n = 0;
     queue[n++] = 0;
     for (size_t i = 0; i < n; i++) {
         const node *v = &t->nodes.items[queue[i]];
         const bool is_leaf = v->column == NONE;
-        w->feature.items[at + i] = v->column;
-        w->child.items[at + i] = is_leaf ? NONE : (int32_t)n;
-        w->threshold.items[at + i] =
+        builder->feature.items[at + i] = v->column;
+        builder->child.items[at + i] = is_leaf ? NONE : (int32_t)n;
+        builder->threshold.items[at + i] =
             is_leaf || v->cut == NONE
                 ? NAN
                 : t->data->values[t->data->columns[v->column].first_value + v->cut];
-        memcpy(w->counts.items + (at + i) * t->n_classes, counts_of(t, queue[i]),
+        memcpy(builder->counts.items + (at + i) * t->n_classes, counts_of(t, queue[i]),
                t->n_classes * sizeof(double));
         for (int32_t b = 0; b < v->n_children; b++) queue[n++] = v->first_child + b;
     }
-    w->feature.size += n;
+    builder->feature.size += n;
     return CREDAL_OK;
 }
 
-static credal_status grow_batch(workshop *w, int64_t *offsets)
+static credal_status grow_batch(batch_builder *builder, int64_t *offsets)
 {
-    const credal_batch *batch = w->batch;
-    tree *t = &w->tree;
+    const credal_batch *batch = builder->batch;
+    tree *t = &builder->tree;
     const size_t n_rows = (size_t)t->data->n_rows;
-    TRY(credal_grower_init(t, &w->grower));
+    TRY(credal_grower_init(t, &builder->grower));
+    TRY(credal_pruner_init(t, &builder->pruner));
     t->classes = credal_allocate(n_rows, sizeof *t->classes);
-    w->pruner = credal_pruner_new(t);
-    if (!offsets || !t->classes || !w->pruner || !RESERVE(t->pieces, n_rows) ||
-        !RESERVE(t->branches, n_rows) || !RESERVE(w->feature, 0) || !RESERVE(w->child, 0) ||
-        !RESERVE(w->threshold, 0) || !RESERVE(w->counts, 0)) {
+    if (!offsets || !t->classes || !RESERVE(t->samples, n_rows) || !RESERVE(t->branches, n_rows) ||
+        !RESERVE(builder->feature, 0) || !RESERVE(builder->child, 0) ||
+        !RESERVE(builder->threshold, 0) || !RESERVE(builder->counts, 0)) {
         return CREDAL_ERR_NO_MEMORY;
     }
     for (int32_t i = 0; i < batch->n_trees; i++) {
         if (credal_cancelled(t->context)) return CREDAL_ERR_CANCELLED;
         const uint8_t *features = batch->features;
-        TRY(plant_root(batch, i, t));
-        TRY(credal_grow_tree(&w->grower, features ? features + i * batch->features_stride : NULL));
-        TRY(credal_prune(w->pruner));
-        TRY(write_tree(w));
-        offsets[i + 1] = (int64_t)w->feature.size;
+        TRY(add_root(batch, i, t));
+        TRY(credal_grow_tree(&builder->grower,
+                             features ? features + i * batch->features_stride : NULL));
+        TRY(credal_prune(&builder->pruner));
+        TRY(write_tree(builder));
+        offsets[i + 1] = (int64_t)builder->feature.size;
     }
     return CREDAL_OK;
 }
@@ -151,28 +153,28 @@ credal_status credal_grow(const credal_context *context, const credal_data *data
     if (!are_valid_options(options) || !is_valid_batch(batch, data->n_rows)) {
         return CREDAL_ERR_ARGUMENT;
     }
-    workshop w = {.batch = batch};
-    w.tree = (tree){.context = context,
-                    .data = data,
-                    .options = options,
-                    .n_classes = (size_t)batch->n_classes};
+    batch_builder builder = {.batch = batch};
+    builder.tree = (tree){.context = context,
+                          .data = data,
+                          .options = options,
+                          .n_classes = (size_t)batch->n_classes};
     trees->offsets = credal_allocate((size_t)batch->n_trees + 1, sizeof *trees->offsets);
-    const credal_status status = grow_batch(&w, trees->offsets);
-    trees->n_nodes = (int64_t)w.feature.size;
-    trees->feature = w.feature.items;
-    trees->child = w.child.items;
-    trees->threshold = w.threshold.items;
-    trees->counts = w.counts.items;
+    const credal_status status = grow_batch(&builder, trees->offsets);
+    trees->n_nodes = (int64_t)builder.feature.size;
+    trees->feature = builder.feature.items;
+    trees->child = builder.child.items;
+    trees->threshold = builder.threshold.items;
+    trees->counts = builder.counts.items;
 
-    credal_grower_free(&w.grower);
-    credal_pruner_free(w.pruner);
-    credal_release(w.queue.items);
-    credal_release(w.tree.classes);
-    credal_release(w.tree.nodes.items);
-    credal_release(w.tree.counts.items);
-    credal_release(w.tree.pieces.items);
-    credal_release(w.tree.spare_pieces.items);
-    credal_release(w.tree.branches.items);
+    credal_grower_free(&builder.grower);
+    credal_pruner_free(&builder.pruner);
+    credal_release(builder.queue.items);
+    credal_release(builder.tree.classes);
+    credal_release(builder.tree.nodes.items);
+    credal_release(builder.tree.counts.items);
+    credal_release(builder.tree.samples.items);
+    credal_release(builder.tree.spare_samples.items);
+    credal_release(builder.tree.branches.items);
     if (status != CREDAL_OK) credal_trees_free(trees);
     return status;
 }

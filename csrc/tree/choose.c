@@ -4,10 +4,10 @@
 #include "tree/grower.h"
 
 #define AVERAGE_SLACK 0.001
-#define FLAG (-2) /* in g->sources, where a list has its index */
+#define BINARY_COLUMN (-2) /* in g->list_of_column: the column has counts instead of a list */
 
-/* Describes the node in g->node, with only the classes that it has. */
-static void focus_on(grower *g, int32_t index)
+/* Describes the node in g->current_node, with only the classes that it has. */
+static void summarise_node(grower *g, int32_t index)
 {
     const tree *t = g->tree;
     const node *v = &t->nodes.items[index];
@@ -15,20 +15,22 @@ static void focus_on(grower *g, int32_t index)
     size_t n = 0;
     for (size_t k = 0; k < t->n_classes; k++) {
         g->class_places[k] = (uint32_t)n;
-        g->by_class[n] = counts[k];
+        g->class_vectors[n] = counts[k];
         n += counts[k] > 0;
     }
     const size_t n_zeros = g->n_classes - n;
-    const double entropy =
-        credal_node_entropy(&g->rule, v->whole, n, g->by_class, n_zeros, v->weight);
-    g->node = (focus){v->n_pieces, v->whole, n, n_zeros, v->weight, entropy, g->by_class};
+    const double entropy = credal_node_entropy(&g->criterion, v->integer_weights, n,
+                                               g->class_vectors, n_zeros, v->weight);
+    g->current_node = (node_summary){v->n_samples, v->integer_weights, n, n_zeros, v->weight,
+                                     entropy,      g->class_vectors};
 
     if (g->lists.size == top_frame(g)->first_list) return;
-    const piece *pieces = t->pieces.items + v->first_piece;
-    for (int32_t i = 0; i < v->n_pieces; i++) {
-        const int32_t row = pieces[i].row;
-        g->members[row] = (member){pieces[i].weight, v->whole ? (int32_t)pieces[i].weight : 0,
-                                   g->class_places[t->classes[row]]};
+    const sample *samples = t->samples.items + v->first_sample;
+    for (int32_t i = 0; i < v->n_samples; i++) {
+        const int32_t row = samples[i].row;
+        g->node_rows[row] =
+            (node_row){samples[i].weight, v->integer_weights ? (int32_t)samples[i].weight : 0,
+                       g->class_places[t->classes[row]]};
     }
 }
 
@@ -88,15 +90,16 @@ static const candidate *winner(grower *g, double least_gain)
     return best;
 }
 
-/* Appends the candidate of a column, which is a FLAG or has a list, if it has one. */
-static credal_status try_column(grower *g, int32_t column, int32_t source)
+/* Appends the candidate of a column, which is binary or has a list, if it has one. */
+static credal_status try_column(grower *g, int32_t column, int32_t position)
 {
-    if (source != FLAG) {
-        return credal_scan_lists(g, 1, &g->lists.items[top_frame(g)->first_list + (size_t)source]);
+    if (position != BINARY_COLUMN) {
+        return credal_scan_lists(g, 1,
+                                 &g->lists.items[top_frame(g)->first_list + (size_t)position]);
     }
     if (!RESERVE_MORE(g->candidates, 1)) return CREDAL_ERR_NO_MEMORY;
     candidate *found = &g->candidates.items[g->candidates.size];
-    g->candidates.size += credal_flag_candidate(g, column, found);
+    g->candidates.size += credal_binary_candidate(g, column, found);
     return CREDAL_OK;
 }
 
@@ -105,29 +108,29 @@ static credal_status best_of_all(grower *g, const candidate **best)
     const size_t first = top_frame(g)->first_list;
     TRY(credal_scan_lists(g, g->lists.size - first, g->lists.items + first));
     average gains = average_gain(g);
-    if (g->counts_flags) {
+    if (g->counts_binary) {
         const size_t n_listed = g->candidates.size;
         average at_most = gains;
         bool is_done;
-        TRY(credal_leading_flags(g, &at_most, &is_done));
+        TRY(credal_leading_binary_columns(g, &at_most, &is_done));
         if (is_done && clear_winner(g, least_eligible_gain(at_most), best)) return CREDAL_OK;
         g->candidates.size = n_listed;
-        TRY(credal_flag_gains(g, &gains));
+        TRY(credal_binary_gains(g, &gains));
     }
     const double least_gain = least_eligible_gain(gains);
-    if (g->counts_flags) TRY(credal_flag_contenders(g, least_gain));
+    if (g->counts_binary) TRY(credal_binary_contenders(g, least_gain));
     *best = winner(g, least_gain);
     return CREDAL_OK;
 }
 
-static void mark_sources(grower *g, bool is_on)
+static void index_lists(grower *g, bool is_on)
 {
     const frame *top = top_frame(g);
     for (size_t i = top->first_list; i < g->lists.size; i++) {
-        g->sources[g->lists.items[i].column] = is_on ? (int32_t)(i - top->first_list) : NONE;
+        g->list_of_column[g->lists.items[i].column] = is_on ? (int32_t)(i - top->first_list) : NONE;
     }
-    for (size_t i = top->first_flag; i < g->flags.size; i++) {
-        g->sources[g->flags.items[i]] = is_on ? FLAG : NONE;
+    for (size_t i = top->first_binary; i < g->binary_columns.size; i++) {
+        g->list_of_column[g->binary_columns.items[i]] = is_on ? BINARY_COLUMN : NONE;
     }
 }
 
@@ -135,10 +138,10 @@ static void mark_sources(grower *g, bool is_on)
 static int32_t shuffle_step(grower *g, uint64_t seed, int32_t i)
 {
     const uint64_t n_left = (uint64_t)(g->tree->data->n_columns - i);
-    const int32_t j = i + (int32_t)((scramble(seed + (uint64_t)i) >> 32) * n_left >> 32);
-    const int32_t drawn = g->order[j];
-    g->order[j] = g->order[i];
-    return g->order[i] = drawn;
+    const int32_t j = i + (int32_t)((mix_bits(seed + (uint64_t)i) >> 32) * n_left >> 32);
+    const int32_t drawn = g->column_order[j];
+    g->column_order[j] = g->column_order[i];
+    return g->column_order[i] = drawn;
 }
 
 /* Draws max_features columns, and then more for as long as none wins. The draws follow from the
@@ -146,22 +149,24 @@ static int32_t shuffle_step(grower *g, uint64_t seed, int32_t i)
 static credal_status best_of_drawn(grower *g, uint64_t seed, const candidate **best)
 {
     int32_t n_steps = 0, n_drawn = 0;
-    bool has_news = false; /* a candidate that could win has come since the last look */
-    mark_sources(g, true);
+    bool has_new_candidate = false; /* a candidate that could win has come since the last look */
+    index_lists(g, true);
     while (*best == NULL && n_steps < g->tree->data->n_columns) {
         const int32_t column = shuffle_step(g, seed, n_steps++);
         const size_t n_before = g->candidates.size;
         n_drawn += g->allowed == NULL || g->allowed[column];
-        if (g->sources[column] != NONE) TRY(try_column(g, column, g->sources[column]));
-        has_news |= g->candidates.size > n_before && g->candidates.items[n_before].ratio > EPS;
+        if (g->list_of_column[column] != NONE)
+            TRY(try_column(g, column, g->list_of_column[column]));
+        has_new_candidate |=
+            g->candidates.size > n_before && g->candidates.items[n_before].ratio > EPS;
         const bool is_last = n_steps == g->tree->data->n_columns;
-        if (is_last || (has_news && n_drawn >= g->tree->options->max_features)) {
+        if (is_last || (has_new_candidate && n_drawn >= g->tree->options->max_features)) {
             *best = winner(g, least_eligible_gain(average_gain(g)));
-            has_news = false;
+            has_new_candidate = false;
         }
     }
     while (n_steps > 0) shuffle_step(g, seed, --n_steps);
-    mark_sources(g, false);
+    index_lists(g, false);
     return CREDAL_OK;
 }
 
@@ -169,7 +174,7 @@ credal_status credal_choose_split(grower *g, int32_t index)
 {
     node *v = &g->tree->nodes.items[index];
     const candidate *best = NULL;
-    focus_on(g, index);
+    summarise_node(g, index);
     g->candidates.size = 0;
     TRY(g->tree->options->max_features > 0 ? best_of_drawn(g, v->seed, &best)
                                            : best_of_all(g, &best));

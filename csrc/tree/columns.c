@@ -44,7 +44,7 @@ void credal_reader_free(column_reader *reader)
     credal_release(reader->full);
 }
 
-double credal_usual_value(const column_reader *reader, int32_t column)
+double credal_default_value(const column_reader *reader, int32_t column)
 {
     const credal_matrix *x = reader->x;
     if (is_sparse(x) && 2 * (reader->starts[column + 1] - reader->starts[column]) <= x->n_rows) {
@@ -66,33 +66,34 @@ double credal_usual_value(const column_reader *reader, int32_t column)
     return lead >= 0 ? leader : NAN;
 }
 
-static size_t other_cells(int64_t n, const double *values, int64_t stride, const int32_t *rows,
-                          double omitted, cell *cells)
+static size_t non_default_cells(int64_t n, const double *values, int64_t stride,
+                                const int32_t *rows, double default_value, cell *cells)
 {
     size_t n_cells = 0;
     for (int64_t i = 0; i < n; i++) {
         const double value = values[i * stride];
         cells[n_cells].value = value;
         cells[n_cells].row = rows != NULL ? rows[i] : (int32_t)i;
-        n_cells += (size_t)(isnan(omitted) ? !isnan(value) : value != omitted);
+        n_cells += (size_t)(isnan(default_value) ? !isnan(value) : value != default_value);
     }
     return n_cells;
 }
 
-size_t credal_read_column(const column_reader *reader, int32_t column, double omitted, cell *cells)
+size_t credal_read_column(const column_reader *reader, int32_t column, double default_value,
+                          cell *cells)
 {
     const credal_matrix *x = reader->x;
     if (!is_sparse(x)) {
         const double *values = x->values + column * x->column_stride;
-        return other_cells(x->n_rows, values, x->row_stride, NULL, omitted, cells);
+        return non_default_cells(x->n_rows, values, x->row_stride, NULL, default_value, cells);
     }
     const int64_t begin = reader->starts[column], end = reader->starts[column + 1];
     const double absent = absent_value(x, column);
-    if (same(omitted, absent)) {
-        return other_cells(end - begin, reader->values + begin, 1, reader->rows + begin, omitted,
-                           cells);
+    if (same(default_value, absent)) {
+        return non_default_cells(end - begin, reader->values + begin, 1, reader->rows + begin,
+                                 default_value, cells);
     }
     for (int32_t row = 0; row < x->n_rows; row++) reader->full[row] = absent;
     for (int64_t i = begin; i < end; i++) reader->full[reader->rows[i]] = reader->values[i];
-    return other_cells(x->n_rows, reader->full, 1, NULL, omitted, cells);
+    return non_default_cells(x->n_rows, reader->full, 1, NULL, default_value, cells);
 }

@@ -166,13 +166,13 @@ double credal_impurity(credal_model model, size_t n, const double *sizes, const 
 }
 
 credal_status credal_gain(credal_model model, size_t n_branches, size_t n_classes,
-                          const double *table, double *gain, double *ratio)
+                          const double *counts, double *gain, double *ratio)
 {
     double *sizes = credal_allocate(2 * n_branches + n_classes, sizeof *sizes);
     if (sizes == NULL) return CREDAL_ERR_NO_MEMORY;
     double *entropies = sizes + n_branches, *class_totals = entropies + n_branches, total = 0;
     for (size_t i = 0; i < n_branches; i++) {
-        const double *row = table + i * n_classes;
+        const double *row = counts + i * n_classes;
         for (size_t j = 0; j < n_classes; j++) {
             sizes[i] += row[j];
             class_totals[j] += row[j];

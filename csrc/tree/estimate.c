@@ -1,7 +1,5 @@
 #include "tree/estimate.h"
 
-#include "tree/entropy.h"
-
 /* The z at which the normal upper tail is `tail`, at most 1/2, by bisection to the last bit. */
 static double normal_deviate(double tail)
 {
@@ -31,9 +29,9 @@ static double estimate(const error_estimator *estimator, double n, double errors
 {
     if (errors >= 1) return errors + wilson_extra(estimator->z, n, errors);
     /* The exact binomial limit for no errors, and a straight line from there to one. */
-    const double flawless = n * (1 - pow(estimator->confidence, 1 / n));
-    if (errors == 0) return flawless;
-    return errors + flawless + errors * (wilson_extra(estimator->z, n, 1) - flawless);
+    const double without_errors = n * (1 - pow(estimator->confidence, 1 / n));
+    if (errors == 0) return without_errors;
+    return errors + without_errors + errors * (wilson_extra(estimator->z, n, 1) - without_errors);
 }
 
 double credal_estimate_errors(error_estimator *estimator, double weight, double errors)

@@ -1,36 +1,40 @@
-/* What the parts of growing share.
+/* What the parts of growing share. docs/tree-builder.md has a glossary and a worked example.
  *
  * A node finds its split from one sorted list of keys per column, which are partitioned as the rows
- * are. Trees with two classes and small whole weights have two fast variants: their keys carry
- * class and weight, so that cuts are screened many at a time (screen.c), and their flags need no
- * lists, only counts (flags.c). Every variant decides by the same exact gains. */
+ * are. Trees with two classes and small integer weights have two faster scans: their keys carry
+ * class and weight, so that cuts are screened many at a time (scan_screened.c), and their binary
+ * columns need no lists, only counts (scan_binary.c). Every scan decides by the same exact gains.
+ */
 #ifndef CREDAL_TREE_GROWER_H
 #define CREDAL_TREE_GROWER_H
 
+#include "tree/approx.h"
 #include "tree/criterion.h"
 #include "tree/nodes.h"
-#include "tree/rough.h"
 
 /* Where a row's keys go when lists are partitioned. A forking row may go both ways. */
 #define ROUTE_STAYS 0x1u
 #define ROUTE_LEAVES 0x100u
 
+/* A column's keys for the rows of one frame: keys[first_key, first_key + n_keys), by rank. */
 typedef struct {
     size_t first_key;
     int32_t n_keys; /* set to 0 once the column can no longer be a candidate in this subtree */
     int32_t column;
 } list;
 
-/* The lists and flags of some sibling nodes that are yet to be split. Frames form a stack, and so
- * does all that they point into: the top frame's share runs to the end of each buffer. */
+/* The lists and binary columns of some sibling nodes that are yet to be split. Frames form a stack,
+ * and so do the grower's open, lists, keys and binary_columns: a frame's share of each runs from
+ * its own first_x to that of the next frame, or for the top frame to the end. */
 typedef struct {
-    size_t first_open, first_list, first_key, first_flag;
+    size_t first_open, first_list, first_key, first_binary;
 } frame;
 
+/* The best split of one column. */
 typedef struct {
     int32_t column;
-    int32_t below,
-        above; /* numeric: a row on either side of the cut, or NONE for the usual value */
+    /* Numeric: a row on either side of the cut, or NONE where that side has the default value. */
+    int32_t below, above;
     double gain, ratio;
 } candidate;
 
@@ -39,74 +43,87 @@ typedef struct {
     size_t n;
 } average;
 
-/* A row in the node being split. */
+/* A row of the current node. */
 typedef struct {
     double weight;
-    int32_t whole_weight;
-    uint32_t class; /* its place among the classes that the node has */
-} member;
+    int32_t integer_weight; /* the same, if the node has integer weights */
+    uint32_t class;         /* its place among the classes that the node has */
+} node_row;
 
-/* The node being split. */
+/* The node being split, with only the classes that it has. */
 typedef struct {
     int32_t n_rows;
-    bool whole;     /* its counts can be looked up in the criterion's table */
-    size_t n;       /* classes that it has */
-    size_t n_zeros; /* further classes of the tree */
+    bool integer_weights; /* so its counts have tabulated logarithms */
+    size_t n;             /* classes that it has */
+    size_t n_zeros;       /* further classes of the tree */
     double weight, entropy;
-    double *counts;
-} focus;
+    double *counts; /* n of them */
+} node_summary;
 
 typedef struct {
     tree *tree;
-    criterion rule;
+    split_criterion criterion;
 
     /* The columns that the tree may use, kept for as long as the trees share them. */
     const uint8_t *allowed; /* by column; NULL: all */
-    BUFFER(int32_t) usable; /* those that vary: first the others, then the flags */
-    size_t n_others, n_numeric_flags;
+    BUFFER(int32_t) usable; /* those that vary; the binary ones from n_non_binary on */
+    size_t n_non_binary, n_numeric_binary;
     int64_t fewest_categories; /* 0 if a column is numeric */
 
     /* The tree being grown. */
-    size_t n_classes; /* those that occur */
-    bool is_tagged, counts_flags;
-    uint32_t row_mask;
+    size_t n_classes;       /* those that occur */
+    bool is_tagged;         /* its keys carry class and weight */
+    bool counts_binary;     /* its binary columns have counts instead of lists */
+    uint32_t row_mask;      /* the bits of a key that hold the row */
     double many_categories; /* with more than this, a feature stays out of the average gain */
+    bool *in_tree;          /* by row */
 
+    /* The stack of frames, and what they point into. */
     BUFFER(frame) frames;
-    BUFFER(int32_t) open;
+    BUFFER(int32_t) open; /* nodes that are yet to be split */
     BUFFER(list) lists;
     BUFFER(uint32_t) keys;
-    BUFFER(int32_t) flags; /* each frame's flags that may still be candidates, in order */
-    BUFFER(count_pair)
-    flag_counts; /* n_columns per frame, right for its flags only: the weight of
-                    the rows with the unusual value */
+    BUFFER(int32_t) binary_columns; /* those that may still be candidates, ascending */
+    /* At frame * n_columns + column, the weight by class of the frame's rows that lack the column's
+     * default value. It is right only for the frame's binary_columns. */
+    BUFFER(count_pair) binary_counts;
+    uint32_t *routes;         /* by row: ROUTE bits, and at the root the tag */
+    uint8_t shuffles[256][8]; /* for each set of vector lanes, its members */
 
-    focus node;
+    /* The node being split (choose.c). */
+    node_summary current_node;
+    node_row *node_rows;    /* by row; right only for the node's own */
+    uint32_t *class_places; /* by class: its place among the node's */
     BUFFER(candidate) candidates;
+    int32_t *column_order;   /* a permutation, shuffled for drawing and then put back */
+    int32_t *list_of_column; /* while drawing: its list's place in the frame, or else negative */
 
-    /* Scratch. */
-    BUFFER(double) doubles;
-    BUFFER(float) floats;
-    BUFFER(int32_t) positions;
+    /* Working room of scan.c and scan_integer.c. */
+    double *class_vectors;   /* five vectors of counts; see class_vector */
+    int32_t *integer_counts; /* three vectors: left of a cut, right of it, and both */
+    BUFFER(double) branch_sizes;
+    BUFFER(double) branch_entropies;
+
+    /* Working room of scan_screened.c; cut_blocks in approx.h describes it. */
     BUFFER(uint8_t) tags;
-    BUFFER(uint16_t) marks;
-    BUFFER(count_pair) starts;
-    bool *in_tree;           /* by row */
-    uint32_t *routes;        /* by row: ROUTE bits, and at the root the tag */
-    member *members;         /* by row */
-    double *by_class;        /* room for five vectors of counts */
-    int32_t *whole_by_class; /* and for three of whole counts */
-    uint32_t *class_places;
-    int32_t *order, *sources; /* by column, for drawing */
-    uint8_t shuffles[256][8]; /* for each set of lanes, its members */
+    BUFFER(uint16_t) cut_marks;
+    BUFFER(count_pair) block_starts;
+    BUFFER(float) block_floors;
+    BUFFER(float) cut_impurities;
+    BUFFER(int32_t) surviving_blocks;
+
+    /* Working room of scan_binary.c, in the order of the top frame's binary_columns. */
+    BUFFER(double) binary_gains; /* from credal_binary_gains, for credal_binary_contenders */
+    BUFFER(float) ratio_bounds;
+    BUFFER(int32_t) leaders; /* the places of the highest bounds */
 } grower;
 
-/* The vectors in by_class, after the node's own counts. */
-enum { KNOWN = 1, USUAL, LEFT, RIGHT };
+/* The vectors in class_vectors, after the node's own counts. */
+enum { KNOWN = 1, DEFAULT, LEFT, RIGHT };
 
 static inline double *class_vector(const grower *g, size_t which)
 {
-    return g->by_class + which * g->tree->n_classes;
+    return g->class_vectors + which * g->tree->n_classes;
 }
 
 static inline frame *top_frame(const grower *g) { return &g->frames.items[g->frames.size - 1]; }
@@ -116,26 +133,27 @@ static inline int32_t row_of(const grower *g, uint32_t key) { return (int32_t)(k
 /* Weights are compared to within EPS. */
 static inline bool at_least(double weight, double bound) { return weight > bound - EPS; }
 
-/* The largest whole weight that is not enough for a bound. */
-static inline uint32_t too_light(double bound)
+/* The largest integer weight that is not enough for a bound. */
+static inline uint32_t max_too_light(double bound)
 {
     return (uint32_t)clamp(bound - EPS, 0, INT32_MAX);
 }
 
 static inline uint32_t size_of(count_pair count) { return count.by_class[0] + count.by_class[1]; }
 
-/* The impurity of taking one part out of two whole counts. */
+/* The impurity of taking one part out of two integer counts. */
 CREDAL_INLINE double pair_impurity(const grower *g, const double *counts, count_pair part)
 {
     const count_pair rest = {
         {(uint32_t)counts[0] - part.by_class[0], (uint32_t)counts[1] - part.by_class[1]}};
-    return two_way_impurity(
-        g->rule.model.s, size_of(part), pair_entropy(&g->rule, part.by_class[0], part.by_class[1]),
-        size_of(rest), pair_entropy(&g->rule, rest.by_class[0], rest.by_class[1]));
+    return two_way_impurity(g->criterion.model.s, size_of(part),
+                            pair_entropy(&g->criterion, part.by_class[0], part.by_class[1]),
+                            size_of(rest),
+                            pair_entropy(&g->criterion, rest.by_class[0], rest.by_class[1]));
 }
 
 /* The weight that each side of a numeric cut must have. */
-static inline double least_side(const grower *g, double known)
+static inline double min_side_weight(const grower *g, double known)
 {
     const double min_leaf = g->tree->options->min_leaf;
     return clamp(0.1 * known / (double)g->n_classes, min_leaf, greater(25, min_leaf));
@@ -148,7 +166,7 @@ static inline bool is_averaged(const grower *g, int32_t column)
 }
 
 /* SplitMix64's step: nearby inputs give unrelated outputs. */
-static inline uint64_t scramble(uint64_t x)
+static inline uint64_t mix_bits(uint64_t x)
 {
     x += UINT64_C(0x9E3779B97F4A7C15);
     x = (x ^ x >> 30) * UINT64_C(0xBF58476D1CE4E5B9);
@@ -167,14 +185,19 @@ void credal_init_shuffles(grower *g);
 credal_status credal_root_lists(grower *g);
 credal_status credal_partition_lists(grower *g, bool any_leave, bool forks, frame *leaving);
 
-/* flags.c */
-credal_status credal_root_flags(grower *g);
-void credal_forget_flags(grower *g, int32_t index);
-credal_status credal_divide_flags(grower *g, const frame *leaving);
-credal_status credal_leading_flags(grower *g, average *at_most, bool *is_done);
-credal_status credal_flag_gains(grower *g, average *gains);
-credal_status credal_flag_contenders(grower *g, double least_gain);
-bool credal_flag_candidate(const grower *g, int32_t column, candidate *found);
+/* scan_binary.c. These keep the top frame's counts up to date: at the root, when a child that will
+ * not be split drops out, and when the frame `leaving` has just been pushed. */
+credal_status credal_count_binary_root(grower *g);
+void credal_subtract_binary_counts(grower *g, int32_t index);
+credal_status credal_divide_binary_counts(grower *g, const frame *leaving);
+
+/* The candidate of one binary column; false if it has none. */
+bool credal_binary_candidate(const grower *g, int32_t column, candidate *found);
+/* The candidates of all: the quick way, which may not settle it, */
+credal_status credal_leading_binary_columns(grower *g, average *at_most, bool *is_done);
+/* or first every exact gain, for the average, and then the columns that could win. */
+credal_status credal_binary_gains(grower *g, average *gains);
+credal_status credal_binary_contenders(grower *g, double least_gain);
 
 /* scan.c: appends the candidates of n lists, in no particular order. */
 credal_status credal_scan_lists(grower *g, size_t n, list *lists);
@@ -183,27 +206,29 @@ credal_status credal_scan_lists(grower *g, size_t n, list *lists);
 typedef struct {
     int32_t column, n_keys;
     const uint32_t *keys;
-    int32_t usual_at;     /* how many keys lie below the usual value, or NONE if no row has it */
+    int32_t default_at;   /* how many keys lie below the default value, or NONE if no row has it */
     const double *counts; /* by class; they sum to weight */
-    const double *usual;  /* the usual value's part of them */
-    double weight, entropy, least;
+    const double *default_counts; /* the default value's part of them */
+    double weight, entropy;
+    double least; /* the weight that each side of a cut must have */
 } known_values;
 
 typedef struct {
-    int32_t n_cuts; /* allowed ones */
-    int32_t below, above;
-    double gain, left; /* of the best, before its penalty; gain is 0 if there is none */
+    int32_t n_cuts;       /* allowed ones */
+    int32_t below, above; /* the best one, as in a candidate */
+    double gain;          /* before its penalty; 0 if there is none */
+    double left;          /* the weight below it */
 } cut;
 
-/* screen.c: the best cut of each of n lists of tagged keys, which all hold the same rows. One that
- * cannot pay its penalty may be left out. */
+/* scan_screened.c: the best cut of each of n lists of tagged keys, which all hold the same rows.
+ * One that cannot pay its penalty may be left out. */
 #define SCREENED_TOGETHER 8
 credal_status credal_screen_cuts(grower *g, size_t n, const known_values *known, cut *best);
 
-/* whole.c */
-credal_status credal_try_whole_cuts(const grower *g, const known_values *known, cut *best);
-size_t credal_whole_branches(const grower *g, const known_values *known, double *sizes,
-                             double *entropies);
+/* scan_integer.c */
+credal_status credal_best_integer_cut(const grower *g, const known_values *known, cut *best);
+size_t credal_integer_branches(const grower *g, const known_values *known, double *sizes,
+                               double *entropies);
 
 /* choose.c: sets the column and cut of a node, or leaves it a leaf. */
 credal_status credal_choose_split(grower *g, int32_t index);

@@ -20,9 +20,9 @@ typedef struct {
 typedef parts partitioner(const grower *g, const uint32_t *keys, int32_t n, uint32_t *staying,
                           uint32_t *leaving);
 
-CREDAL_INLINE parts partition_plainly(const grower *g, const uint32_t *keys, int32_t n,
-                                      uint32_t *staying, uint32_t *leaving, bool any_stay,
-                                      bool any_leave)
+CREDAL_INLINE parts partition_portable(const grower *g, const uint32_t *keys, int32_t n,
+                                       uint32_t *staying, uint32_t *leaving, bool any_stay,
+                                       bool any_leave)
 {
     const uint32_t *routes = g->routes, row_mask = g->row_mask;
     uint32_t staying_mark = 0, leaving_mark = 0, n_staying = 0, n_leaving = 0;
@@ -50,13 +50,11 @@ CREDAL_INLINE parts partition_plainly(const grower *g, const uint32_t *keys, int
         return body(g, keys, n, staying, leaving, any_stay, any_leave); \
     }
 
-PARTITIONER(, extract_plainly, partition_plainly, false, true)
-PARTITIONER(, compact_plainly, partition_plainly, true, false)
-PARTITIONER(, divide_plainly, partition_plainly, true, true)
+PARTITIONER(, extract_portable, partition_portable, false, true)
+PARTITIONER(, compact_portable, partition_portable, true, false)
+PARTITIONER(, divide_portable, partition_portable, true, true)
 
 #if CREDAL_HAS_AVX2
-
-typedef uint32_t lanes_u32 __attribute__((vector_size(32)));
 
 CREDAL_AVX2 CREDAL_INLINE uint32_t top_bits(__m256i x)
 {
@@ -107,8 +105,9 @@ CREDAL_AVX2 CREDAL_INLINE parts partition_vectors(const grower *g, const uint32_
             ways = ROUTE(0) + 2 * ROUTE(1) + 4 * (ROUTE(2) + 2 * ROUTE(3)) +
                    16 * (ROUTE(4) + 2 * ROUTE(5) + 4 * (ROUTE(6) + 2 * ROUTE(7)));
         } else {
-            const __m256i all = (__m256i)(lanes_u32){ROUTE(0), ROUTE(1), ROUTE(2), ROUTE(3),
-                                                     ROUTE(4), ROUTE(5), ROUTE(6), ROUTE(7)};
+            const __m256i all =
+                _mm256_setr_epi32((int)ROUTE(0), (int)ROUTE(1), (int)ROUTE(2), (int)ROUTE(3),
+                                  (int)ROUTE(4), (int)ROUTE(5), (int)ROUTE(6), (int)ROUTE(7));
             block = _mm256_or_si256(block, _mm256_and_si256(all, _mm256_set1_epi32(TAG_BITS)));
             ways = top_bits(_mm256_slli_epi32(all, 23)) << LANES;
         }
@@ -145,9 +144,10 @@ PARTITIONER(CREDAL_AVX2, extract_avx2, partition_avx2, false, true)
 PARTITIONER(CREDAL_AVX2, compact_avx2, partition_avx2, true, false)
 PARTITIONER(CREDAL_AVX2, divide_avx2, partition_avx2, true, true)
 
-#define FOR_CPU(g, name) ((g)->tree->context->cpu == CREDAL_CPU_AVX2 ? name##_avx2 : name##_plainly)
+#define FOR_CPU(g, name) \
+    ((g)->tree->context->cpu == CREDAL_CPU_AVX2 ? name##_avx2 : name##_portable)
 #else
-#define FOR_CPU(g, name) name##_plainly
+#define FOR_CPU(g, name) name##_portable
 #endif
 
 void credal_init_shuffles(grower *g)
@@ -179,10 +179,10 @@ credal_status credal_root_lists(grower *g)
     const credal_data *data = g->tree->data;
     partitioner *extract = FOR_CPU(g, extract);
     /* Room for the frames to come as well, which saves copying the keys as the buffer grows. */
-    const double share = (double)g->tree->nodes.items[0].n_pieces / data->n_rows;
+    const double share = (double)g->tree->nodes.items[0].n_samples / data->n_rows;
     const size_t room = (size_t)(2 * share * (double)data->n_ranks);
     if (!RESERVE(g->lists, data->n_columns) || !RESERVE(g->keys, room)) return CREDAL_ERR_NO_MEMORY;
-    for (size_t i = 0; i < (g->counts_flags ? g->n_others : g->usable.size); i++) {
+    for (size_t i = 0; i < (g->counts_binary ? g->n_non_binary : g->usable.size); i++) {
         const int32_t c = g->usable.items[i];
         const credal_column *column = &data->columns[c];
         if (credal_cancelled(g->tree->context)) return CREDAL_ERR_CANCELLED;
@@ -197,7 +197,7 @@ credal_status credal_root_lists(grower *g)
 credal_status credal_partition_lists(grower *g, bool any_leave, bool forks, frame *leaving)
 {
     partitioner *partition = !any_leave ? FOR_CPU(g, compact)
-                             : forks    ? divide_plainly
+                             : forks    ? divide_portable
                                         : FOR_CPU(g, divide);
     const size_t first = top_frame(g)->first_list;
     size_t end = first;

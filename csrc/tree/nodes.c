@@ -17,80 +17,84 @@ credal_status credal_add_leaves(tree *t, int32_t n, int32_t *first)
     return CREDAL_OK;
 }
 
-credal_status credal_reserve_pieces(tree *t, size_t n)
+credal_status credal_reserve_samples(tree *t, size_t n)
 {
-    if (t->pieces.size + n > INT32_MAX) return CREDAL_ERR_TOO_LARGE;
-    return RESERVE_MORE(t->pieces, n) ? CREDAL_OK : CREDAL_ERR_NO_MEMORY;
+    if (t->samples.size + n > INT32_MAX) return CREDAL_ERR_TOO_LARGE;
+    return RESERVE_MORE(t->samples, n) ? CREDAL_OK : CREDAL_ERR_NO_MEMORY;
 }
 
-void credal_count_pieces(tree *t, int32_t index)
+void credal_count_samples(tree *t, int32_t index)
 {
     node *v = &t->nodes.items[index];
-    const piece *pieces = t->pieces.items + v->first_piece;
+    const sample *samples = t->samples.items + v->first_sample;
     double *counts = counts_of(t, index);
     memset(counts, 0, t->n_classes * sizeof *counts);
-    for (int32_t i = 0; i < v->n_pieces; i++) counts[t->classes[pieces[i].row]] += pieces[i].weight;
+    for (int32_t i = 0; i < v->n_samples; i++)
+        counts[t->classes[samples[i].row]] += samples[i].weight;
     v->weight = 0;
     for (size_t k = 0; k < t->n_classes; k++) v->weight += counts[k];
 }
 
-/* Moves the pieces that do not take the staying branch to the end, and returns how many stay. */
+/* Moves the samples that do not take the staying branch to the end, and returns how many stay. */
 static int32_t partition_stably(const tree *t, const node *split, int32_t staying)
 {
     const credal_data data = *t->data;
     const node test = *split;
-    piece *pieces = t->pieces.items + test.first_piece, *spare = t->spare_pieces.items;
+    sample *samples = t->samples.items + test.first_sample, *spare = t->spare_samples.items;
     int32_t n_staying = 0, n_leaving = 0;
-    for (int32_t i = 0; i < test.n_pieces; i++) {
-        const piece moving = pieces[i];
+    for (int32_t i = 0; i < test.n_samples; i++) {
+        const sample moving = samples[i];
         const bool stays = branch_of(&data, &test, moving.row) == staying;
-        pieces[n_staying] = spare[n_leaving] = moving;
+        samples[n_staying] = spare[n_leaving] = moving;
         n_staying += stays;
         n_leaving += !stays;
     }
-    memcpy(pieces + n_staying, spare, (size_t)n_leaving * sizeof *spare);
+    memcpy(samples + n_staying, spare, (size_t)n_leaving * sizeof *spare);
     return n_staying;
 }
 
-/* The same for a flag's unusual value, touching only the few pieces that a chain peels off. It
- * changes their order, and so is for whole weights, whose sums do not depend on that. */
-static int32_t peel_off(const tree *t, const node *split)
+/* The same for a binary column's non-default value, touching only the few samples that a chain
+ * peels off. It changes their order, and so is for integer weights, whose sums do not depend on
+ * that. */
+static int32_t move_non_default(const tree *t, const node *split)
 {
-    const uint64_t *words = t->data->flag_words + (split->column >> 6);
+    const uint64_t *words = t->data->binary_bits + (split->column >> 6);
     const uint64_t bit = UINT64_C(1) << (split->column & 63);
-    const size_t stride = flag_words_per_row(t->data);
-    piece *pieces = t->pieces.items + split->first_piece;
-    int32_t n_staying = split->n_pieces;
+    const size_t stride = binary_words_per_row(t->data);
+    sample *samples = t->samples.items + split->first_sample;
+    int32_t n_staying = split->n_samples;
     for (int32_t i = n_staying - 1; i >= 0; i--) {
-        if (!(words[(size_t)pieces[i].row * stride] & bit)) continue;
-        const piece leaving = pieces[i];
-        pieces[i] = pieces[--n_staying];
-        pieces[n_staying] = leaving;
+        if (!(words[(size_t)samples[i].row * stride] & bit)) continue;
+        const sample leaving = samples[i];
+        samples[i] = samples[--n_staying];
+        samples[n_staying] = leaving;
     }
     return n_staying;
 }
 
-/* Two branches and nothing missing. That of the usual value, or else the first, stays in place. */
+/* Two branches and nothing missing. That of the default value, or else the first, stays in place.
+ */
 static void distribute_in_two(tree *t, int32_t index)
 {
     const node split = t->nodes.items[index];
     const credal_column *column = &t->data->columns[split.column];
-    const int32_t staying = column->omitted > (split.cut == NONE ? 0 : split.cut);
-    const bool peels =
-        column->is_flag && t->data->n_flag_words > 0 && split.whole && !t->has_missing;
-    const int32_t n_staying = peels ? peel_off(t, &split) : partition_stably(t, &split, staying);
-    const int32_t n_leaving = split.n_pieces - n_staying;
+    const int32_t staying = column->default_rank > (split.cut == NONE ? 0 : split.cut);
+    const bool moves_few = column->is_binary && t->data->n_binary_words > 0 &&
+                           split.integer_weights && !t->has_missing;
+    const int32_t n_staying =
+        moves_few ? move_non_default(t, &split) : partition_stably(t, &split, staying);
+    const int32_t n_leaving = split.n_samples - n_staying;
     const int32_t stayed = split.first_child + staying, left = split.first_child + 1 - staying;
     node *nodes = t->nodes.items;
-    nodes[stayed].first_piece = split.first_piece;
-    nodes[stayed].n_pieces = n_staying;
-    nodes[left].first_piece = split.first_piece + n_staying;
-    nodes[left].n_pieces = n_leaving;
+    nodes[stayed].first_sample = split.first_sample;
+    nodes[stayed].n_samples = n_staying;
+    nodes[left].first_sample = split.first_sample + n_staying;
+    nodes[left].n_samples = n_leaving;
 
     const int32_t small = n_leaving < n_staying ? left : stayed, large = stayed + left - small;
-    credal_count_pieces(t, small);
-    if (!split.whole) {
-        credal_count_pieces(t, large);
+    credal_count_samples(t, small);
+    if (!split.integer_weights) {
+        credal_count_samples(t, large);
         return;
     }
     for (size_t k = 0; k < t->n_classes; k++) {
@@ -99,25 +103,25 @@ static void distribute_in_two(tree *t, int32_t index)
     nodes[large].weight = split.weight - nodes[small].weight;
 }
 
-/* Gives the children their places: within the parent's, or, when forks make more pieces than that
+/* Gives the children their places: within the parent's, or, when forks make more samples than that
  * holds, the largest child there and the others at the end. */
 static credal_status place_children(tree *t, const node *split)
 {
     node *children = t->nodes.items + split->first_child;
-    int32_t largest = 0, next = split->first_piece;
+    int32_t largest = 0, next = split->first_sample;
     for (int32_t b = 0; b < split->n_children; b++) {
-        if (children[b].n_pieces > children[largest].n_pieces) largest = b;
+        if (children[b].n_samples > children[largest].n_samples) largest = b;
     }
     for (int32_t b = 0; b < split->n_children; b++) {
         if (!split->forks || b == largest) {
-            children[b].first_piece = next;
-            next += children[b].n_pieces;
+            children[b].first_sample = next;
+            next += children[b].n_samples;
         } else {
-            TRY(credal_reserve_pieces(t, (size_t)children[b].n_pieces));
-            children[b].first_piece = (int32_t)t->pieces.size;
-            t->pieces.size += (size_t)children[b].n_pieces;
+            TRY(credal_reserve_samples(t, (size_t)children[b].n_samples));
+            children[b].first_sample = (int32_t)t->samples.size;
+            t->samples.size += (size_t)children[b].n_samples;
         }
-        children[b].n_pieces = 0;
+        children[b].n_samples = 0;
     }
     return CREDAL_OK;
 }
@@ -126,16 +130,16 @@ static credal_status place_children(tree *t, const node *split)
 static credal_status distribute_in_many(tree *t, int32_t index)
 {
     node *split = &t->nodes.items[index], *children = t->nodes.items + split->first_child;
-    piece *spare = t->spare_pieces.items;
+    sample *spare = t->spare_samples.items;
     int32_t *branches = t->branches.items, n_missing = 0;
     double known = 0;
-    memcpy(spare, t->pieces.items + split->first_piece, (size_t)split->n_pieces * sizeof *spare);
-    for (int32_t i = 0; i < split->n_pieces; i++) {
+    memcpy(spare, t->samples.items + split->first_sample, (size_t)split->n_samples * sizeof *spare);
+    for (int32_t i = 0; i < split->n_samples; i++) {
         const int32_t b = branches[i] = branch_of(t->data, split, spare[i].row);
         if (b == MISSING) {
             n_missing++;
         } else {
-            children[b].n_pieces++;
+            children[b].n_samples++;
             children[b].weight += spare[i].weight;
             known += spare[i].weight;
         }
@@ -144,44 +148,73 @@ static credal_status distribute_in_many(tree *t, int32_t index)
     for (int32_t b = 0; split->forks && b < split->n_children; b++) {
         /* Until the children are counted, their weight is their share of a forking row. */
         children[b].weight = known > 0 ? children[b].weight / known : 1.0 / split->n_children;
-        if (children[b].weight > 0) children[b].n_pieces += n_missing;
-        children[b].whole = false;
+        if (children[b].weight > 0) children[b].n_samples += n_missing;
+        children[b].integer_weights = false;
     }
     TRY(place_children(t, split));
 
-    for (int32_t i = 0; i < split->n_pieces; i++) {
+    for (int32_t i = 0; i < split->n_samples; i++) {
         if (branches[i] != MISSING) {
             node *child = &children[branches[i]];
-            t->pieces.items[child->first_piece + child->n_pieces++] = spare[i];
+            t->samples.items[child->first_sample + child->n_samples++] = spare[i];
             continue;
         }
         if (credal_cancelled(t->context)) return CREDAL_ERR_CANCELLED;
         for (node *child = children; child < children + split->n_children; child++) {
             if (child->weight == 0) continue;
-            t->pieces.items[child->first_piece + child->n_pieces++] =
-                (piece){spare[i].row, NONE, spare[i].weight * child->weight};
+            t->samples.items[child->first_sample + child->n_samples++] =
+                (sample){spare[i].row, NONE, spare[i].weight * child->weight};
         }
     }
-    for (int32_t b = 0; b < split->n_children; b++) credal_count_pieces(t, split->first_child + b);
+    for (int32_t b = 0; b < split->n_children; b++) credal_count_samples(t, split->first_child + b);
     return CREDAL_OK;
 }
 
 credal_status credal_distribute(tree *t, int32_t index)
 {
     node *split = &t->nodes.items[index];
-    if (!RESERVE(t->spare_pieces, split->n_pieces) || !RESERVE(t->branches, split->n_pieces)) {
+    if (!RESERVE(t->spare_samples, split->n_samples) || !RESERVE(t->branches, split->n_samples)) {
         return CREDAL_ERR_NO_MEMORY;
     }
     split->forks = false;
     for (int32_t b = 0; b < split->n_children; b++) {
         node *child = &t->nodes.items[split->first_child + b];
-        child->n_pieces = 0;
+        child->n_samples = 0;
         child->weight = 0;
-        child->whole = split->whole;
+        child->integer_weights = split->integer_weights;
     }
     if (split->n_children != 2 || t->data->columns[split->column].has_missing) {
         return distribute_in_many(t, index);
     }
     distribute_in_two(t, index);
     return CREDAL_OK;
+}
+
+credal_status credal_list_below(const tree *t, int32_t index, int32_t except, node_list *below)
+{
+    const node *nodes = t->nodes.items;
+    if (!RESERVE(*below, t->nodes.size)) return CREDAL_ERR_NO_MEMORY;
+    int32_t *found = below->items;
+    size_t size = 0;
+    for (size_t next = 0;; index = found[next++]) {
+        for (int32_t b = 0; b < nodes[index].n_children; b++) {
+            found[size] = nodes[index].first_child + b;
+            size += found[size] != except;
+        }
+        if (next == size) break;
+    }
+    below->size = size;
+    return CREDAL_OK;
+}
+
+void credal_link_samples(tree *t, node *leaf)
+{
+    if (leaf->n_samples == 0) {
+        leaf->first_sample = leaf->last_sample = NONE;
+        return;
+    }
+    leaf->last_sample = leaf->first_sample + leaf->n_samples - 1;
+    for (int32_t i = leaf->first_sample; i < leaf->last_sample; i++)
+        t->samples.items[i].next = i + 1;
+    t->samples.items[leaf->last_sample].next = NONE;
 }

@@ -8,26 +8,28 @@
 
 #define NONE (-1)
 
-/* A row's presence in one leaf. A missing value forks a row into several pieces. */
+/* A row's presence in one node. A missing value forks a row into several samples. */
 typedef struct {
     int32_t row;
     int32_t next; /* in the same leaf, once the tree has grown */
     double weight;
-} piece;
+} sample;
 
 typedef struct {
     int32_t column; /* NONE at a leaf */
     int32_t cut;    /* the highest rank that goes left; NONE for a categorical split */
-    int32_t first_child, n_children;
-    /* The pieces of a new node are neighbours. Pruning links those of a leaf, and moves them. */
-    int32_t first_piece, n_pieces, last_piece;
+    int32_t first_child, n_children; /* nodes[first_child, first_child + n_children) */
+    /* A new node has samples[first_sample, first_sample + n_samples). For pruning, which moves
+     * them, a leaf's are a linked list from first_sample to last_sample, and n_samples goes stale.
+     */
+    int32_t first_sample, n_samples, last_sample;
     int32_t depth;
-    int32_t trial; /* pruning: where the leaf's tentative counts are, or NONE */
-    bool whole;    /* every piece has a whole weight */
-    bool forks;    /* some row forks here or, once the node is settled, below */
-    bool settled;  /* pruning has nothing left to do in this subtree */
-    bool removed;
-    uint64_t seed;
+    int32_t trial;        /* pruning: where the leaf's tentative counts are, or NONE */
+    bool integer_weights; /* every sample has an integer weight */
+    bool forks;           /* some row forks here or, once the node is settled, below */
+    bool settled;         /* pruning has nothing left to do in this subtree */
+    bool removed;         /* pruning has cut it off */
+    uint64_t seed;        /* for drawing its columns */
     double weight;
     double training_errors, errors; /* of the subtree's leaves: counted, and estimated */
 } node;
@@ -41,22 +43,14 @@ typedef struct {
     int32_t *classes;      /* by row */
     BUFFER(node) nodes;    /* the root first; a child after its parent until pruning */
     BUFFER(double) counts; /* n_classes per node */
-    BUFFER(piece) pieces;
-    BUFFER(piece) spare_pieces;
-    BUFFER(int32_t) branches;
+    BUFFER(sample) samples;
+    BUFFER(sample) spare_samples; /* working room for distributing a node's samples, */
+    BUFFER(int32_t) branches;     /* and the branch of each */
 } tree;
 
 static inline double *counts_of(const tree *t, int32_t index)
 {
     return t->counts.items + (size_t)index * t->n_classes;
-}
-
-/* The weight outside the largest class. */
-static inline double errors_of(size_t n_classes, const double *counts, double weight)
-{
-    double largest = 0;
-    for (size_t k = 0; k < n_classes; k++) largest = greater(largest, counts[k]);
-    return greater(weight - largest, 0);
 }
 
 /* The child that a row goes to, counted from the first, or MISSING. */
@@ -69,19 +63,20 @@ CREDAL_INLINE int32_t branch_of(const credal_data *data, const node *split, int3
 /* Appends n leaves without rows. */
 credal_status credal_add_leaves(tree *t, int32_t n, int32_t *first);
 
-/* Makes room for n more pieces. */
-credal_status credal_reserve_pieces(tree *t, size_t n);
+/* Makes room for n more samples. */
+credal_status credal_reserve_samples(tree *t, size_t n);
 
-/* Sets a node's counts and weight from its neighbouring pieces. */
-void credal_count_pieces(tree *t, int32_t index);
+/* Sets a node's counts and weight from its neighbouring samples. */
+void credal_count_samples(tree *t, int32_t index);
 
-/* Hands the pieces of a node that has a split to its children, and counts them. */
+/* Hands the samples of a node that has a split to its children, and counts them. */
 credal_status credal_distribute(tree *t, int32_t index);
 
-/* Collapses and prunes a grown tree. The pruner's room is reused from tree to tree. */
-typedef struct pruner pruner;
-pruner *credal_pruner_new(tree *t);
-void credal_pruner_free(pruner *p);
-credal_status credal_prune(pruner *p);
+/* Turns a leaf's neighbouring samples into a list. */
+void credal_link_samples(tree *t, node *leaf);
+
+/* Fills `below` with the descendants of a node, leaving out the subtree of child `except`. */
+typedef BUFFER(int32_t) node_list;
+credal_status credal_list_below(const tree *t, int32_t index, int32_t except, node_list *below);
 
 #endif

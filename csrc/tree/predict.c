@@ -4,7 +4,7 @@
 #include "support/bits.h"
 #include "support/cpu.h"
 #include "tree/entropy.h"
-#include "tree/table.h"
+#include "tree/fitted.h"
 #include "tree/walk.h"
 
 /* Forks and fractional weights can round an exact tie; this close to 1/2 is 1/2. */
@@ -14,37 +14,37 @@ typedef struct {
     const credal_context *context;
     const credal_query *query;
     walker walker;
-    double *scratch;
+    double *vectors; /* of a leaf's probabilities, or when voting, of each label's votes */
 
-    double *sums;
-    int32_t *nodes;
+    double *sums;   /* the result of credal_predict and credal_vote, */
+    int32_t *nodes; /* or of credal_apply */
 
     int32_t n_labels;
     const int32_t *first, *second;
     bool soft;
-} job;
+} prediction;
 
 /* Deals with the loaded block, which starts at this position among the query's rows. */
-typedef credal_status block_handler(job *j, size_t start);
+typedef credal_status block_handler(prediction *p, size_t start);
 
-static credal_status for_each_block(job *j, size_t n_scratch, block_handler *handle)
+static credal_status for_each_block(prediction *p, size_t n_values, block_handler *handle)
 {
-    credal_status status = credal_walker_init(j->query, &j->walker);
-    j->scratch = credal_allocate(n_scratch, sizeof *j->scratch);
-    if (status == CREDAL_OK && j->scratch == NULL) status = CREDAL_ERR_NO_MEMORY;
-    for (int64_t start = 0; status == CREDAL_OK && start < j->query->n_rows; start += BLOCK_ROWS) {
-        status = credal_load_block(&j->walker, (int32_t)start);
-        if (status == CREDAL_OK) status = handle(j, (size_t)start);
+    credal_status status = credal_walker_init(p->query, &p->walker);
+    p->vectors = credal_allocate(n_values, sizeof *p->vectors);
+    if (status == CREDAL_OK && p->vectors == NULL) status = CREDAL_ERR_NO_MEMORY;
+    for (int64_t start = 0; status == CREDAL_OK && start < p->query->n_rows; start += BLOCK_ROWS) {
+        status = credal_load_block(&p->walker, (int32_t)start);
+        if (status == CREDAL_OK) status = handle(p, (size_t)start);
     }
-    credal_walker_free(&j->walker);
-    credal_release(j->scratch);
+    credal_walker_free(&p->walker);
+    credal_release(p->vectors);
     return status;
 }
 
-static credal_status walk_tree(job *j, int32_t tree, bool forks)
+static credal_status walk_tree(prediction *p, int32_t tree, bool forks)
 {
-    return credal_cancelled(j->context) ? CREDAL_ERR_CANCELLED
-                                        : credal_walk(&j->walker, tree, forks);
+    return credal_cancelled(p->context) ? CREDAL_ERR_CANCELLED
+                                        : credal_walk(&p->walker, tree, forks);
 }
 
 /* Writes a leaf's class frequencies, which an empty leaf takes from its parent. */
@@ -74,17 +74,17 @@ static void describe_leaf(const credal_query *query, const visit *leaf, double *
                      vectors + CREDAL_UPPER * n);
 }
 
-static credal_status sum_block(job *j, size_t start)
+static credal_status sum_block(prediction *p, size_t start)
 {
-    const size_t n = (size_t)j->query->trees->n_classes;
-    const double *probabilities = j->scratch + (size_t)j->query->bound * n;
-    double *sums = j->sums + start * n;
-    memset(sums, 0, (size_t)j->walker.n_rows * n * sizeof *sums);
-    for (int32_t tree = 0; tree < j->query->trees->n_trees; tree++) {
-        TRY(walk_tree(j, tree, true));
-        for (size_t a = 0; a < j->walker.arrivals.size; a++) {
-            const visit *leaf = &j->walker.arrivals.items[a];
-            describe_leaf(j->query, leaf, j->scratch);
+    const size_t n = (size_t)p->query->trees->n_classes;
+    const double *probabilities = p->vectors + (size_t)p->query->bound * n;
+    double *sums = p->sums + start * n;
+    memset(sums, 0, (size_t)p->walker.n_rows * n * sizeof *sums);
+    for (int32_t tree = 0; tree < p->query->trees->n_trees; tree++) {
+        TRY(walk_tree(p, tree, true));
+        for (size_t a = 0; a < p->walker.arrivals.size; a++) {
+            const visit *leaf = &p->walker.arrivals.items[a];
+            describe_leaf(p->query, leaf, p->vectors);
             for (uint64_t rows = leaf->rows; rows != 0; rows &= rows - 1) {
                 double *row = sums + (size_t)lowest_bit(rows) * n;
                 for (size_t k = 0; k < n; k++) row[k] += leaf->share * probabilities[k];
@@ -103,20 +103,20 @@ static bool is_valid_bound(const credal_query *query)
 credal_status credal_predict(const credal_context *context, const credal_query *query, double *sums)
 {
     if (!is_valid_bound(query)) return CREDAL_ERR_ARGUMENT;
-    job j = {.context = context, .query = query, .sums = sums};
-    return for_each_block(&j, 3 * (size_t)query->trees->n_classes, sum_block);
+    prediction p = {.context = context, .query = query, .sums = sums};
+    return for_each_block(&p, 3 * (size_t)query->trees->n_classes, sum_block);
 }
 
-static credal_status apply_block(job *j, size_t start)
+static credal_status apply_block(prediction *p, size_t start)
 {
-    const credal_trees *trees = j->query->trees;
+    const credal_trees *trees = p->query->trees;
     for (int32_t tree = 0; tree < trees->n_trees; tree++) {
-        TRY(walk_tree(j, tree, false));
-        for (size_t a = 0; a < j->walker.arrivals.size; a++) {
-            const visit *end = &j->walker.arrivals.items[a];
+        TRY(walk_tree(p, tree, false));
+        for (size_t a = 0; a < p->walker.arrivals.size; a++) {
+            const visit *end = &p->walker.arrivals.items[a];
             for (uint64_t rows = end->rows; rows != 0; rows &= rows - 1) {
                 const size_t row = start + (size_t)lowest_bit(rows);
-                j->nodes[row * (size_t)trees->n_trees + (size_t)tree] =
+                p->nodes[row * (size_t)trees->n_trees + (size_t)tree] =
                     (int32_t)(end->node - trees->offsets[tree]);
             }
         }
@@ -126,18 +126,18 @@ static credal_status apply_block(job *j, size_t start)
 
 credal_status credal_apply(const credal_context *context, const credal_query *query, int32_t *nodes)
 {
-    job j = {.context = context, .query = query, .nodes = nodes};
-    return for_each_block(&j, 0, apply_block);
+    prediction p = {.context = context, .query = query, .nodes = nodes};
+    return for_each_block(&p, 0, apply_block);
 }
 
 /* Fills each row's probability of class 1, at one end of its interval if the query has a bound. */
-static void chances_of_first(job *j, credal_bound bound, double *chances)
+static void chances_of_first(prediction *p, credal_bound bound, double *chances)
 {
     double vectors[3 * 2];
     memset(chances, 0, BLOCK_ROWS * sizeof *chances);
-    for (size_t a = 0; a < j->walker.arrivals.size; a++) {
-        const visit *leaf = &j->walker.arrivals.items[a];
-        describe_leaf(j->query, leaf, vectors);
+    for (size_t a = 0; a < p->walker.arrivals.size; a++) {
+        const visit *leaf = &p->walker.arrivals.items[a];
+        describe_leaf(p->query, leaf, vectors);
         const double chance = leaf->share * vectors[2 * bound + 1];
         for (uint64_t rows = leaf->rows; rows != 0; rows &= rows - 1) {
             chances[lowest_bit(rows)] += chance;
@@ -145,11 +145,11 @@ static void chances_of_first(job *j, credal_bound bound, double *chances)
     }
 }
 
-static void add_votes(const job *j, const double *chances, bool to_first, double *votes)
+static void add_votes(const prediction *p, const double *chances, bool to_first, double *votes)
 {
     const double base = to_first ? 0 : 1, sign = to_first ? 1 : -1;
-    const int32_t n = j->walker.n_rows;
-    if (j->soft) {
+    const int32_t n = p->walker.n_rows;
+    if (p->soft) {
         for (int32_t i = 0; i < n; i++) {
             const bool is_tied = fabs(chances[i] - 0.5) <= TIE_TOLERANCE;
             votes[i] += base + sign * (is_tied ? 0.5 : lesser(chances[i], 1));
@@ -162,40 +162,40 @@ static void add_votes(const job *j, const double *chances, bool to_first, double
 }
 
 /* Adds one tree's votes to the block's, which are held by label. */
-static credal_status vote_once(job *j, int32_t tree)
+static credal_status vote_once(prediction *p, int32_t tree)
 {
-    const credal_trees *trees = j->query->trees;
-    const credal_bound bound = j->query->bound;
+    const credal_trees *trees = p->query->trees;
+    const credal_bound bound = p->query->bound;
     const double zeros = count_at(trees, trees->offsets[tree], 0);
     const double ones = count_at(trees, trees->offsets[tree], 1);
-    const bool is_pair = j->second[tree] >= 0, is_sure = is_pair && (zeros == 0 || ones == 0);
+    const bool is_pair = p->second[tree] >= 0, is_sure = is_pair && (zeros == 0 || ones == 0);
     if (zeros + ones == 0) return CREDAL_OK;
 
     double chances[BLOCK_ROWS];
     if (is_sure) {
         for (int32_t i = 0; i < BLOCK_ROWS; i++) chances[i] = ones > 0;
     } else {
-        TRY(walk_tree(j, tree, true));
-        chances_of_first(j, bound, chances);
+        TRY(walk_tree(p, tree, true));
+        chances_of_first(p, bound, chances);
     }
-    add_votes(j, chances, true, j->scratch + (size_t)j->first[tree] * BLOCK_ROWS);
+    add_votes(p, chances, true, p->vectors + (size_t)p->first[tree] * BLOCK_ROWS);
     if (!is_pair) return CREDAL_OK;
     /* The second label fares worst where the first fares best. */
     if (!is_sure && bound != CREDAL_POINT) {
-        chances_of_first(j, bound == CREDAL_LOWER ? CREDAL_UPPER : CREDAL_LOWER, chances);
+        chances_of_first(p, bound == CREDAL_LOWER ? CREDAL_UPPER : CREDAL_LOWER, chances);
     }
-    add_votes(j, chances, false, j->scratch + (size_t)j->second[tree] * BLOCK_ROWS);
+    add_votes(p, chances, false, p->vectors + (size_t)p->second[tree] * BLOCK_ROWS);
     return CREDAL_OK;
 }
 
-static credal_status vote_block(job *j, size_t start)
+static credal_status vote_block(prediction *p, size_t start)
 {
-    const size_t n_labels = (size_t)j->n_labels;
-    memset(j->scratch, 0, n_labels * BLOCK_ROWS * sizeof *j->scratch);
-    for (int32_t tree = 0; tree < j->query->trees->n_trees; tree++) TRY(vote_once(j, tree));
-    for (size_t i = 0; i < (size_t)j->walker.n_rows; i++) {
+    const size_t n_labels = (size_t)p->n_labels;
+    memset(p->vectors, 0, n_labels * BLOCK_ROWS * sizeof *p->vectors);
+    for (int32_t tree = 0; tree < p->query->trees->n_trees; tree++) TRY(vote_once(p, tree));
+    for (size_t i = 0; i < (size_t)p->walker.n_rows; i++) {
         for (size_t label = 0; label < n_labels; label++) {
-            j->sums[(start + i) * n_labels + label] = j->scratch[label * BLOCK_ROWS + i];
+            p->sums[(start + i) * n_labels + label] = p->vectors[label * BLOCK_ROWS + i];
         }
     }
     return CREDAL_OK;
@@ -213,12 +213,12 @@ credal_status credal_vote(const credal_context *context, const credal_query *que
             return CREDAL_ERR_ARGUMENT;
         }
     }
-    job j = {.context = context,
-             .query = query,
-             .sums = votes,
-             .n_labels = n_labels,
-             .first = first,
-             .second = second,
-             .soft = soft != 0};
-    return for_each_block(&j, (size_t)n_labels * BLOCK_ROWS, vote_block);
+    prediction p = {.context = context,
+                    .query = query,
+                    .sums = votes,
+                    .n_labels = n_labels,
+                    .first = first,
+                    .second = second,
+                    .soft = soft != 0};
+    return for_each_block(&p, (size_t)n_labels * BLOCK_ROWS, vote_block);
 }

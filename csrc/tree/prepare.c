@@ -1,7 +1,8 @@
 /* Sorting and ranking every column once.
  *
- * A column keeps a key for each row except those of one omitted rank. A flag, or a column in which
- * one value fills 7/8 of the rows, omits that value; any other omits its missing values. */
+ * A column keeps a key for each row that lacks its default value. In a binary column, or one in
+ * which one value fills 7/8 of the rows, that value is the default; in any other it is "missing".
+ */
 #include <math.h>
 #include <string.h>
 
@@ -9,9 +10,9 @@
 #include "tree/columns.h"
 #include "tree/data.h"
 
-#define SPARSE_SHARE 8
-#define SMALL 256
-#define AMPLE_CELLS (UINT32_C(1) << 21)
+#define SPARSE_SHARE 8 /* a sparse column has keys for at most one row in so many */
+#define SMALL 256      /* integers below this are sorted by counting */
+#define AMPLE_CELLS (UINT32_C(1) << 21) /* room that is reserved before it is needed */
 
 typedef struct {
     credal_data *data;
@@ -20,7 +21,7 @@ typedef struct {
     BUFFER(double) values;
     BUFFER(uint32_t) keys;
     BUFFER(int32_t) ranks;
-    BUFFER(int32_t) sparse_ranks; /* of the keys of the columns that have no table of ranks */
+    BUFFER(int32_t) sparse_ranks; /* of the keys of the columns that have no dense ranks */
 } preparation;
 
 static bool is_allowed(double value, int64_t n_categories)
@@ -29,10 +30,12 @@ static bool is_allowed(double value, int64_t n_categories)
     return value >= 0 && value < (double)n_categories && value == (double)(int32_t)value;
 }
 
-/* Whether a column with these cells beside its usual value has two possible ranks. */
-static bool is_flag(const credal_column *column, double usual, size_t n, const cell *cells)
+/* Whether a column with these cells beside its default value has two possible ranks. */
+static bool is_binary(const credal_column *column, double default_value, size_t n,
+                      const cell *cells)
 {
-    if (n == 0 || isnan(usual) || (column->n_categories != 0 && column->n_categories != 2)) {
+    if (n == 0 || isnan(default_value) ||
+        (column->n_categories != 0 && column->n_categories != 2)) {
         return false;
     }
     for (size_t i = 0; i < n; i++) {
@@ -41,22 +44,22 @@ static bool is_flag(const credal_column *column, double usual, size_t n, const c
     return true;
 }
 
-/* Reads a column into p->cells, and settles the value that it omits. */
+/* Reads a column into p->cells, and settles its default value. */
 static double read_column(preparation *p, int32_t index)
 {
     credal_column *column = &p->data->columns[index];
-    double omitted = credal_usual_value(&p->reader, index);
-    size_t n = credal_read_column(&p->reader, index, omitted, p->cells);
-    column->is_flag = is_flag(column, omitted, n, p->cells);
-    if (!column->is_flag && !isnan(omitted) && n * SPARSE_SHARE > (size_t)p->data->n_rows) {
-        omitted = NAN;
+    double default_value = credal_default_value(&p->reader, index);
+    size_t n = credal_read_column(&p->reader, index, default_value, p->cells);
+    column->is_binary = is_binary(column, default_value, n, p->cells);
+    if (!column->is_binary && !isnan(default_value) && n * SPARSE_SHARE > (size_t)p->data->n_rows) {
+        default_value = NAN;
         n = credal_read_column(&p->reader, index, NAN, p->cells);
     }
     column->n_keys = (int64_t)n;
-    return omitted;
+    return default_value;
 }
 
-/* Adds a column that has a small whole number in every row by counting alone, as most categorical
+/* Adds a column that has a small integer in every row by counting alone, as most categorical
  * ones do. For any other it returns false, and has added nothing. */
 static bool add_small_numbers(preparation *p, credal_column *column)
 {
@@ -92,11 +95,11 @@ static bool add_small_numbers(preparation *p, credal_column *column)
 }
 
 /* Sorts p->cells into p->sorted, missing ones last. */
-static credal_status sort_column(preparation *p, credal_column *column, double omitted,
+static credal_status sort_column(preparation *p, credal_column *column, double default_value,
                                  size_t *n_known)
 {
     const size_t n = (size_t)column->n_keys;
-    if (!is_allowed(omitted, column->n_categories)) return CREDAL_ERR_ARGUMENT;
+    if (!is_allowed(default_value, column->n_categories)) return CREDAL_ERR_ARGUMENT;
     size_t n_missing = 0;
     for (size_t i = 0; i < n; i++) {
         if (!is_allowed(p->cells[i].value, column->n_categories)) return CREDAL_ERR_ARGUMENT;
@@ -104,23 +107,24 @@ static credal_status sort_column(preparation *p, credal_column *column, double o
         else if (n_missing > 0) p->cells[i - n_missing] = p->cells[i];
     }
     *n_known = n - n_missing;
-    if (column->is_flag) memcpy(p->sorted, p->cells, n * sizeof *p->cells);
+    if (column->is_binary) memcpy(p->sorted, p->cells, n * sizeof *p->cells);
     else credal_sort_cells(*n_known, p->cells, p->sorted);
-    column->has_missing = isnan(omitted) ? n < (size_t)p->data->n_rows : n_missing > 0;
+    column->has_missing = isnan(default_value) ? n < (size_t)p->data->n_rows : n_missing > 0;
     return CREDAL_OK;
 }
 
 /* Appends the distinct values of a numeric column, and gives each sorted cell its rank. */
-static void rank_numbers(preparation *p, credal_column *column, double omitted, size_t n_known)
+static void rank_numbers(preparation *p, credal_column *column, double default_value,
+                         size_t n_known)
 {
     double *values = p->values.items + p->values.size;
     uint32_t n_values = 0;
     double previous = -INFINITY;
     for (size_t i = 0; i <= n_known; i++) {
         const double value = i < n_known ? p->sorted[i].value : INFINITY;
-        if (previous < omitted && omitted < value) {
-            column->omitted = n_values;
-            values[n_values++] = omitted + 0.0; /* adding 0 turns -0 into 0 */
+        if (previous < default_value && default_value < value) {
+            column->default_rank = n_values;
+            values[n_values++] = default_value + 0.0; /* adding 0 turns -0 into 0 */
         }
         if (i == n_known) break;
         values[n_values] = value + 0.0;
@@ -134,30 +138,30 @@ static void rank_numbers(preparation *p, credal_column *column, double omitted, 
 }
 
 /* Adds any column by sorting it. */
-static credal_status add_sorted(preparation *p, credal_column *column, double omitted)
+static credal_status add_sorted(preparation *p, credal_column *column, double default_value)
 {
     const size_t n_rows = (size_t)p->data->n_rows, n = (size_t)column->n_keys;
     size_t n_known;
-    TRY(sort_column(p, column, omitted, &n_known));
+    TRY(sort_column(p, column, default_value, &n_known));
     if (column->n_categories == 0) {
-        rank_numbers(p, column, omitted, n_known);
+        rank_numbers(p, column, default_value, n_known);
     } else {
-        if (!isnan(omitted)) column->omitted = (int64_t)omitted;
+        if (!isnan(default_value)) column->default_rank = (int64_t)default_value;
         for (size_t i = 0; i < n_known; i++) p->sorted[i].place = (uint32_t)p->sorted[i].value;
     }
 
-    const bool has_table = column->first_rank >= 0;
+    const bool has_dense_ranks = column->first_rank >= 0;
     uint32_t *keys = p->keys.items + p->keys.size;
-    int32_t *ranks =
-        has_table ? p->ranks.items + p->ranks.size : p->sparse_ranks.items + p->sparse_ranks.size;
-    if (has_table && n < n_rows) {
+    int32_t *ranks = has_dense_ranks ? p->ranks.items + p->ranks.size
+                                     : p->sparse_ranks.items + p->sparse_ranks.size;
+    if (has_dense_ranks && n < n_rows) {
         for (size_t row = 0; row < n_rows; row++) ranks[row] = MISSING;
     }
     int32_t previous = MISSING - 1;
     for (size_t i = 0; i < n; i++) {
         const int32_t rank = i < n_known ? (int32_t)p->sorted[i].place : MISSING;
         keys[i] = (uint32_t)p->sorted[i].row | (rank != previous ? KEY_STARTS_RUN : 0);
-        ranks[has_table ? (size_t)p->sorted[i].row : i] = previous = rank;
+        ranks[has_dense_ranks ? (size_t)p->sorted[i].row : i] = previous = rank;
     }
     return CREDAL_OK;
 }
@@ -165,39 +169,39 @@ static credal_status add_sorted(preparation *p, credal_column *column, double om
 static credal_status add_column(preparation *p, int32_t index)
 {
     credal_column *column = &p->data->columns[index];
-    const double omitted = read_column(p, index);
+    const double default_value = read_column(p, index);
     const size_t n_rows = (size_t)p->data->n_rows, n = (size_t)column->n_keys;
-    const bool has_table = !column->is_flag && n * SPARSE_SHARE > n_rows;
+    const bool has_dense_ranks = !column->is_binary && n * SPARSE_SHARE > n_rows;
     if (!RESERVE_MORE(p->values, n + 2) || !RESERVE_MORE(p->keys, n + KEY_SLACK) ||
-        !(has_table ? RESERVE_MORE(p->ranks, n_rows) : RESERVE_MORE(p->sparse_ranks, n))) {
+        !(has_dense_ranks ? RESERVE_MORE(p->ranks, n_rows) : RESERVE_MORE(p->sparse_ranks, n))) {
         return CREDAL_ERR_NO_MEMORY;
     }
-    column->omitted = MISSING;
+    column->default_rank = MISSING;
     column->first_key = (int64_t)p->keys.size;
-    column->first_rank = has_table ? (int64_t)p->ranks.size : -1;
-    const bool is_complete = has_table && n == n_rows;
-    if (!is_complete || !add_small_numbers(p, column)) TRY(add_sorted(p, column, omitted));
+    column->first_rank = has_dense_ranks ? (int64_t)p->ranks.size : -1;
+    const bool is_complete = has_dense_ranks && n == n_rows;
+    if (!is_complete || !add_small_numbers(p, column)) TRY(add_sorted(p, column, default_value));
     p->keys.size += n;
-    if (has_table) p->ranks.size += n_rows;
+    if (has_dense_ranks) p->ranks.size += n_rows;
     else p->sparse_ranks.size += n;
     return CREDAL_OK;
 }
 
-/* Lists the keys of the columns without a table of ranks again, by row. */
+/* Lists the keys of the columns without dense ranks again, by row. */
 static credal_status index_by_row(const preparation *p)
 {
     credal_data *data = p->data;
     const size_t n_rows = (size_t)data->n_rows, n_entries = p->sparse_ranks.size;
     /* Bits are quicker to look up, and worth their room unless the data are large and very thin. */
-    const size_t n_words = n_rows * flag_words_per_row(data);
+    const size_t n_words = n_rows * binary_words_per_row(data);
     const bool has_words = n_entries > 0 && n_words <= 2 * n_entries + (1u << 20);
     data->n_entries = (int64_t)n_entries;
-    data->n_flag_words = has_words ? (int64_t)n_words : 0;
+    data->n_binary_words = has_words ? (int64_t)n_words : 0;
     int64_t *starts = data->row_starts = credal_allocate(n_rows + 2, sizeof *starts);
     data->entry_columns = credal_resize(NULL, n_entries, sizeof *data->entry_columns);
     data->entry_ranks = credal_resize(NULL, n_entries, sizeof *data->entry_ranks);
-    data->flag_words = credal_allocate((size_t)data->n_flag_words, sizeof *data->flag_words);
-    if (!starts || !data->entry_columns || !data->entry_ranks || !data->flag_words) {
+    data->binary_bits = credal_allocate((size_t)data->n_binary_words, sizeof *data->binary_bits);
+    if (!starts || !data->entry_columns || !data->entry_ranks || !data->binary_bits) {
         return CREDAL_ERR_NO_MEMORY;
     }
 
@@ -216,9 +220,9 @@ static credal_status index_by_row(const preparation *p)
             const int64_t place = starts[row + 1]++;
             data->entry_columns[place] = c;
             data->entry_ranks[place] = p->sparse_ranks.items[n_placed++];
-            if (has_words && column->is_flag) {
-                data->flag_words[row * flag_words_per_row(data) + (size_t)(c >> 6)] |= UINT64_C(1)
-                                                                                       << (c & 63);
+            if (has_words && column->is_binary) {
+                data->binary_bits[row * binary_words_per_row(data) + (size_t)(c >> 6)] |=
+                    UINT64_C(1) << (c & 63);
             }
         }
     }
@@ -281,7 +285,7 @@ void credal_data_free(credal_data *data)
     credal_release(data->row_starts);
     credal_release(data->entry_columns);
     credal_release(data->entry_ranks);
-    credal_release(data->flag_words);
+    credal_release(data->binary_bits);
     *data = (credal_data){0};
 }
 

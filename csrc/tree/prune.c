@@ -1,78 +1,35 @@
-/* Collapsing, and error-based pruning from the leaves up. */
-#include "tree/pruner.h"
+#include "tree/prune.h"
 
 #define COLLAPSE_SLACK 0.001 /* training errors that a subtree must save */
 #define PRUNE_SLACK 0.1      /* estimated errors that the simpler tree may add */
 
-pruner *credal_pruner_new(tree *t)
+credal_status credal_pruner_init(tree *t, pruner *p)
 {
-    pruner *p = credal_allocate(1, sizeof *p);
-    if (p == NULL) return NULL;
-    p->tree = t;
+    *p = (pruner){.tree = t};
     credal_estimator_init(t->options->confidence, &p->estimator);
-    p->landings = credal_resize(NULL, (size_t)t->data->n_rows, sizeof *p->landings);
-    p->slots = credal_resize(NULL, (size_t)t->data->n_rows, sizeof *p->slots);
-    if (p->landings == NULL || p->slots == NULL) {
-        credal_pruner_free(p);
-        return NULL;
-    }
-    for (int32_t row = 0; row < t->data->n_rows; row++) p->slots[row] = NONE;
-    return p;
+    return credal_raiser_init(t, &p->estimator, &p->raiser);
 }
 
 void credal_pruner_free(pruner *p)
 {
-    if (p == NULL) return;
     credal_release(p->pending.items);
     credal_release(p->below.items);
-    credal_release(p->reached.items);
-    credal_release(p->tried.items);
-    credal_release(p->landings);
-    credal_release(p->slots);
-    credal_release(p);
-}
-
-credal_status credal_list_below(pruner *p, int32_t index, int32_t except)
-{
-    const node *nodes = p->tree->nodes.items;
-    if (!RESERVE(p->below, p->tree->nodes.size)) return CREDAL_ERR_NO_MEMORY;
-    int32_t *below = p->below.items;
-    size_t size = 0;
-    for (size_t next = 0;; index = below[next++]) {
-        for (int32_t b = 0; b < nodes[index].n_children; b++) {
-            below[size] = nodes[index].first_child + b;
-            size += below[size] != except;
-        }
-        if (next == size) break;
-    }
-    p->below.size = size;
-    return CREDAL_OK;
-}
-
-void credal_link_pieces(tree *t, node *leaf)
-{
-    if (leaf->n_pieces == 0) {
-        leaf->first_piece = leaf->last_piece = NONE;
-        return;
-    }
-    leaf->last_piece = leaf->first_piece + leaf->n_pieces - 1;
-    for (int32_t i = leaf->first_piece; i < leaf->last_piece; i++) t->pieces.items[i].next = i + 1;
-    t->pieces.items[leaf->last_piece].next = NONE;
+    credal_raiser_free(&p->raiser);
 }
 
 static credal_status make_leaf(pruner *p, int32_t index)
 {
     tree *t = p->tree;
     node *v = &t->nodes.items[index];
-    TRY(credal_list_below(p, index, NONE));
-    v->first_piece = v->last_piece = NONE;
+    TRY(credal_list_below(t, index, NONE, &p->below));
+    v->first_sample = v->last_sample = NONE;
     for (size_t i = 0; i < p->below.size; i++) {
         node *gone = &t->nodes.items[p->below.items[i]];
         gone->removed = true;
-        if (gone->column != NONE || gone->first_piece == NONE) continue;
-        t->pieces.items[gone->last_piece].next = v->first_piece;
-        if (v->first_piece == NONE) v->last_piece = gone->last_piece;
-        v->first_piece = gone->first_piece;
+        if (gone->column != NONE || gone->first_sample == NONE) continue;
+        t->samples.items[gone->last_sample].next = v->first_sample;
+        if (v->first_sample == NONE) v->last_sample = gone->last_sample;
+        v->first_sample = gone->first_sample;
     }
     v->column = NONE;
     v->n_children = 0;
@@ -98,7 +55,7 @@ static credal_status collapse(pruner *p)
     const int32_t n_nodes = (int32_t)t->nodes.size;
     for (int32_t i = n_nodes - 1; i >= 0; i--) {
         count_errors(t, i);
-        if (nodes[i].column == NONE) credal_link_pieces(t, &nodes[i]);
+        if (nodes[i].column == NONE) credal_link_samples(t, &nodes[i]);
     }
     for (int32_t i = 0; i < n_nodes; i++) {
         if (nodes[i].removed || nodes[i].column == NONE) continue;
@@ -122,7 +79,8 @@ static credal_status decide(pruner *p, int32_t index)
 {
     tree *t = p->tree;
     node *v = &t->nodes.items[index];
-    const double as_leaf = leaf_estimate(p, counts_of(t, index), v->weight);
+    const double as_leaf =
+        leaf_estimate(&p->estimator, t->n_classes, counts_of(t, index), v->weight);
     count_errors(t, index);
     if (v->column == NONE) {
         v->errors = as_leaf;
@@ -139,13 +97,14 @@ static credal_status decide(pruner *p, int32_t index)
     /* Raising a leaf gives the same as becoming one, so it need not be tried. */
     const bool can_raise = t->options->subtree_raising && t->nodes.items[heavy].column != NONE;
     double raised = INFINITY;
-    if (can_raise) TRY(credal_try_raising(p, index, heavy, as_is + PRUNE_SLACK + EPS, &raised));
+    if (can_raise)
+        TRY(credal_try_raising(&p->raiser, index, heavy, as_is + PRUNE_SLACK + EPS, &raised));
 
     const bool prefers_leaf = as_leaf < lesser(as_is, raised) + PRUNE_SLACK + EPS;
     if (!prefers_leaf && raised < as_is + PRUNE_SLACK + EPS) {
-        return credal_keep_raising(p, index, heavy);
+        return credal_keep_raising(&p->raiser, index, heavy);
     }
-    if (can_raise) credal_drop_raising(p);
+    if (can_raise) credal_drop_raising(&p->raiser);
     if (prefers_leaf) return make_leaf(p, index);
     t->nodes.items[index].settled = true;
     return CREDAL_OK;
@@ -158,7 +117,7 @@ credal_status credal_prune(pruner *p)
     TRY(collapse(p));
     if (!t->options->prune) return CREDAL_OK;
 
-    for (size_t i = 0; i < t->pieces.size; i++) p->landings[t->pieces.items[i].row].from = NONE;
+    credal_forget_landings(&p->raiser);
     if (!RESERVE(p->pending, 1)) return CREDAL_ERR_NO_MEMORY;
     p->pending.items[0] = 0;
     p->pending.size = 1;

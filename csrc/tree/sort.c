@@ -9,7 +9,7 @@
 
 #define SHORT_RUN 12
 #define DIGITS 256
-#define MOST_PASSES 3
+#define MAX_PASSES 3
 #define FITS_CACHE 32768 /* cells */
 
 static void insertion_sort(size_t n, cell *cells)
@@ -105,14 +105,14 @@ static void sort_on_grid(size_t n, int n_passes, cell *cells, cell *sorted)
     }
 }
 
-/* One byte tells codes and small whole numbers apart. A sample is enough, as it affects speed only.
+/* One byte tells codes and small integers apart. A few cells are enough, as it affects speed only.
  */
 static int passes_for(size_t n, const cell *cells)
 {
     for (size_t i = 0; i < n; i += n / 16 + 1) {
         const double offset = cells[i].value - cells[0].value;
         if (!(fabs(offset) < DIGITS / 4) || offset != (int)offset)
-            return n < DIGITS ? 2 : MOST_PASSES;
+            return n < DIGITS ? 2 : MAX_PASSES;
     }
     return 1;
 }

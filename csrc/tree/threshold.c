@@ -3,7 +3,7 @@
 
 static int32_t rank_beside_cut(const credal_data *data, int32_t column, int32_t row)
 {
-    return row == NONE ? (int32_t)data->columns[column].omitted : rank_at(data, row, column);
+    return row == NONE ? (int32_t)data->columns[column].default_rank : rank_at(data, row, column);
 }
 
 bool credal_far_enough(const grower *g, int32_t column, int32_t below, int32_t above)
@@ -29,12 +29,12 @@ static int32_t rank_at_middle(const double *values, int32_t low, int32_t high)
     return low;
 }
 
-static bool tree_has_usual_value(const grower *g, const credal_column *column)
+static bool tree_has_default_value(const grower *g, const credal_column *column)
 {
     const uint32_t *keys = g->tree->data->keys + column->first_key;
     int32_t n_others = 0;
     for (int64_t i = 0; i < column->n_keys; i++) n_others += g->in_tree[key_row(keys[i])];
-    return n_others < g->tree->nodes.items[0].n_pieces;
+    return n_others < g->tree->nodes.items[0].n_samples;
 }
 
 /* C4.5's threshold is a value that occurs: the largest among the tree's rows that is not past the
@@ -43,11 +43,11 @@ int32_t credal_cut_rank(const grower *g, const candidate *split)
 {
     const credal_data *data = g->tree->data;
     const credal_column *column = &data->columns[split->column];
-    if (column->is_flag) return 0;
+    if (column->is_binary) return 0;
     const int32_t low = rank_beside_cut(data, split->column, split->below);
     const int32_t high = rank_beside_cut(data, split->column, split->above);
     const int32_t limit = rank_at_middle(data->values + column->first_value, low, high);
-    if (limit == low || g->tree->nodes.items[0].n_pieces == data->n_rows) return limit;
+    if (limit == low || g->tree->nodes.items[0].n_samples == data->n_rows) return limit;
 
     const uint32_t *keys = data->keys + column->first_key;
     int64_t end = 0; /* of the keys up to the limit */
@@ -59,6 +59,7 @@ int32_t credal_cut_rank(const grower *g, const candidate *split)
     }
     while (end > 0 && !g->in_tree[key_row(keys[end - 1])]) end--;
     const int32_t rank = end > 0 ? rank_at(data, key_row(keys[end - 1]), split->column) : MISSING;
-    const bool usual_is_nearer = rank < column->omitted && column->omitted <= limit;
-    return usual_is_nearer && tree_has_usual_value(g, column) ? (int32_t)column->omitted : rank;
+    const bool default_is_nearer = rank < column->default_rank && column->default_rank <= limit;
+    return default_is_nearer && tree_has_default_value(g, column) ? (int32_t)column->default_rank
+                                                                  : rank;
 }

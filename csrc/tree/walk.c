@@ -4,7 +4,7 @@
 
 #include "support/bits.h"
 #include "tree/data.h"
-#include "tree/table.h"
+#include "tree/fitted.h"
 
 /* With this many trees it pays to sort a dense block's values into sets first. */
 #define MANY_TREES 16

@@ -7,7 +7,7 @@
 
 #define BLOCK_ROWS 64
 
-/* Some rows of the block at a node. Nodes are counted from the table's start. */
+/* Some rows of the block at a node. Nodes are counted from the start of the arrays. */
 typedef struct {
     int64_t node, parent; /* a root is its own parent */
     uint64_t rows;

@@ -61,7 +61,7 @@ class PreparedData:
         for name, array in self.arrays.items():
             setattr(data, name, ffi.cast("void *", ffi.from_buffer(array)))
         data.n_ranks = len(self.arrays["ranks"])
-        data.n_flag_words = len(self.arrays["flag_words"])
+        data.n_binary_words = len(self.arrays["binary_bits"])
         return data
 
 
@@ -86,6 +86,6 @@ def prepare(
         "row_starts": adopt(data.row_starts, np.int64, n_rows + 1),
         "entry_columns": adopt(data.entry_columns, np.int32, data.n_entries),
         "entry_ranks": adopt(data.entry_ranks, np.int32, data.n_entries),
-        "flag_words": adopt(data.flag_words, np.uint64, data.n_flag_words),
+        "binary_bits": adopt(data.binary_bits, np.uint64, data.n_binary_words),
     }
     return PreparedData(n_rows, n_categories, arrays)

@@ -117,8 +117,8 @@ def _grow(
     threshold = adopt(trees.threshold, np.float64, trees.n_nodes)
     counts = adopt(trees.counts, np.float64, trees.n_nodes * trees.n_classes)
     with np.errstate(over="ignore", under="ignore"):
-        short_counts = counts.astype(np.float32)
-    if np.array_equal(short_counts, counts):
-        counts = short_counts
+        float_counts = counts.astype(np.float32)
+    if np.array_equal(float_counts, counts):
+        counts = float_counts
     counts = counts.reshape(trees.n_nodes, trees.n_classes)
     return TreeTable(offsets, feature, child, threshold, counts, data.n_categories)

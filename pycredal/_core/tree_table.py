@@ -45,10 +45,10 @@ class TreeTable:
     struct: Struct = field(init=False, repr=False)
 
     def __post_init__(self) -> None:
-        is_short = np.asarray(self.counts).dtype.itemsize == 4
+        is_float32 = np.asarray(self.counts).dtype.itemsize == 4
         for name, dtype in _DTYPES.items():
             self._freeze(name, dtype)
-        self._freeze("counts", np.float32 if is_short else np.float64)
+        self._freeze("counts", np.float32 if is_float32 else np.float64)
         if self.n_trees < 0 or self.n_classes < 1:
             check(lib.CREDAL_ERR_BAD_MODEL)
         n_nodes = len(self.counts)
@@ -59,8 +59,8 @@ class TreeTable:
         struct.point("feature", "int32_t", self.feature, n_nodes)
         struct.point("child", "int32_t", self.child, n_nodes)
         struct.point("threshold", "double", self.threshold, n_nodes)
-        if is_short:
-            struct.point("short_counts", "float", self.counts, self.counts.size)
+        if is_float32:
+            struct.point("float_counts", "float", self.counts, self.counts.size)
         else:
             struct.point("counts", "double", self.counts, self.counts.size)
         n_categories = pointer("int32_t", self.n_categories)

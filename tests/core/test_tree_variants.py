@@ -38,7 +38,7 @@ def test_long_columns_whose_gains_rise_by_less_than_the_tolerance(s):
 
 @pytest.mark.parametrize("s", [0, 1, 2.5])
 @pytest.mark.parametrize("kinds", [[0], [2], [0, 2]], ids=["numeric", "categorical", "mixed"])
-def test_noisy_chains_on_flags(s, kinds):
+def test_noisy_chains_on_binary_columns(s, kinds):
     rng = np.random.default_rng(1)
     X = rng.random((700, 300)) < rng.beta(0.5, 12, 300)
     y = X[:, :20].any(axis=1) ^ (rng.random(700) < 0.2)
@@ -47,13 +47,13 @@ def test_noisy_chains_on_flags(s, kinds):
     )
 
 
-def test_flags_too_thin_for_bit_sets_are_found_in_their_rows():
+def test_binary_columns_too_thin_for_bit_sets_are_found_in_their_rows():
     rng = np.random.default_rng(2)
     narrow = sparse.csr_array(rng.random((800, 40)) < 0.06, dtype=float)
     y = (narrow[:, :8].sum(axis=1) > 0) ^ (rng.random(800) < 0.2)
     wide = sparse.csr_array((narrow.data, narrow.indices, narrow.indptr), shape=(800, 100_000))
     data = [prepare(X, np.zeros(X.shape[1])) for X in (narrow, wide)]
-    assert [len(each.arrays["flag_words"]) > 0 for each in data] == [True, False]
+    assert [len(each.arrays["binary_bits"]) > 0 for each in data] == [True, False]
     with_bits, without = (grow_trees(each, TreeOptions(s=0), y, 2) for each in data)
     np.testing.assert_array_equal(with_bits.feature, without.feature)
     np.testing.assert_array_equal(with_bits.counts, without.counts)

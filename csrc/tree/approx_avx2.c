@@ -1,6 +1,5 @@
-/* The kernels of rough.h for AVX2. Only GCC and Clang build them, and both take the arithmetic
- * operators on vectors. */
-#include "tree/rough.h"
+/* The kernels of approx.h for AVX2. */
+#include "tree/approx.h"
 
 #if CREDAL_HAS_AVX2
 
@@ -13,6 +12,12 @@
 
 KERNEL __m256 all(float x) { return _mm256_set1_ps(x); }
 
+/* MSVC has no arithmetic operators on vectors. */
+KERNEL __m256 add(__m256 a, __m256 b) { return _mm256_add_ps(a, b); }
+KERNEL __m256 sub(__m256 a, __m256 b) { return _mm256_sub_ps(a, b); }
+KERNEL __m256 mul(__m256 a, __m256 b) { return _mm256_mul_ps(a, b); }
+KERNEL __m256 over(__m256 a, __m256 b) { return _mm256_div_ps(a, b); }
+
 KERNEL __m256 horner(const float *coefficients, int degree, __m256 x)
 {
     __m256 sum = all(coefficients[degree]);
@@ -23,22 +28,23 @@ KERNEL __m256 horner(const float *coefficients, int degree, __m256 x)
 /* H* of a and b, where mass is a + b + s. */
 KERNEL __m256 entropy(__m256 s, __m256 a, __m256 b, __m256 mass)
 {
-    const __m256 q = _mm256_min_ps((_mm256_min_ps(a, b) + s) / mass, all(0.5f));
+    const __m256 q = _mm256_min_ps(over(add(_mm256_min_ps(a, b), s), mass), all(0.5f));
     const __m256 mantissa = _mm256_and_ps(q, _mm256_castsi256_ps(_mm256_set1_epi32(0x7FFFFF)));
-    const __m256 t = _mm256_or_ps(mantissa, all(1)) - all(1);
+    const __m256 t = sub(_mm256_or_ps(mantissa, all(1)), all(1));
     const __m256 exponent = _mm256_cvtepi32_ps(_mm256_srli_epi32(_mm256_castps_si256(q), 23));
-    return q * (horner(ROUGH_G, 4, q) + (all(127) - exponent) - horner(ROUGH_LOG, 5, t));
+    return mul(q,
+               sub(add(horner(APPROX_G, 4, q), sub(all(127), exponent)), horner(APPROX_LOG, 5, t)));
 }
 
 /* The impurity of parting a node into (zeros, ones) and the rest. */
-KERNEL __m256 impurity(const rough_node *v, __m256 zeros, __m256 ones)
+KERNEL __m256 impurity(const approx_node *v, __m256 zeros, __m256 ones)
 {
-    const __m256 s = all(v->s + ROUGH_TINY), size = zeros + ones;
-    const __m256 other_zeros = all(v->zeros) - zeros, other_ones = all(v->ones) - ones;
+    const __m256 s = all(v->s + APPROX_TINY), size = add(zeros, ones);
+    const __m256 other_zeros = sub(all(v->zeros), zeros), other_ones = sub(all(v->ones), ones);
     const __m256 share =
-        _mm256_min_ps(_mm256_max_ps(all(v->half), size), size + s) * all(v->inverse);
-    const __m256 right = entropy(s, other_zeros, other_ones, other_zeros + other_ones + s);
-    return _mm256_fmadd_ps(share, entropy(s, zeros, ones, size + s) - right, right);
+        mul(_mm256_min_ps(_mm256_max_ps(all(v->half), size), add(size, s)), all(v->inverse));
+    const __m256 right = entropy(s, other_zeros, other_ones, add(add(other_zeros, other_ones), s));
+    return _mm256_fmadd_ps(share, sub(entropy(s, zeros, ones, add(size, s)), right), right);
 }
 
 KERNEL float least_lane(__m256 x)
@@ -94,22 +100,23 @@ CREDAL_AVX2 static void count(const cut_blocks *cuts)
 CREDAL_AVX2 static void bound(const cut_blocks *cuts)
 {
     const cut_blocks c = *cuts;
-    const __m256 s = all(c.node.s + ROUGH_TINY);
+    const __m256 s = all(c.node.s + APPROX_TINY);
     const __m256 all_a = _mm256_unpacklo_ps(all(c.node.zeros), all(c.node.ones));
     const __m256 all_b = _mm256_unpacklo_ps(all(c.node.ones), all(c.node.zeros));
     for (int32_t block = 0; block < c.n_blocks; block += BLOCK_GROUP) {
         const __m256i first = _mm256_loadu_si256((const void *)(c.start + block));
         const __m256i last = _mm256_loadu_si256((const void *)(c.start + block + 1));
-        const __m256 a = _mm256_cvtepi32_ps(first), other_a = all_a - a;
+        const __m256 a = _mm256_cvtepi32_ps(first), other_a = sub(all_a, a);
         const __m256 b = _mm256_cvtepi32_ps(_mm256_shuffle_epi32(last, _MM_SHUFFLE(2, 3, 0, 1)));
-        const __m256 other_b = all_b - b, mass = a + b + s, other_mass = other_a + other_b + s;
+        const __m256 other_b = sub(all_b, b), mass = add(add(a, b), s);
+        const __m256 other_mass = add(add(other_a, other_b), s);
         const __m256 sum = _mm256_fmadd_ps(
             mass, entropy(s, a, b, mass),
             _mm256_fmsub_ps(other_mass, entropy(s, other_a, other_b, other_mass), s));
         const __m128 low = _mm256_castps256_ps128(sum), high = _mm256_extractf128_ps(sum, 1);
         const __m128 least = _mm_min_ps(_mm_shuffle_ps(low, high, _MM_SHUFFLE(2, 0, 2, 0)),
                                         _mm_shuffle_ps(low, high, _MM_SHUFFLE(3, 1, 3, 1)));
-        _mm_storeu_ps(c.floors + block, least * _mm_set1_ps(c.node.inverse));
+        _mm_storeu_ps(c.floors + block, _mm_mul_ps(least, _mm_set1_ps(c.node.inverse)));
     }
 }
 
@@ -161,7 +168,8 @@ CREDAL_AVX2 static uint32_t select_cuts(const cut_blocks *cuts, int32_t block, f
 
 const cut_kernels credal_avx2_cut_kernels = {count, bound, evaluate, select_cuts};
 
-/* The counts of flags 0, 1, 4 and 5, so that a shuffle with those of 2, 3, 6 and 7 is in order. */
+/* The counts of binary columns 0, 1, 4 and 5, so that a shuffle with those of 2, 3, 6 and 7 is in
+ * order. */
 KERNEL __m256 counts_of_four(const count_pair *counts, const int32_t *columns)
 {
     __m128i halves[2];
@@ -172,11 +180,11 @@ KERNEL __m256 counts_of_four(const count_pair *counts, const int32_t *columns)
     return _mm256_cvtepi32_ps(_mm256_setr_m128i(halves[0], halves[1]));
 }
 
-CREDAL_AVX2 flag_summary credal_survey_flags(const flag_set *flags, float *ratios)
+CREDAL_AVX2 binary_summary credal_approx_binary_ratios(const binary_splits *splits, float *ratios)
 {
-    const flag_set f = *flags;
-    const __m256 s = all(f.node.s + ROUGH_TINY), weight = all(f.node.zeros + f.node.ones);
-    const __m256 error = all((float)ROUGH_ERROR),
+    const binary_splits f = *splits;
+    const __m256 s = all(f.node.s + APPROX_TINY), weight = all(f.node.zeros + f.node.ones);
+    const __m256 error = all((float)APPROX_ERROR),
                  lane_numbers = _mm256_setr_ps(0, 1, 2, 3, 4, 5, 6, 7);
     __m256 best = all(0);
     __m256d sum = _mm256_setzero_pd();
@@ -186,29 +194,35 @@ CREDAL_AVX2 flag_summary credal_survey_flags(const flag_set *flags, float *ratio
         const __m256 high = counts_of_four(f.counts, f.columns + i + 2);
         const __m256 zeros = _mm256_shuffle_ps(low, high, _MM_SHUFFLE(2, 0, 2, 0));
         const __m256 ones = _mm256_shuffle_ps(low, high, _MM_SHUFFLE(3, 1, 3, 1));
-        const __m256 size = zeros + ones, rest = weight - size;
+        const __m256 size = add(zeros, ones), rest = sub(weight, size);
         const __m256 is_valid =
             _mm256_and_ps(_mm256_cmp_ps(_mm256_min_ps(size, rest), all(f.least), _CMP_GE_OQ),
                           _mm256_cmp_ps(lane_numbers, all((float)(int32_t)(f.n - i)), _CMP_LT_OQ));
-        const __m256 gain = all(f.entropy) - impurity(&f.node, zeros, ones);
-        const __m256 split = entropy(s, size, rest, weight + s);
+        const __m256 gain = sub(all(f.entropy), impurity(&f.node, zeros, ones));
+        const __m256 split = entropy(s, size, rest, add(weight, s));
 
-        const __m256 at_most = (gain + error) / _mm256_max_ps(split - error, all(ROUGH_TINY));
+        const __m256 at_most =
+            over(add(gain, error), _mm256_max_ps(sub(split, error), all(APPROX_TINY)));
         _mm256_storeu_ps(ratios + i, _mm256_and_ps(is_valid, at_most));
-        best = _mm256_max_ps(best, _mm256_and_ps(is_valid, (gain - error) / (split + error)));
+        best =
+            _mm256_max_ps(best, _mm256_and_ps(is_valid, over(sub(gain, error), add(split, error))));
         const __m256 is_counted =
             _mm256_and_ps(is_valid, _mm256_cmp_ps(gain, all(f.counted_gain), _CMP_GT_OQ));
         const __m256 counted = _mm256_and_ps(is_counted, gain);
-        sum += _mm256_cvtps_pd(_mm256_castps256_ps128(counted) + _mm256_extractf128_ps(counted, 1));
+        const __m128 folded =
+            _mm_add_ps(_mm256_castps256_ps128(counted), _mm256_extractf128_ps(counted, 1));
+        sum = _mm256_add_pd(sum, _mm256_cvtps_pd(folded));
         n_counted += (size_t)_mm_popcnt_u32(lanes_of(is_counted));
         n_heavy_enough += (size_t)_mm_popcnt_u32(lanes_of(is_valid));
     }
-    return (flag_summary){-least_lane(-best), sum[0] + sum[1] + sum[2] + sum[3], n_counted,
-                          n_heavy_enough};
+    double sums[4];
+    _mm256_storeu_pd(sums, sum);
+    return (binary_summary){-least_lane(sub(all(0), best)), sums[0] + sums[1] + sums[2] + sums[3],
+                            n_counted, n_heavy_enough};
 }
 
-CREDAL_AVX2 size_t credal_select_flags(size_t n, const float *ratios, float limit,
-                                       int32_t *positions)
+CREDAL_AVX2 size_t credal_select_ratios(size_t n, const float *ratios, float limit,
+                                        int32_t *positions)
 {
     size_t n_chosen = 0;
     for (size_t i = 0; i < n; i += LANES) {

@@ -1,13 +1,13 @@
-/* Reading a table of fitted trees. */
-#ifndef CREDAL_TREE_TABLE_H
-#define CREDAL_TREE_TABLE_H
+/* Reading fitted trees. */
+#ifndef CREDAL_TREE_FITTED_H
+#define CREDAL_TREE_FITTED_H
 
 #include "credal.h"
 
 static inline double count_at(const credal_trees *trees, int64_t node, int32_t class)
 {
     const int64_t i = node * trees->n_classes + class;
-    return trees->counts != NULL ? trees->counts[i] : (double)trees->short_counts[i];
+    return trees->counts != NULL ? trees->counts[i] : (double)trees->float_counts[i];
 }
 
 static inline double weight_at(const credal_trees *trees, int64_t node)

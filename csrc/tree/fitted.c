@@ -1,5 +1,5 @@
-/* Checking that a table of trees is safe to walk. */
-#include "tree/table.h"
+/* Checking that fitted trees are safe to walk. */
+#include "tree/fitted.h"
 
 #include <math.h>
 #include <stdbool.h>

@@ -1,22 +1,22 @@
 /* The IDM's two-class entropy in single precision, for many splits at a time.
- * It only ever rules splits out, with ROUGH_ERROR to spare; exact gains decide among the rest. */
-#ifndef CREDAL_TREE_ROUGH_H
-#define CREDAL_TREE_ROUGH_H
+ * It only ever rules splits out, with APPROX_ERROR to spare; exact gains decide among the rest. */
+#ifndef CREDAL_TREE_APPROX_H
+#define CREDAL_TREE_APPROX_H
 
 #include "support/cpu.h"
 
 /* A bound, in bits, on the error of anything here. The polynomials account for 0.9e-5 of it. */
-#define ROUGH_ERROR 1.5e-5
+#define APPROX_ERROR 1.5e-5
 
 /* For q in [0, 1/2] the entropy of (q, 1 - q) is q (g(q) - log q), with a smooth g; and for
  * q = 2^e (1 + t), log q is e + log(1 + t). These are minimax fits, lowest power first. */
-static const float ROUGH_G[] = {1.44253145f, -0.717057165f, -0.27632961f, 0.0051932746f,
-                                -0.249052214f};
-static const float ROUGH_LOG[] = {1.25381062e-5f, 1.441684566f,  -0.707992678f,
-                                  0.413630134f,   -0.192195605f, 0.0448735834f};
+static const float APPROX_G[] = {1.44253145f, -0.717057165f, -0.27632961f, 0.0051932746f,
+                                 -0.249052214f};
+static const float APPROX_LOG[] = {1.25381062e-5f, 1.441684566f,  -0.707992678f,
+                                   0.413630134f,   -0.192195605f, 0.0448735834f};
 
-#define ROUGH_TINY 1e-20f /* keeps 0 / 0 away */
-#define RULED_OUT 4.0f    /* above any impurity */
+#define APPROX_TINY 1e-20f /* keeps 0 / 0 away */
+#define RULED_OUT 4.0f     /* above any impurity */
 
 /* A weight by class. */
 typedef struct {
@@ -26,12 +26,12 @@ typedef struct {
 typedef struct {
     float s, zeros, ones;
     float half, inverse; /* of the node's weight plus s */
-} rough_node;
+} approx_node;
 
-static inline rough_node rough_node_of(double s, const double *counts)
+static inline approx_node approx_node_of(double s, const double *counts)
 {
     const float mass = (float)(counts[0] + counts[1] + s);
-    return (rough_node){(float)s, (float)counts[0], (float)counts[1], mass / 2, 1 / mass};
+    return (approx_node){(float)s, (float)counts[0], (float)counts[1], mass / 2, 1 / mass};
 }
 
 /* A tagged key is KEY_STARTS_RUN | class << 28 | weight << 24 | row; its tag is its top byte. */
@@ -47,7 +47,7 @@ static inline rough_node rough_node_of(double s, const double *counts)
 typedef struct {
     const uint32_t *keys;
     int32_t n_blocks;
-    rough_node node;
+    approx_node node;
     uint8_t *tags;     /* by key */
     uint16_t *marks;   /* by block: the cuts to consider, as bits */
     count_pair *start; /* by block, and one more: the left side at its first cut */
@@ -55,21 +55,21 @@ typedef struct {
     float *impurities; /* by cut */
 } cut_blocks;
 
-/* The flags of a node. Those with less than `least` on a side are ruled out. */
+/* The binary columns of a node. Those with less than `least` on a side are ruled out. */
 typedef struct {
-    rough_node node;
+    approx_node node;
     float entropy, least;
     float counted_gain; /* gains above this go into the sum */
     size_t n;           /* the arrays below have room for 8 more */
     const int32_t *columns;
     const count_pair *counts; /* by column */
-} flag_set;
+} binary_splits;
 
 typedef struct {
-    float ratio; /* some flag's exact ratio is at least this, unless it is 0 */
+    float ratio; /* some binary column's exact ratio is at least this, unless it is 0 */
     double sum;
     size_t n_counted, n_heavy_enough;
-} flag_summary;
+} binary_summary;
 
 typedef struct {
     /* Fills tags and start, and marks the cuts between different values. Keys past the end of the
@@ -90,17 +90,17 @@ typedef struct {
     uint32_t (*select)(const cut_blocks *cuts, int32_t block, float limit);
 } cut_kernels;
 
-extern const cut_kernels credal_plain_cut_kernels;
+extern const cut_kernels credal_portable_cut_kernels;
 
 #if CREDAL_HAS_AVX2
 extern const cut_kernels credal_avx2_cut_kernels;
 
-/* Writes an upper bound of each flag's ratio. Without vectors that would be no quicker than the
- * exact ratio, so it has no portable twin. */
-flag_summary credal_survey_flags(const flag_set *flags, float *ratios);
+/* Writes an upper bound of each binary column's ratio. Without vectors that would be no quicker
+ * than the exact ratio, so it has no portable twin. */
+binary_summary credal_approx_binary_ratios(const binary_splits *splits, float *ratios);
 
 /* Writes the positions of the ratios above the limit, and returns their number. */
-size_t credal_select_flags(size_t n, const float *ratios, float limit, int32_t *positions);
+size_t credal_select_ratios(size_t n, const float *ratios, float limit, int32_t *positions);
 #endif
 
 #endif

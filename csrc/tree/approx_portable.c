@@ -1,17 +1,17 @@
-/* The kernels of rough.h in portable C. */
+/* The kernels of approx.h in portable C. */
 #include <string.h>
 
-#include "tree/rough.h"
+#include "tree/approx.h"
 
 CREDAL_INLINE float smaller(float a, float b) { return a < b ? a : b; }
 CREDAL_INLINE float larger(float a, float b) { return a > b ? a : b; }
 
 CREDAL_INLINE float entropy(float s, float a, float b)
 {
-    const float q = smaller((smaller(a, b) + s) / (a + b + (s + ROUGH_TINY)), 0.5f);
+    const float q = smaller((smaller(a, b) + s) / (a + b + (s + APPROX_TINY)), 0.5f);
     int32_t bits;
     memcpy(&bits, &q, sizeof bits);
-    const float t = (float)(bits & 0x7FFFFF) * 0x1p-23f, *p = ROUGH_LOG, *g = ROUGH_G;
+    const float t = (float)(bits & 0x7FFFFF) * 0x1p-23f, *p = APPROX_LOG, *g = APPROX_G;
     const float log_q = (float)((bits >> 23) - 127) +
                         (p[0] + t * (p[1] + t * (p[2] + t * (p[3] + t * (p[4] + t * p[5])))));
     return q * (g[0] + q * (g[1] + q * (g[2] + q * (g[3] + q * g[4]))) - log_q);
@@ -36,7 +36,7 @@ static void count(const cut_blocks *cuts)
     c.start[c.n_blocks] = (count_pair){{size - ones, ones}};
 }
 
-CREDAL_INLINE float floor_at(rough_node v, uint32_t left_zeros, uint32_t left_ones)
+CREDAL_INLINE float floor_at(approx_node v, uint32_t left_zeros, uint32_t left_ones)
 {
     const float zeros = (float)(int32_t)left_zeros, ones = (float)(int32_t)left_ones;
     const float other_zeros = v.zeros - zeros, other_ones = v.ones - ones;
@@ -58,7 +58,7 @@ static void bound(const cut_blocks *cuts)
 
 static float evaluate(const cut_blocks *cuts, int32_t block)
 {
-    const rough_node v = cuts->node;
+    const approx_node v = cuts->node;
     float zeros[BLOCK], ones[BLOCK], *impurities = cuts->impurities + block * BLOCK;
     count_pair left = cuts->start[block];
     for (int32_t i = 0; i < BLOCK; i++) {
@@ -92,4 +92,4 @@ static uint32_t select_cuts(const cut_blocks *cuts, int32_t block, float limit)
     return chosen;
 }
 
-const cut_kernels credal_plain_cut_kernels = {count, bound, evaluate, select_cuts};
+const cut_kernels credal_portable_cut_kernels = {count, bound, evaluate, select_cuts};

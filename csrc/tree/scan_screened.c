@@ -1,13 +1,14 @@
 /* The best cut of a list of tagged keys, without computing most gains.
  *
  * Each block of cuts gets a floor for its impurities. Blocks whose floor could beat the best so far
- * are evaluated roughly, and the cuts that come within the rough error of the best, exactly.
- * Each step is a long chain of dependent operations, so it is taken for several lists in a row. */
+ * are evaluated approximately, and the cuts that come within the approximate error of the best,
+ * exactly. Each step is a long chain of dependent operations, so it is taken for several lists in a
+ * row. */
 #include "support/bits.h"
 #include "tree/grower.h"
 
 /* With more blocks than this near the best, one sweep is quicker than picking cuts out. */
-#define MOST_HOPEFUL 1024
+#define MAX_SURVIVING 1024
 
 typedef struct {
     const grower *grower;
@@ -15,11 +16,11 @@ typedef struct {
     const cut_kernels *kernels;
     cut_blocks cuts;
     int32_t first, last; /* allowed cuts */
-    float needed;     /* a cut with a higher impurity cannot pay for naming it among the others */
-    int32_t lowest;   /* the block with the lowest floor, */
-    float in_lowest;  /* and its least impurity */
-    int32_t *hopeful; /* blocks, in order */
-    int32_t n_hopeful;
+    float needed;       /* a cut with a higher impurity cannot pay for naming it among the others */
+    int32_t lowest;     /* the block with the lowest floor, */
+    float in_lowest;    /* and its least impurity */
+    int32_t *surviving; /* the blocks that may still hold the best cut, ascending */
+    int32_t n_surviving;
 } screening;
 
 static uint32_t tag_weight(uint32_t key) { return key >> TAG_SHIFT & TAG_WEIGHT; }
@@ -27,7 +28,7 @@ static uint32_t tag_weight(uint32_t key) { return key >> TAG_SHIFT & TAG_WEIGHT;
 /* Finds the first and last cut with enough weight on both sides. */
 CREDAL_INLINE bool find_allowed(const known_values *known, int32_t *first, int32_t *last)
 {
-    const uint32_t light = too_light(known->least);
+    const uint32_t light = max_too_light(known->least);
     if (2.0 * light >= known->weight) return false;
     *first = (int32_t)light + 1;
     *last = known->n_keys - *first;
@@ -43,22 +44,23 @@ CREDAL_INLINE bool find_allowed(const known_values *known, int32_t *first, int32
 /* Makes room for n blocks in all. */
 CREDAL_INLINE bool reserve_blocks(grower *g, size_t n)
 {
-    return RESERVE(g->tags, n * BLOCK) && RESERVE(g->marks, n) && RESERVE(g->starts, n) &&
-           RESERVE(g->floats, n * (BLOCK + 1)) && RESERVE(g->positions, n);
+    return RESERVE(g->tags, n * BLOCK) && RESERVE(g->cut_marks, n) && RESERVE(g->block_starts, n) &&
+           RESERVE(g->block_floors, n) && RESERVE(g->cut_impurities, n * BLOCK) &&
+           RESERVE(g->surviving_blocks, n);
 }
 
-/* Gives a list the room of n blocks, from block `at` on. */
-CREDAL_INLINE void lay_out(const grower *g, size_t at, size_t n, screening *s)
+/* Gives a list its room, from block `at` on. */
+CREDAL_INLINE void lay_out(const grower *g, size_t at, screening *s)
 {
     cut_blocks *c = &s->cuts;
     c->keys = s->known->keys;
     c->n_blocks = s->last / BLOCK + 1;
     c->tags = g->tags.items + at * BLOCK;
-    c->marks = g->marks.items + at;
-    c->start = g->starts.items + at;
-    c->impurities = g->floats.items + at * (BLOCK + 1);
-    c->floors = c->impurities + n * BLOCK;
-    s->hopeful = g->positions.items;
+    c->marks = g->cut_marks.items + at;
+    c->start = g->block_starts.items + at;
+    c->impurities = g->cut_impurities.items + at * BLOCK;
+    c->floors = g->block_floors.items + at;
+    s->surviving = g->surviving_blocks.items;
 }
 
 static count_pair left_of(const cut_blocks *c, int32_t cut_index)
@@ -119,24 +121,24 @@ CREDAL_INLINE float find_lowest(screening *s)
 
 /* Evaluates each further block that may hold an impurity within `margin` of the least one or of the
  * needed one, whichever is lower, and returns that lower one. */
-CREDAL_INLINE float evaluate_hopeful(screening *s, float margin)
+CREDAL_INLINE float evaluate_surviving(screening *s, float margin)
 {
     const cut_blocks *c = &s->cuts;
     const int32_t lowest = s->lowest;
     float least = s->in_lowest < s->needed ? s->in_lowest : s->needed;
-    s->n_hopeful = 0;
+    s->n_surviving = 0;
     int32_t n = 0;
     for (int32_t block = 0; block < c->n_blocks; block++) {
-        s->hopeful[n] = block;
+        s->surviving[n] = block;
         n += (c->floors[block] <= least + margin) & (c->marks[block] != 0);
     }
     for (int32_t i = 0; i < n; i++) {
-        const int32_t block = s->hopeful[i];
+        const int32_t block = s->surviving[i];
         if (block != lowest && c->floors[block] > least + margin) continue;
         const float own = block == lowest ? s->in_lowest : s->kernels->evaluate(c, block);
         least = own < least ? own : least;
-        s->hopeful[s->n_hopeful] = block;
-        s->n_hopeful += own <= least + margin;
+        s->surviving[s->n_surviving] = block;
+        s->n_surviving += own <= least + margin;
     }
     return least;
 }
@@ -153,7 +155,7 @@ CREDAL_INLINE void take(const screening *s, int32_t at, count_pair left, double 
                   size_of(left)};
 }
 
-/* Applies the rule "a cut wins by more than EPS over the best so far" to the cuts whose rough
+/* Applies the rule "a cut wins by more than EPS over the best so far" to the cuts whose approximate
  * impurity is at most `limit`. The skipped cuts might have held the lead for a while, so the
  * outcome is only certain once some cut has beaten all earlier ones, and all skipped ones, by more
  * than EPS. Returns whether that happened. */
@@ -161,13 +163,13 @@ CREDAL_INLINE bool decide_exactly(const screening *s, float limit, cut *best)
 {
     const grower *g = s->grower;
     const known_values *known = s->known;
-    const double scale = known->weight / g->node.weight;
-    double highest = greater((known->entropy - (limit - ROUGH_ERROR)) * scale, 0);
+    const double scale = known->weight / g->current_node.weight;
+    double highest = greater((known->entropy - (limit - APPROX_ERROR)) * scale, 0);
     bool is_certain = false;
-    for (int32_t i = 0; i < s->n_hopeful; i++) {
-        uint32_t chosen = s->kernels->select(&s->cuts, s->hopeful[i], limit);
+    for (int32_t i = 0; i < s->n_surviving; i++) {
+        uint32_t chosen = s->kernels->select(&s->cuts, s->surviving[i], limit);
         for (; chosen != 0; chosen &= chosen - 1) {
-            const int32_t at = s->hopeful[i] * BLOCK + lowest_bit(chosen);
+            const int32_t at = s->surviving[i] * BLOCK + lowest_bit(chosen);
             const count_pair left = left_of(&s->cuts, at);
             const double gain = gain_of(s, scale, left);
             is_certain |= gain > highest + EPS;
@@ -185,10 +187,10 @@ CREDAL_INLINE void sweep(const screening *s, cut *best)
     const grower *g = s->grower;
     const known_values *known = s->known;
     const cut_blocks *c = &s->cuts;
-    const double scale = known->weight / g->node.weight;
+    const double scale = known->weight / g->current_node.weight;
     *best = (cut){.n_cuts = best->n_cuts};
     for (int32_t block = 0; block < c->n_blocks; block++) {
-        if ((known->entropy - c->floors[block] + ROUGH_ERROR) * scale <= best->gain) continue;
+        if ((known->entropy - c->floors[block] + APPROX_ERROR) * scale <= best->gain) continue;
         count_pair left = c->start[block];
         uint32_t marks = c->marks[block];
         for (int32_t at = block * BLOCK; marks != 0; marks >>= 1, at++) {
@@ -206,9 +208,9 @@ CREDAL_INLINE credal_status screen(grower *g, size_t n_lists, const known_values
 {
     const size_t room = (size_t)known->n_keys / BLOCK + 1 + BLOCK_GROUP;
     if (!reserve_blocks(g, n_lists * room)) return CREDAL_ERR_NO_MEMORY;
-    const rough_node rough = rough_node_of(g->rule.model.s, known->counts);
+    const approx_node approx = approx_node_of(g->criterion.model.s, known->counts);
     const double per_weight = 1 / known->weight;
-    const float margin = (float)(3 * ROUGH_ERROR + 4 * EPS * g->node.weight * per_weight);
+    const float margin = (float)(3 * APPROX_ERROR + 4 * EPS * g->current_node.weight * per_weight);
 
     screening all[SCREENED_TOGETHER], *open[SCREENED_TOGETHER];
     size_t n = 0, n_left = 0;
@@ -219,16 +221,16 @@ CREDAL_INLINE credal_status screen(grower *g, size_t n_lists, const known_values
         s->grower = g;
         s->known = &known[i];
         s->kernels = kernels;
-        s->cuts.node = rough;
-        lay_out(g, i * room, room, s);
+        s->cuts.node = approx;
+        lay_out(g, i * room, s);
         kernels->count(&s->cuts);
         close_blocks(s);
         open[n++] = s;
     }
     for (size_t i = 0; i < n; i++) {
         const int32_t n_cuts = best[open[i] - all].n_cuts = mark_allowed(open[i]);
-        const double bits = g->rule.table.items[n_cuts].log;
-        open[i]->needed = (float)(known->entropy - bits * per_weight + ROUGH_ERROR);
+        const double bits = g->criterion.logs.items[n_cuts].log;
+        open[i]->needed = (float)(known->entropy - bits * per_weight + APPROX_ERROR);
         kernels->bound(&open[i]->cuts);
     }
     for (size_t i = 0; i < n; i++) {
@@ -240,10 +242,11 @@ CREDAL_INLINE credal_status screen(grower *g, size_t n_lists, const known_values
     }
     for (size_t i = 0; i < n_left; i++) {
         screening *s = open[i];
-        const float least = evaluate_hopeful(s, margin);
+        const float least = evaluate_surviving(s, margin);
         if (least >= s->needed) continue;
         cut *own = &best[s - all];
-        if (s->n_hopeful > MOST_HOPEFUL || !decide_exactly(s, least + margin, own)) sweep(s, own);
+        if (s->n_surviving > MAX_SURVIVING || !decide_exactly(s, least + margin, own))
+            sweep(s, own);
     }
     return CREDAL_OK;
 }
@@ -261,5 +264,5 @@ credal_status credal_screen_cuts(grower *g, size_t n, const known_values *known,
 #if CREDAL_HAS_AVX2
     if (g->tree->context->cpu == CREDAL_CPU_AVX2) return screen_avx2(g, n, known, best);
 #endif
-    return screen(g, n, known, &credal_plain_cut_kernels, best);
+    return screen(g, n, known, &credal_portable_cut_kernels, best);
 }

@@ -1,4 +1,5 @@
-/* The loops of scan.c for whole weights, which count in integers and take entropies from the table.
+/* The loops of scan.c for integer weights, which count in integers and take entropies from the
+ * tabulated logarithms.
  * The list must have a key for every known row. */
 #include <string.h>
 
@@ -8,13 +9,13 @@
 CREDAL_INLINE int32_t add_run(const grower *g, const known_values *known, int32_t *at,
                               int32_t *restrict counts)
 {
-    const member *members = g->members;
+    const node_row *node_rows = g->node_rows;
     const uint32_t *keys = known->keys, row_mask = g->row_mask;
     int32_t weight = 0, i = *at;
     do {
-        const member *m = &members[keys[i] & row_mask];
-        counts[m->class] += m->whole_weight;
-        weight += m->whole_weight;
+        const node_row *m = &node_rows[keys[i] & row_mask];
+        counts[m->class] += m->integer_weight;
+        weight += m->integer_weight;
     } while (++i < known->n_keys && !(keys[i] & KEY_STARTS_RUN));
     *at = i;
     return weight;
@@ -25,40 +26,42 @@ CREDAL_INLINE int32_t add_run(const grower *g, const known_values *known, int32_
 CREDAL_INLINE int32_t count_run(const grower *g, const known_values *known, int32_t *at,
                                 int32_t *counts)
 {
-    if (g->node.n > 4 || known->weight > UINT16_MAX) {
-        memset(counts, 0, g->node.n * sizeof *counts);
+    if (g->current_node.n > 4 || known->weight > UINT16_MAX) {
+        memset(counts, 0, g->current_node.n * sizeof *counts);
         return add_run(g, known, at, counts);
     }
     const uint32_t *key = known->keys + *at, *end = known->keys + known->n_keys;
     uint64_t packed = 0;
     do {
-        const member *m = &g->members[*key & g->row_mask];
-        packed += (uint64_t)m->whole_weight << 16 * m->class;
+        const node_row *m = &g->node_rows[*key & g->row_mask];
+        packed += (uint64_t)m->integer_weight << 16 * m->class;
     } while (++key < end && !(*key & KEY_STARTS_RUN));
     *at = (int32_t)(key - known->keys);
     int32_t weight = 0;
-    for (size_t k = 0; k < g->node.n; k++, packed >>= 16) weight += counts[k] = (uint16_t)packed;
+    for (size_t k = 0; k < g->current_node.n; k++, packed >>= 16)
+        weight += counts[k] = (uint16_t)packed;
     return weight;
 }
 
 CREDAL_INLINE double entropy_of(const grower *g, const int32_t *counts, int32_t weight)
 {
-    count_summary summary = summary_of_zeros(g->node.n_zeros);
-    for (size_t k = 0; k < g->node.n; k++) summarise(&g->rule, counts[k], &summary);
+    count_summary summary = summary_of_zeros(g->current_node.n_zeros);
+    for (size_t k = 0; k < g->current_node.n; k++) summarise(&g->criterion, counts[k], &summary);
     double entropy;
-    if (tabulated_entropy(&g->rule, summary, weight, &entropy)) return entropy;
+    if (tabulated_entropy(&g->criterion, summary, weight, &entropy)) return entropy;
     double *real_counts = class_vector(g, LEFT);
-    for (size_t k = 0; k < g->node.n; k++) real_counts[k] = counts[k];
-    return credal_entropy_with_zeros(g->rule.model, g->node.n, real_counts, g->node.n_zeros);
+    for (size_t k = 0; k < g->current_node.n; k++) real_counts[k] = counts[k];
+    return credal_entropy_with_zeros(g->criterion.model, g->current_node.n, real_counts,
+                                     g->current_node.n_zeros);
 }
 
-credal_status credal_try_whole_cuts(const grower *g, const known_values *known, cut *best)
+credal_status credal_best_integer_cut(const grower *g, const known_values *known, cut *best)
 {
-    const size_t n = g->node.n;
-    const tabulated *table = g->rule.table.items;
-    const double s = g->rule.model.s, scale = known->weight / g->node.weight;
-    const int32_t weight = (int32_t)known->weight, light = (int32_t)too_light(known->least);
-    int32_t *left = g->whole_by_class, *right = left + n, *all = right + n, left_weight = 0;
+    const size_t n = g->current_node.n;
+    const log_entry *logs = g->criterion.logs.items;
+    const double s = g->criterion.model.s, scale = known->weight / g->current_node.weight;
+    const int32_t weight = (int32_t)known->weight, light = (int32_t)max_too_light(known->least);
+    int32_t *left = g->integer_counts, *right = left + n, *all = right + n, left_weight = 0;
     for (size_t k = 0; k < n; k++) {
         left[k] = 0;
         all[k] = (int32_t)known->counts[k];
@@ -78,10 +81,10 @@ credal_status credal_try_whole_cuts(const grower *g, const known_values *known, 
             return CREDAL_ERR_CANCELLED;
         }
         /* Credal sets only raise a branch's weight and entropy, so Shannon's bits are a floor. */
-        double floor = table[left_weight].plain + table[right_weight].plain;
+        double floor = logs[left_weight].n_log_n + logs[right_weight].n_log_n;
         for (size_t k = 0; k < n; k++) {
             right[k] = all[k] - left[k];
-            floor -= table[left[k]].plain + table[right[k]].plain;
+            floor -= logs[left[k]].n_log_n + logs[right[k]].n_log_n;
         }
         if (floor >= bits_to_beat) continue;
         const double impurity = two_way_impurity(s, left_weight, entropy_of(g, left, left_weight),
@@ -94,14 +97,14 @@ credal_status credal_try_whole_cuts(const grower *g, const known_values *known, 
     }
 }
 
-size_t credal_whole_branches(const grower *g, const known_values *known, double *sizes,
-                             double *entropies)
+size_t credal_integer_branches(const grower *g, const known_values *known, double *sizes,
+                               double *entropies)
 {
     size_t n = 0;
     for (int32_t at = 0; at < known->n_keys; n++) {
-        const int32_t size = count_run(g, known, &at, g->whole_by_class);
+        const int32_t size = count_run(g, known, &at, g->integer_counts);
         sizes[n] = size;
-        entropies[n] = entropy_of(g, g->whole_by_class, size);
+        entropies[n] = entropy_of(g, g->integer_counts, size);
     }
     return n;
 }
