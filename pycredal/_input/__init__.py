@@ -1,6 +1,15 @@
 """The one place where users' features, targets, weights and parameters are checked."""
 
-from pycredal._input._features import encode_features, learn_features, numeric_features
+from pycredal._input._columns import Category, marked
+from pycredal._input._encoders import ColumnEncoder, TextEncoder
+from pycredal._input._features import (
+    encode_blocks,
+    encode_features,
+    learn_blocks,
+    learn_features,
+    numeric_features,
+    text_mask,
+)
 from pycredal._input._parameters import (
     check_choice,
     check_flag,
@@ -9,12 +18,12 @@ from pycredal._input._parameters import (
     check_progress,
     check_real,
 )
-from pycredal._input._schema import Category, Features, Schema
-from pycredal._input._stored import check_loaded_schema
+from pycredal._input._schema import FeatureBlocks, Features, Schema, check_loaded_schema
 from pycredal._input._table import (
     Table,
     as_foreign_table,
     as_table,
+    as_table_or_texts,
     check_columns,
     column_names,
     record_columns,
@@ -22,15 +31,20 @@ from pycredal._input._table import (
 )
 from pycredal._input._targets import check_classes, check_labels
 from pycredal._input._weights import as_counts, check_weights, class_factors
+from pycredal._input._words import words
 
 __all__ = [
     "Category",
+    "ColumnEncoder",
+    "FeatureBlocks",
     "Features",
     "Schema",
     "Table",
+    "TextEncoder",
     "as_counts",
     "as_foreign_table",
     "as_table",
+    "as_table_or_texts",
     "check_choice",
     "check_classes",
     "check_columns",
@@ -44,9 +58,14 @@ __all__ = [
     "check_weights",
     "class_factors",
     "column_names",
+    "encode_blocks",
     "encode_features",
+    "learn_blocks",
     "learn_features",
+    "marked",
     "numeric_features",
     "record_columns",
     "take_rows",
+    "text_mask",
+    "words",
 ]

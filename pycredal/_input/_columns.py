@@ -1,18 +1,27 @@
-"""One column of any type, as numbers or as codes of categories."""
+"""One column of any type, as numbers, as codes of categories or as texts."""
 
+import datetime
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from decimal import Decimal
 from numbers import Real
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from pycredal._input._schema import BOOL_CATEGORIES, Category
+from pycredal._input._times import date_milliseconds, duration_milliseconds
 
-_KINDS_OF_DTYPES = {"b": "bool", "i": "number", "u": "number", "f": "number", "U": "text"}
+Category = bool | int | float | str
+
+# The type declares both values, as a pandas categorical does, whether or not both occur.
+BOOL_CATEGORIES = (False, True)
+
+_MARK = "pycredal: "
+_TIMES = {"date": date_milliseconds, "duration": duration_milliseconds}
+_KINDS_OF_DTYPES = {"b": "bool", "U": "text", "M": "date", "m": "duration"}
+_KINDS_OF_DTYPES |= dict.fromkeys("iuf", "number")
 _KINDS_OF_OBJECTS = {
     "boolean": "bool",
     "string": "text",
@@ -33,6 +42,7 @@ class Column:
     n_rows: int
     rows: NDArray[np.integer] | None = None
     declared: tuple[Category, ...] = ()  # the categories of a pandas categorical
+    _found_kinds: dict[str, Any] | None = field(default=None, init=False)
 
     def is_categorical(self) -> bool:
         """Tell from the type, or from the values of objects, whether these are categories."""
@@ -45,17 +55,45 @@ class Column:
                 f"The {self.describe()} mixes {examples}. Give its values one type, with NaN or "
                 "None for missing ones, or list it in categorical_features."
             )
-        return "number" not in kinds
+        return "text" in kinds or "bool" in kinds
+
+    def is_ordered(self) -> bool:
+        return isinstance(self.cells, pd.Categorical) and bool(self.cells.ordered)
+
+    def may_hold_strings(self) -> bool:
+        if isinstance(self.cells, pd.Categorical):
+            return True
+        return self.rows is None and "text" in self._kinds()
+
+    def time_kind(self) -> str | None:
+        """Return "date" or "duration" if the column holds such, and otherwise None."""
+        if isinstance(self.cells, pd.Categorical):
+            return self._as_objects().time_kind()
+        kinds = self._kinds()
+        kind = next((kind for kind in _TIMES if kind in kinds), None)
+        if kind is not None and len(kinds) > 1:
+            self.is_categorical()  # refuses the mixture
+        return None if kind is None or pd.isna(self.cells).all() else kind
+
+    def has_zone(self) -> bool:
+        """Tell whether the first of the dates names a time zone."""
+        known = self.cells[~np.asarray(pd.isna(self.cells))]
+        return len(known) > 0 and getattr(known[0], "tzinfo", None) is not None
+
+    def _as_objects(self) -> "Column":
+        return Column(np.asarray(self.cells.astype(object)), self.describe, self.n_rows)
 
     def is_blank(self) -> bool:
         """Tell whether these are objects that are all missing, so that they could be anything."""
         return self.cells.dtype == object and bool(pd.isna(self.cells).all())
 
     def numbers(self) -> NDArray[np.float64]:
-        """Return the cells as floats, NaN where missing."""
+        """Return the cells as floats, NaN where missing. Times become milliseconds."""
         cells = self.cells
         if isinstance(cells, pd.Categorical):
-            return Column(cells.astype(object), self.describe, self.n_rows).numbers()
+            return self._as_objects().numbers()
+        if (kind := self.time_kind()) is not None:
+            return _TIMES[kind](cells)
         is_missing = np.asarray(pd.isna(cells))
         numbers = np.full(len(cells), np.nan)
         if is_missing.all():
@@ -81,6 +119,11 @@ class Column:
         if isinstance(cells, pd.Categorical):
             return cells.codes, self.declared
         kinds = self._kinds()
+        if (kind := self.time_kind()) is not None:
+            raise TypeError(
+                f"The {self.describe()} holds {kind}s, which cannot be categories or text. Convert "
+                "them to strings, or fit with this column as it is."
+            )
         if cells.dtype == np.bool_:
             return np.asarray(cells).astype(np.int8), BOOL_CATEGORIES
         if isinstance(cells, np.ndarray) and not cells.dtype.isnative:
@@ -90,6 +133,21 @@ class Column:
         if "number" in kinds and (np.inf in values or -np.inf in values):
             raise infinity_error(self.describe())
         return positions, values
+
+    def seen(self, is_counted: NDArray[np.bool_] | None) -> tuple[list[Category], int]:
+        """Return the distinct values that occur, and the number of cells that hold them."""
+        positions, values = self.factorize()
+        counts = self._tally(positions, values, is_counted)
+        filled = [i for i in np.flatnonzero(counts).tolist() if values[i] != ""]
+        return [values[i] for i in filled], int(counts[filled].sum())
+
+    def texts(self) -> tuple[NDArray[np.intp], list[str]]:
+        """Return each row's position among the texts that occur, and those. Missing is empty."""
+        if self.rows is not None:
+            raise TypeError(f"The {self.describe()} is sparse, so it cannot be text.")
+        positions, values = self.factorize()
+        used, positions = np.unique(positions, return_inverse=True)
+        return positions, ["" if i < 0 else _as_text(values[i]) for i in used.tolist()]
 
     def learn(
         self, is_counted: NDArray[np.bool_] | None
@@ -131,14 +189,15 @@ class Column:
         return np.bincount(positions.astype(np.intp) + 1, weights, len(values) + 1)[1:]
 
     def _kinds(self) -> dict[str, Any]:
-        """Return which of "number", "bool" and "text" occur; for a mixture, with an example."""
+        """Return which kinds of value occur; for a mixture, with an example."""
+        if self._found_kinds is None:
+            self._found_kinds = self._find_kinds()
+        return self._found_kinds
+
+    def _find_kinds(self) -> dict[str, Any]:
         cells = self.cells
         if cells.dtype.kind == "c":
             raise ValueError(f"Complex data not supported, as in the {self.describe()}.")
-        if cells.dtype.kind in "mM":
-            raise TypeError(
-                f"The {self.describe()} holds dates or durations; convert them to numbers."
-            )
         if isinstance(cells.dtype, pd.StringDtype):
             return {"text": None}
         kind = _KINDS_OF_DTYPES.get(cells.dtype.kind)
@@ -153,13 +212,17 @@ class Column:
     def _kind_of(self, cell: Any) -> str:
         if isinstance(cell, bool | np.bool_):
             return "bool"
+        if isinstance(cell, datetime.date | np.datetime64 | pd.Period):
+            return "date"
+        if isinstance(cell, datetime.timedelta | datetime.time | np.timedelta64):
+            return "duration"
         if isinstance(cell, Real | Decimal):
             return "number"
         if isinstance(cell, str | bytes | pd.Interval):
             return "text"
         raise TypeError(
             f"The {self.describe()} holds a {type(cell).__name__}, but each cell of this argument "
-            "must be a string, a bool or a number."
+            "must be a string, a bool, a number or a date."
         )
 
 
@@ -172,6 +235,28 @@ def plain(value: Any) -> Category:
     if isinstance(value, bytes):
         return value.decode(errors="backslashreplace")
     return float(value) if isinstance(value, Real | Decimal) else str(value)
+
+
+def _as_text(value: Category) -> str:
+    """A cell of 404 is the same word whether its column came as integers or as floats."""
+    return repr(value).removesuffix(".0") if isinstance(value, float) else str(value)
+
+
+def marked(cells: Any, kind: Literal["text", "category"]) -> pd.Categorical:
+    """Return a column that every learner takes for text, or that none does.
+
+    pandas has no type that tells text from categories, so the mark is the name of the categories.
+    That stays with the column when rows are taken from it, or it is sent to another process.
+    """
+    column = pd.Categorical(cells)
+    categories = column.categories.rename(_MARK + kind)
+    return pd.Categorical.from_codes(column.codes, categories, column.ordered)
+
+
+def mark_of(dtype: Any) -> str:
+    """Return the kind that `marked` gave a column of this type, or "" if none."""
+    name = dtype.categories.name if isinstance(dtype, pd.CategoricalDtype) else None
+    return name.removeprefix(_MARK) if isinstance(name, str) and name.startswith(_MARK) else ""
 
 
 def infinity_error(where: str) -> ValueError:

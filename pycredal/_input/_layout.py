@@ -9,8 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy import sparse
 
-from pycredal._input._columns import Column, infinity_error, plain
-from pycredal._input._schema import Category
+from pycredal._input._columns import Category, Column, infinity_error, plain
 from pycredal._input._table import Table, describe_column
 
 
@@ -76,7 +75,8 @@ def _frame_columns(frame: pd.DataFrame) -> Iterator[Column]:
     numbered = frame.copy(deep=False)
     numbered.columns = pd.RangeIndex(frame.shape[1])  # looking up each name is slow too
     for j, (_, series) in enumerate(numbered.items()):
-        cells, describe = series.values, partial(describe_column, frame, j)
+        cells = series.values if isinstance(series.dtype, np.dtype) else series.array
+        describe = partial(describe_column, frame, j)
         if isinstance(cells, pd.Categorical):
             index = cells.categories
             if id(index) not in listed:  # holding the index keeps its id from being reused

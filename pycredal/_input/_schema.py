@@ -1,60 +1,128 @@
 """What a model remembers of its columns, and a table encoded accordingly."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import sparse
 
-Category = bool | int | float | str
+from pycredal._fields import TEXT, Each, Maybe, Part, Upgrade, require
+from pycredal._input._columns import Category
+from pycredal._input._encoders import (
+    BOOLEAN,
+    CATEGORIES,
+    CategoryEncoder,
+    ColumnEncoder,
+    NumberEncoder,
+)
+from pycredal._registry import stored
 
-# The type declares both values, as a pandas categorical does, whether or not both occur.
-BOOL_CATEGORIES = (False, True)
+
+def _with_encoders(fields: dict[str, Any]) -> dict[str, Any]:
+    """Format 1 has the categories of each column, or None for numbers of an unknown range."""
+    number = NumberEncoder(takes_dates=True)
+    each = (
+        number if values is None else CategoryEncoder(values) for values in fields["categories"]
+    )
+    return {"encoders": tuple(each), "names": fields["names"]}
 
 
+@stored(
+    "columns",
+    {"encoders": Each(Part(ColumnEncoder), tuple), "names": Maybe(Each(TEXT, tuple))},
+    upgrades={1: Upgrade(_with_encoders, categories=Each(Maybe(CATEGORIES), tuple))},
+)
 @dataclass(frozen=True)
 class Schema:
-    """The columns seen in `fit`.
+    """The columns seen in `fit`, and the features that they yield.
+
+    The features of the columns that are not text come first, one each and in the columns' order.
+    The terms of the text columns follow. So without text, feature j is column j.
 
     Attributes
     ----------
-    categories : tuple
-        For each column, its categories in the order of their codes, or None if it is numeric.
+    encoders : tuple of ColumnEncoder
+        One for each column.
     names : tuple of str, or None
         The column names of a data frame.
     """
 
-    categories: tuple[tuple[Category, ...] | None, ...]
+    encoders: tuple[ColumnEncoder, ...]
     names: tuple[str, ...] | None = None
 
     def __post_init__(self) -> None:
-        if self.names is not None and len(self.names) != len(self.categories):
-            raise ValueError(f"{len(self.names)} names do not fit {len(self.categories)} columns.")
+        if self.names is not None and len(self.names) != len(self.encoders):
+            raise ValueError(f"{len(self.names)} names do not fit {len(self.encoders)} columns.")
+
+    @property
+    def n_columns(self) -> int:
+        return len(self.encoders)
 
     @property
     def n_features(self) -> int:
-        return len(self.categories)
+        return len(self.feature_columns)
+
+    @property
+    def categories(self) -> tuple[tuple[Category, ...] | None, ...]:
+        """For each column, its categories in the order of their codes, or None if it has none."""
+        return tuple(encoder.categories for encoder in self.encoders)
+
+    @cached_property
+    def text_columns(self) -> list[int]:
+        return [j for j, encoder in enumerate(self.encoders) if encoder.kind == "text"]
+
+    @cached_property
+    def other_columns(self) -> list[int]:
+        return [j for j, encoder in enumerate(self.encoders) if encoder.kind != "text"]
+
+    @cached_property
+    def feature_columns(self) -> NDArray[np.intp]:
+        """For each feature, the column that it comes from."""
+        sizes = [self.encoders[j].n_features for j in self.text_columns]
+        terms = np.repeat(np.array(self.text_columns, dtype=np.intp), sizes)
+        return np.concatenate([np.array(self.other_columns, dtype=np.intp), terms])
 
     @cached_property
     def n_categories(self) -> NDArray[np.int32]:
-        """For each column, its number of categories; 0 if it is numeric."""
-        if self.is_numeric or self.is_boolean:
-            return np.full(self.n_features, 0 if self.is_numeric else 2, dtype=np.int32)
-        return np.array([len(values or ()) for values in self.categories], dtype=np.int32)
+        """For each feature, its number of categories; 0 if it is split at a threshold."""
+        branches = np.array([encoder.n_branches for encoder in self.encoders], dtype=np.int32)
+        return branches[self.feature_columns]
 
     @cached_property
     def is_numeric(self) -> bool:
-        return self.categories.count(None) == self.n_features
+        return all(encoder.kind == "number" for encoder in self.encoders)
 
     @cached_property
     def is_boolean(self) -> bool:
         """Whether every column has the categories 0 and 1, which are then their own codes."""
-        return self.categories.count(BOOL_CATEGORIES) == self.n_features
+        return self.encoders.count(BOOLEAN) == self.n_columns
 
     def name(self, column: int) -> str:
         """Return the name under which exports show a column."""
         return f"x{column}" if self.names is None else self.names[column]
+
+    def encoder_of(self, feature: int) -> ColumnEncoder:
+        return self.encoders[self.feature_columns[feature]]
+
+    def feature_names(self, column_names: Sequence[str] | None = None) -> list[str]:
+        """Return the name of each feature: its column's, or ``column[term]`` for text."""
+        return [
+            name
+            for j in self.other_columns + self.text_columns
+            for name in self.encoders[j].feature_names(
+                self.name(j) if column_names is None else column_names[j]
+            )
+        ]
+
+
+def check_loaded_schema(model: Any) -> None:
+    """Raise unless a loaded model's ``schema_`` agrees with the number and names of its columns."""
+    names = tuple(model.feature_names_in_) if hasattr(model, "feature_names_in_") else None
+    sound = model.schema_.n_columns == model.n_features_in_ and model.schema_.names == names
+    require(sound, "the columns do not fit the features")
 
 
 @dataclass(frozen=True)
@@ -87,3 +155,34 @@ class Features:
         if isinstance(values, np.ndarray):
             values = np.ascontiguousarray(values)
         return Features(values, self.n_categories, self.absent)
+
+
+@dataclass(frozen=True)
+class FeatureBlocks:
+    """A table's features with those of its text kept apart. A block without columns is None.
+
+    Attributes
+    ----------
+    other : Features or None
+        Those of `Schema.other_columns`: dense, unless the table was sparse.
+    text : canonical float64 CSR array, or None
+        The TF-IDF of `Schema.text_columns`, side by side. Each column's part of a row has length 1,
+        or is empty.
+    """
+
+    other: Features | None
+    text: Any = None
+
+    def joined(self) -> Features:
+        """Return all features in the schema's order; sparse if there is text."""
+        if self.text is None:
+            assert self.other is not None
+            return self.other
+        n_terms = self.text.shape[1]
+        if self.other is None:
+            return Features(self.text, np.zeros(n_terms, dtype=np.int32))
+        other = self.other
+        values = sparse.csr_array(sparse.hstack([sparse.csr_array(other.values), self.text]))
+        values.sort_indices()
+        absent = None if other.absent is None else np.pad(other.absent, (0, n_terms))
+        return Features(values, np.pad(other.n_categories, (0, n_terms)), absent)

@@ -7,6 +7,8 @@ import pandas as pd
 from scipy import sparse
 from sklearn.utils.validation import validate_data
 
+from pycredal._input._columns import marked
+
 Table: TypeAlias = Any  # a 2-D ndarray, a data frame or a SciPy sparse array or matrix
 
 
@@ -23,6 +25,18 @@ def as_table(X: Any, name: str = "X") -> Table:
         what = "sample(s)" if X.shape[0] == 0 else "feature(s)"
         raise ValueError(f"{name} has 0 {what} (shape={X.shape}) while a minimum of 1 is required.")
     return X
+
+
+def as_table_or_texts(X: Any) -> Table:
+    """Return `X` as `as_table` does; a list or series of strings becomes one column of text."""
+    is_flat = isinstance(X, list | tuple) and not any(np.ndim(cell) for cell in X[:1])
+    is_flat |= len(getattr(X, "shape", ())) == 1 and not sparse.issparse(X)
+    if is_flat and len(X) and getattr(getattr(X, "dtype", None), "kind", "O") in "OUT":
+        cells = pd.Series(np.fromiter(X, object, len(X)), dtype=object)
+        known = cells.dropna()
+        if all(isinstance(cell, str) for cell in known):
+            return pd.DataFrame({0: marked(cells, "text")})
+    return as_table(X)
 
 
 def as_foreign_table(X: Any) -> Table:

@@ -68,7 +68,7 @@ class TreeVoters:
         tree.tree_ = FittedTree(table, self.s, self.model, is_seen)
         tree.schema_ = schema
         tree.classes_ = _CLASSES.copy()
-        tree.n_features_in_ = schema.n_features
+        tree.n_features_in_ = schema.n_columns
         if schema.names is not None:
             tree.feature_names_in_ = np.array(schema.names, dtype=object)
         return tree

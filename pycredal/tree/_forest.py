@@ -219,7 +219,7 @@ class CredalForestClassifier(ClassifierMixin, BaseEstimator):
     def feature_importances_(self) -> NDArray[np.float64]:
         check_is_fitted(self)
         every_class = np.ones(len(self.classes_), bool)
-        totals = np.zeros(self.n_features_in_)
+        totals = np.zeros(self.schema_.n_features)
         for t in range(self.trees_.n_trees):
             tree = FittedTree(self.trees_.select(t, t + 1), 0.0, "idm", every_class)
             totals += tree.feature_importances()  # which do not depend on the credal model
@@ -246,6 +246,7 @@ class CredalForestClassifier(ClassifierMixin, BaseEstimator):
         yield f"{counted(self.trees_.n_trees, 'tree')}, with {self.trees_.n_nodes} nodes.\n"
         shares = self.feature_importances_
         top = np.argsort(-shares, kind="stable")[:_MAX_FEATURES_SHOWN]
+        names = self.schema_.feature_names(names)
         rows = [[names[j], f"{shares[j]:.3f}"] for j in top]
         yield from aligned([["feature", "importance"], *rows])
 

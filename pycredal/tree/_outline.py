@@ -6,7 +6,7 @@ from typing import Any
 
 from sklearn.utils.validation import check_is_fitted
 
-from pycredal._input import Category, check_integer
+from pycredal._input import Category, ColumnEncoder, check_integer
 from pycredal._text import printable
 from pycredal.tree._classifier import CredalC45Classifier
 
@@ -19,13 +19,13 @@ class Branch:
     feature: str
     operator: str  # "<=", ">" or "="
     value: Category
+    encoder: ColumnEncoder
 
     def outcome(self, digits: int | None = None) -> str:
         """Return the operator and the value; a threshold is exact unless `digits` is given."""
         if self.operator == "=":
             return f"= {printable(self.value)}"
-        text = repr(self.value) if digits is None else f"{self.value:.{digits}g}"
-        return f"{self.operator} {text.removesuffix('.0')}"
+        return f"{self.operator} {printable(self.encoder.format(float(self.value), digits))}"
 
     def __str__(self) -> str:
         return f"{printable(self.feature)} {self.outcome()}"
@@ -62,13 +62,13 @@ class Outline:
         self.weights = self.counts.sum(axis=1)
         self.best = self.tree.frequencies().argmax(axis=1)
         self.lower, self.upper = self.tree.intervals()
-        self._categories = model.schema_.categories
+        self._schema = schema = model.schema_
         self._max_depth = None if max_depth is None else check_integer("max_depth", max_depth)
-        self.names = [model.schema_.name(j) for j in range(model.schema_.n_features)]
         if feature_names is not None:
-            if isinstance(feature_names, str) or len(feature_names) != len(self.names):
-                raise ValueError(f"feature_names must be a list of {len(self.names)} names.")
-            self.names = [str(name) for name in feature_names]
+            if isinstance(feature_names, str) or len(feature_names) != schema.n_columns:
+                raise ValueError(f"feature_names must be a list of {schema.n_columns} names.")
+            feature_names = [str(name) for name in feature_names]
+        self.names = schema.feature_names(feature_names)
 
     def __iter__(self) -> Iterator[Step]:
         """Yield each node before its children, and those in the order of their branches."""
@@ -86,11 +86,11 @@ class Outline:
 
     def _branches(self, node: int) -> list[Branch]:
         column = int(self.tree.table.feature[node])
-        name, categories = self.names[column], self._categories[column]
-        if categories is not None:
-            return [Branch(column, name, "=", category) for category in categories]
+        name, encoder = self.names[column], self._schema.encoder_of(column)
+        if encoder.n_branches:
+            return [Branch(column, name, "=", value, encoder) for value in encoder.categories]
         threshold = float(self.tree.table.threshold[node])
-        return [Branch(column, name, "<=", threshold), Branch(column, name, ">", threshold)]
+        return [Branch(column, name, operator, threshold, encoder) for operator in ("<=", ">")]
 
     def question(self, step: Step) -> str:
         """Return the name of the feature that a node splits on."""

@@ -162,7 +162,6 @@ def test_a_bool_model_takes_numbers_by_value():
         (pd.DataFrame({"a": ["x"], "b": [np.inf]}), "column 'b' of X holds infinity"),
         (pd.DataFrame({"a": [1, "?"]}), r"column 'a' of X mixes number \(1\) and text \('\?'\)"),
         (pd.DataFrame({"a": [True, 2.5]}), "mixes bool"),
-        (pd.DataFrame({"a": pd.to_datetime(["2020-01-01"])}), "dates"),
         (pd.DataFrame({"a": [[1], [2]]}), "holds a list"),
         ([[1j]], "Complex"),
     ],
