@@ -1,21 +1,18 @@
 """The kinds of column. An encoder learns from one column of X, and turns it into features."""
 
-import itertools
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any, ClassVar
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
-from scipy import sparse
 
-from pycredal._fields import FLAG, REALS, TEXT, Each, Value, require
+from pycredal._fields import FLAG, Each, Maybe, Part, Value
 from pycredal._input._columns import BOOL_CATEGORIES, Category, Column
 from pycredal._input._times import DAY, date_text, duration_text
-from pycredal._input._words import terms
+from pycredal._input._vocabulary import Tally, Vocabulary, tally
+from pycredal._input._words import letter_grams, words, words_and_pairs
 from pycredal._registry import stored
 
 Counted = NDArray[np.bool_] | None  # the rows whose weight is not 0; None for all
@@ -165,70 +162,54 @@ class OrderedEncoder(CategoryEncoder):
         return 0
 
 
-MAX_TERMS = 50_000
+MAX_TERMS, MAX_GRAMS = 100_000, 60_000
 
 
-@stored("text column", {"terms": Each(TEXT, tuple), "idf": REALS})
-@dataclass(frozen=True, eq=False)
+@stored("text column", {"vocabulary": Part(Vocabulary), "grams": Maybe(Part(Vocabulary))})
+@dataclass(frozen=True)
 class TextEncoder(ColumnEncoder):
     """TF-IDF of words and pairs of words.
 
-    A term that occurs k times in a text has the value (1 + ln k) idf, and each row is then scaled
-    to length 1. A term in d of n texts has idf = 1 + ln((1 + n) / (1 + d)). Equal texts count once
-    in d and n, so that neither copies of rows nor weights change the features.
+    Equal texts count once in training, so that neither copies of rows nor weights change the
+    features. `grams` are runs of 3 to 5 letters, which see through endings and typing mistakes.
+    They are no features of the schema: a learner that wants them gets them as a block of their own.
     """
 
     kind = "text"
-    terms: tuple[str, ...]
-    idf: NDArray[np.float64]
-
-    def __post_init__(self) -> None:
-        sound = self.idf.shape == (len(self.terms),) and len(self._positions) == len(self.terms) > 0
-        require(sound, "a text column's terms must be distinct, and have one idf each")
-        require(((self.idf >= 1) & (self.idf < 100)).all(), "a text column's idf is out of range")
+    vocabulary: Vocabulary
+    grams: Vocabulary | None = None
 
     @classmethod
     def learn(cls, column: Column, is_counted: Counted) -> tuple[ColumnEncoder, Any]:
         positions, texts = column.texts()
-        found = [terms(text) for text in texts]
-        flat = np.array([*itertools.chain.from_iterable(found)], dtype=object)
-        codes, vocabulary = pd.factorize(flat)
-        counts = _counts(codes, found, len(vocabulary))
+        found = _tally_terms(texts)
         seen = np.unique(positions if is_counted is None else positions[is_counted])
-        seen = seen[np.diff(counts.indptr)[seen] > 0]
-        frequency = np.bincount(counts[seen].indices, minlength=len(vocabulary))
         # Most pairs occur in one text only. They would be most of the model, and predict little.
-        is_pair = np.array([" " in term for term in vocabulary], dtype=bool)
-        kept = np.flatnonzero(frequency > is_pair)
-        kept = np.array(sorted(kept, key=vocabulary.__getitem__), dtype=np.intp)
-        kept = kept[np.sort(np.argsort(-frequency[kept], kind="stable")[:MAX_TERMS])]
-        idf = 1 + np.log((1 + len(seen)) / (1 + frequency[kept]))
-        if not len(kept):  # a feature that is always 0 spares the learners a table without any
-            return cls(("",), np.ones(1)), sparse.csr_array((len(positions), 1))
-        encoder = cls(tuple(vocabulary[kept]), idf)
-        return encoder, encoder._weighted(counts[:, kept])[positions]
+        vocabulary = Vocabulary.learn(found, seen, lambda term: 1 + (" " in term), MAX_TERMS)
+        return cls(vocabulary), vocabulary.vectors(found)[positions]
+
+    def learn_grams(self, column: Column, is_counted: Counted) -> tuple["TextEncoder", Any]:
+        """Return this encoder with `grams`, and the TF-IDF of those in the training column."""
+        positions, texts = column.texts()
+        found = _tally_grams(texts)
+        seen = np.unique(positions if is_counted is None else positions[is_counted])
+        grams = Vocabulary.learn(found, seen, lambda _: 2, MAX_GRAMS)
+        return TextEncoder(self.vocabulary, grams), grams.vectors(found)[positions]
 
     def encode(self, column: Column) -> tuple[Any, int]:
         positions, texts = column.texts()
-        return self.vectors(texts)[positions], 0
+        return self.vocabulary.vectors(_tally_terms(texts))[positions], 0
 
-    def vectors(self, texts: Sequence[str]) -> sparse.csr_array:
-        """Return a row for each text. Unknown terms are passed over."""
-        known = self._positions
-        found = [[known[term] for term in terms(text) if term in known] for text in texts]
-        codes = np.fromiter(itertools.chain.from_iterable(found), np.intp)
-        return self._weighted(_counts(codes, found, len(known)))
+    def encode_grams(self, column: Column) -> Any:
+        """Return the TF-IDF of `grams`, or None if there are none."""
+        if self.grams is None:
+            return None
+        positions, texts = column.texts()
+        return self.grams.vectors(_tally_grams(texts))[positions]
 
-    def _weighted(self, counts: sparse.csr_array) -> sparse.csr_array:
-        counts.sort_indices()
-        values = (1 + np.log(counts.data)) * self.idf[counts.indices]
-        rows = np.repeat(np.arange(counts.shape[0]), np.diff(counts.indptr))
-        values /= np.sqrt(np.bincount(rows, values**2))[rows]
-        return sparse.csr_array((values, counts.indices, counts.indptr), shape=counts.shape)
-
-    @cached_property
-    def _positions(self) -> dict[str, int]:
-        return {term: position for position, term in enumerate(self.terms)}
+    @property
+    def terms(self) -> tuple[str, ...]:
+        return self.vocabulary.terms
 
     @property
     def n_features(self) -> int:
@@ -238,12 +219,15 @@ class TextEncoder(ColumnEncoder):
         return [f"{column_name}[{term}]" for term in self.terms]
 
 
-def _counts(codes: NDArray[np.intp], texts: Sequence[Sequence[Any]], width: int) -> Any:
-    """How often each term occurs in each text, from the codes of all their terms in a row."""
-    # scikit-learn's estimators take only indices of 32 bits.
-    rows = np.repeat(np.arange(len(texts), dtype=np.int32), [len(text) for text in texts])
-    cells = rows, codes.astype(np.int32)
-    return sparse.csr_array((np.ones(len(codes)), cells), shape=(len(texts), width))
+def _tally_terms(texts: Sequence[str]) -> Tally:
+    return tally([words_and_pairs(text) for text in texts])
+
+
+def _tally_grams(texts: Sequence[str]) -> Tally:
+    """Each distinct word is cut up once."""
+    words_in_texts, distinct = tally([words(text) for text in texts])
+    grams_in_words, grams = tally([letter_grams(word) for word in distinct])
+    return words_in_texts @ grams_in_words, grams
 
 
 NUMBER = NumberEncoder()

@@ -58,11 +58,13 @@ def learn_blocks(
     *,
     text_features: Any = None,
     by_order: bool = False,
+    grams: bool = False,
 ) -> tuple[Schema, FeatureBlocks]:
     """Learn the encoders of a training table, leaving out rows of weight 0, and encode it.
 
     `text_features` is "auto", None or columns. `by_order` makes the positions of an ordered
-    categorical numbers, as ``categorical_features="unordered"`` does.
+    categorical numbers, as ``categorical_features="unordered"`` does. `grams` adds the block
+    of that name.
     """
     n_columns = table.shape[1]
     listed = _chosen("categorical_features", categorical_features, table, "from_dtype", "unordered")
@@ -80,15 +82,18 @@ def learn_blocks(
 
     is_counted = None if weights is None else weights > 0
     columns = list(columns_of(table))
-    encoders, encoded = [], []
+    encoders, encoded, gram_blocks = [], [], []
     for j, column in enumerate(columns):
         is_listed = None if listed is None else bool(listed[j])
         kind = TextEncoder if is_text[j] else _encoder_for(column, is_listed, by_order)
         encoder, cells = kind.learn(column, is_counted)
+        if grams and isinstance(encoder, TextEncoder):
+            encoder, block = encoder.learn_grams(column, is_counted)
+            gram_blocks.append(block)
         encoders.append(encoder)
         encoded.append(cells)
     schema = Schema(tuple(encoders), column_names(table))
-    return schema, _blocks(schema, columns, encoded)
+    return schema, _blocks(schema, columns, encoded, gram_blocks)
 
 
 def _encoder_for(column: Column, is_listed: bool | None, by_order: bool) -> type[ColumnEncoder]:
@@ -136,7 +141,7 @@ def text_mask(
     if chosen is None and plain_kinds(table) is None:
         columns = list(columns_of(table))
         is_counted = None if weights is None else weights > 0
-        for j in np.flatnonzero(is_open):
+        for j in np.flatnonzero(is_open).tolist():
             if columns[j].may_hold_strings() and not columns[j].is_ordered():
                 n_distinct_rows = partial(_count_distinct_rows, columns, j, is_counted)
                 mask[j] = is_prose(*columns[j].seen(is_counted), n_distinct_rows)
@@ -175,10 +180,12 @@ def _encode(table: Table, schema: Schema) -> FeatureBlocks:
             return FeatureBlocks(Features(matrix, schema.n_categories))
 
     columns = list(columns_of(table))
-    encoded, unknown = [], []
+    encoded, unknown, gram_blocks = [], [], []
     for column, encoder in zip(columns, schema.encoders, strict=True):
         cells, n_unknown = encoder.encode(column)
         encoded.append(cells)
+        if isinstance(encoder, TextEncoder) and (block := encoder.encode_grams(column)) is not None:
+            gram_blocks.append(block)
         if n_unknown:
             unknown.append((column, n_unknown))
     if unknown:
@@ -191,17 +198,22 @@ def _encode(table: Table, schema: Schema) -> FeatureBlocks:
             UserWarning,
             stacklevel=5,
         )
-    return _blocks(schema, columns, encoded)
+    return _blocks(schema, columns, encoded, gram_blocks)
 
 
-def _blocks(schema: Schema, columns: list[Column], encoded: list[Any]) -> FeatureBlocks:
-    other = text = None
+def _blocks(
+    schema: Schema, columns: list[Column], encoded: list[Any], grams: list[Any]
+) -> FeatureBlocks:
+    other = None
     if chosen := schema.other_columns:
         matrix, absent = assemble([columns[j] for j in chosen], [encoded[j] for j in chosen])
         other = Features(matrix, schema.n_categories[: len(chosen)], absent)
-    if chosen := schema.text_columns:
-        text = sparse.csr_array(sparse.hstack([encoded[j] for j in chosen], format="csr"))
-    return FeatureBlocks(other, text)
+    text = [encoded[j] for j in schema.text_columns]
+    return FeatureBlocks(other, _side_by_side(text), _side_by_side(grams))
+
+
+def _side_by_side(blocks: list[Any]) -> Any:
+    return sparse.csr_array(sparse.hstack(blocks, format="csr")) if blocks else None
 
 
 def numeric_features(estimator: Any, X: Any, *, reset: bool) -> NDArray[np.float64]:

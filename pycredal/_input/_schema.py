@@ -168,10 +168,13 @@ class FeatureBlocks:
     text : canonical float64 CSR array, or None
         The TF-IDF of `Schema.text_columns`, side by side. Each column's part of a row has length 1,
         or is empty.
+    grams : canonical float64 CSR array, or None
+        The same for runs of letters, if the schema was learnt with them. `joined` leaves them out.
     """
 
     other: Features | None
     text: Any = None
+    grams: Any = None
 
     def joined(self) -> Features:
         """Return all features in the schema's order; sparse if there is text."""

@@ -28,10 +28,16 @@ def words(text: str) -> list[str]:
     return _word().findall(unicodedata.normalize("NFKC", text).casefold())
 
 
-def terms(text: str) -> list[str]:
+def words_and_pairs(text: str) -> list[str]:
     """Return the words of a text, and then its pairs of neighbouring words."""
     found = words(text)
     return found + [f"{first} {second}" for first, second in itertools.pairwise(found)]
+
+
+def letter_grams(word: str) -> list[str]:
+    """Return the runs of 3 to 5 letters in a word, with a blank before and after it."""
+    padded = f" {word} "
+    return [padded[i : i + size] for size in (3, 4, 5) for i in range(len(padded) - size + 1)]
 
 
 @functools.cache

@@ -87,7 +87,7 @@ class Outline:
     def _branches(self, node: int) -> list[Branch]:
         column = int(self.tree.table.feature[node])
         name, encoder = self.names[column], self._schema.encoder_of(column)
-        if encoder.n_branches:
+        if encoder.categories and encoder.n_branches:
             return [Branch(column, name, "=", value, encoder) for value in encoder.categories]
         threshold = float(self.tree.table.threshold[node])
         return [Branch(column, name, operator, threshold, encoder) for operator in ("<=", ">")]

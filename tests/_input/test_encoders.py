@@ -8,6 +8,7 @@ import pyarrow as pa
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
+from sklearn.feature_extraction.text import TfidfVectorizer
 from twins.text import tf_idf
 
 import pycredal
@@ -48,6 +49,15 @@ def test_text_is_the_twins_tf_idf(seed):
     assert blocks.text.has_canonical_format
     rows = sparse.vstack([blocks.text, encode_blocks(as_table_or_texts(new), schema).text])
     assert_allclose(rows.toarray(), expected, rtol=1e-13)
+
+
+def test_runs_of_letters_are_scikit_learns():
+    training, new = sorted(set(sentences(40))), ["w1 w100 other", ""]
+    peer = TfidfVectorizer(analyzer="char_wb", ngram_range=(3, 5), min_df=2, sublinear_tf=True)
+    schema, blocks = learn_blocks(as_table_or_texts(training * 2), grams=True)
+    assert_allclose(blocks.grams[: len(training)].toarray(), peer.fit_transform(training).toarray())
+    rows = encode_blocks(as_table_or_texts(new), schema).grams
+    assert_allclose(rows.toarray(), peer.transform(new).toarray())
 
 
 @pytest.mark.parametrize(
