@@ -135,7 +135,8 @@ CREDAL_INLINE bool add_box(const estimate *e, box b, double reach, group *g)
         EACH_PLACE(i, g) add_term(g, i, least + g->offset[i], 1.0, 1.0, 0.0);
         return true;
     }
-    if (count <= FEW_POINTS) return false; /* cheaper one by one, and has no room for moments */
+    /* A few points are cheaper one by one, and have no room for moments. */
+    if (count <= (double)FEW_POINTS) return false;
 
     /* The centre is rounded, which matters when the points are only a few doubles apart. */
     double centre = 0.5 * first + 0.5 * last;

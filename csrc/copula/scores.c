@@ -13,7 +13,7 @@
 enum { PIECE_SHIFT = 51, N_PIECES = 22 };
 
 /* Below this the score bends too sharply near 0 for the pieces, and each one is solved for. */
-#define LEAST_INTERPOLATED_DF 1.0
+#define MIN_INTERPOLATED_DF 1.0
 
 typedef struct {
     bool fitted;
@@ -58,7 +58,7 @@ CREDAL_INLINE void score_tile(const credal_student *student, piece *pieces, size
         double tails = smaller(2.0 * smaller(inside, 1.0 - inside), 1.0);
         size[i] = -simd_log_probability(tails);
     }
-    if (student->df >= LEAST_INTERPOLATED_DF)
+    if (student->df >= MIN_INTERPOLATED_DF)
         for (size_t i = 0; i < rows; i++) size[i] = interpolate(student, pieces, size[i]);
     else
         for (size_t i = 0; i < rows; i++) size[i] = credal_student_score(student, size[i]);

@@ -25,7 +25,7 @@ void credal_chebyshev_fit(const double *values, double *coefficients)
     for (int k = 0; k < N; k++) {
         double weight = 0.0;
         for (int i = 0; i < N; i++) weight += residuals[i] * at[i];
-        weight *= (k == 0 ? 1.0 : 2.0) / N;
+        weight *= (k == 0 ? 1.0 : 2.0) / (double)N;
         for (int i = N - 1; i >= 0; i--) {
             /* Taking each term out keeps its rounding errors from the smaller ones after it. */
             residuals[i] -= weight * at[i];

@@ -1,6 +1,5 @@
 """Bayes classifiers whose classes each have kernel margins and a copula."""
 
-from pycredal.bayes import _stored  # noqa: F401
 from pycredal.bayes._classifier import CopulaBayesClassifier
 
 __all__ = ["CopulaBayesClassifier"]

@@ -1,7 +1,7 @@
 """The copula Bayes classifier."""
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import Any
 
@@ -14,6 +14,7 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from pycredal._core.copula import Floats
+from pycredal._fields import REALS, Each, Field, Maybe, Part, require
 from pycredal._input import (
     as_table,
     check_choice,
@@ -25,19 +26,40 @@ from pycredal._input import (
     numeric_features,
     record_columns,
 )
+from pycredal._memory import row_blocks
 from pycredal._parallel import for_each_block, interruptible, map_blocks
+from pycredal._registry import estimator
+from pycredal._seeds import as_generator
+from pycredal._text import quoted
 from pycredal.bayes._margins import FeatureScale, apply_margins
 from pycredal.bayes._training import Training
-from pycredal.copulas._arguments import as_floats, as_generator, run
+from pycredal.copulas._arguments import as_floats
 from pycredal.copulas._base import Copula
-from pycredal.copulas._fit import FAMILIES
-from pycredal.copulas._margins import KernelMargin, Margin
+from pycredal.copulas._family import FAMILIES
+from pycredal.copulas._margins import Margin
 
 __all__ = ["CopulaBayesClassifier"]
 
-_LEAST_BLOCK_ROWS = 1 << 15
+_MIN_BLOCK_ROWS = 1 << 15
 
 
+@estimator(
+    {
+        "priors": Field(REALS, "class_prior_"),
+        "shrinkage": REALS,
+        "constant_values": REALS,
+        "copulas": Each(Part(Copula)),
+        "margins": Each(Each(Maybe(Part(Margin)))),
+    },
+    learners={
+        **{
+            f"copula-{family}": {"copula": family}
+            for family in ("gaussian", "t", "clayton", "frank", "gumbel")
+        },
+        "naive-normal": {"copula": "independence", "margins": "normal"},
+        "naive-kernel": {"copula": "independence"},
+    },
+)
 class CopulaBayesClassifier(ClassifierMixin, BaseEstimator):
     """A Bayes classifier in which each class has its own margins, joined by a copula.
 
@@ -140,7 +162,7 @@ class CopulaBayesClassifier(ClassifierMixin, BaseEstimator):
 
         if len(used) < X.shape[1]:
             X = X[:, used]
-        scales = run(lambda: [FeatureScale.of(column) for column in X.T], seconds=3e-7 * X.size)
+        scales = interruptible(lambda: [FeatureScale.of(column) for column in X.T], steps=X.size)
         training = Training(
             X, codes, _log(priors), scales, self.copula, self.margins, self.convention
         )
@@ -149,11 +171,12 @@ class CopulaBayesClassifier(ClassifierMixin, BaseEstimator):
         else:
             shrinkage = np.full(len(classes), float(self.shrinkage))
         fits = map_blocks(training.fit_class, list(enumerate(shrinkage)), n_jobs=self.n_jobs)
-        margins, copulas, repaired = zip(*fits, strict=True)
+        margins, estimates = zip(*fits, strict=True)
+        repaired = [estimate.repaired for estimate in estimates]
         if any(repaired):
             warnings.warn(
                 f"The correlation matrix is singular in the classes "
-                f"{classes[list(repaired)].tolist()}, which have too few rows or redundant "
+                f"{classes[repaired].tolist()}, which have too few rows or redundant "
                 "features. Its eigenvalues were raised to 1e-8; a shrinkage above 0 is safer.",
                 stacklevel=2,
             )
@@ -161,7 +184,7 @@ class CopulaBayesClassifier(ClassifierMixin, BaseEstimator):
         record_columns(self, table)
         self.classes_, self.class_prior_, self.shrinkage_ = classes, priors, shrinkage
         self.constant_values_ = np.where(constant, least, np.nan)
-        self.copulas_ = list(copulas)
+        self.copulas_ = [estimate.copula for estimate in estimates]
         by_feature = [dict(zip(used, own, strict=True)) for own in margins]
         self.margins_ = [[own.get(j) for j in range(len(constant))] for own in by_feature]
         return self
@@ -172,11 +195,10 @@ class CopulaBayesClassifier(ClassifierMixin, BaseEstimator):
         X = numeric_features(self, X, reset=False)
         scores = np.tile(_log(self.class_prior_), (len(X), 1))
         # A kernel margin reads its training values once a block, so blocks are at least as long.
-        sizes = [len(m.x) for own in self.margins_ for m in own if isinstance(m, KernelMargin)]
-        step = max([_LEAST_BLOCK_ROWS, *sizes])
+        sizes = [margin._n_values for own in self.margins_ for margin in _in_use(own).values()]
         blocks = [
-            (code, slice(start, start + step))
-            for start in range(0, len(X), step)
+            (code, rows)
+            for rows in row_blocks(len(X), 1, max([_MIN_BLOCK_ROWS, *sizes]))
             for code in range(len(self.classes_))
         ]
 
@@ -229,7 +251,7 @@ class CopulaBayesClassifier(ClassifierMixin, BaseEstimator):
         return X if names is None else pd.DataFrame(X, columns=names), self.classes_[codes]
 
     def _check_parameters(self) -> None:
-        check_choice("copula", self.copula, (*FAMILIES, "auto"))
+        check_choice("copula", self.copula, (*sorted(FAMILIES), "auto"))
         check_choice("margins", self.margins, ("kde", "normal"))
         check_choice("convention", self.convention, ("robust", "paper"))
         check_n_jobs(self.n_jobs)
@@ -239,6 +261,24 @@ class CopulaBayesClassifier(ClassifierMixin, BaseEstimator):
             raise ValueError(
                 f"shrinkage must be 'auto' or a number in [0, 1]; got {self.shrinkage!r}."
             )
+
+    def _check_loaded(self) -> None:
+        per_class = self.class_prior_, self.shrinkage_, self.copulas_, self.margins_
+        require(all(len(part) == len(self.classes_) for part in per_class), "a class lacks a part")
+        priors = self.class_prior_
+        require((priors >= 0).all() and abs(priors.sum() - 1) < 1e-6, "the priors do not sum to 1")
+        require(len(self.constant_values_) == self.n_features_in_, "the constants do not fit")
+        for copula, margins in zip(self.copulas_, self.margins_, strict=True):
+            require(len(margins) == self.n_features_in_, "the margins do not fit the features")
+            in_use = sum(margin is not None for margin in margins)
+            require(copula.dim == max(in_use, 1), "a copula does not fit its margins")
+
+    def _describe(self, names: list[str], depth: int | None) -> Iterator[str]:
+        parts = zip(self.classes_, self.class_prior_, self.copulas_, self.margins_, strict=True)
+        for name, prior, copula, margins in parts:
+            headline, *details = copula._describe([names[j] for j in _in_use(margins)])
+            yield f"\nClass {quoted(name)}: prior {prior:.3g}, {headline}"
+            yield from (f"  {line}" for line in details)
 
 
 def _known_in_every_class(

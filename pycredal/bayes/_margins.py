@@ -18,7 +18,7 @@ from pycredal.copulas._margins import (
 )
 
 _EDGE = 1e-10  # how near u may come to 0 and 1
-_LEAST_LOG_DENSITY = -1e300  # keeps the sum over the features finite
+_MIN_LOG_DENSITY = -1e300  # keeps the sum over the features finite
 
 
 def known_values(column: Floats) -> Floats:
@@ -72,5 +72,5 @@ def apply_margins(margins: Sequence[Margin], X: Floats) -> tuple[Floats, Floats]
         raise_if_cancelled()
         log_density, u[j] = margin._evaluate(np.ascontiguousarray(X[:, j]))
         log_density[np.isnan(log_density)] = 0
-        total += np.maximum(log_density, _LEAST_LOG_DENSITY)
+        total += np.maximum(log_density, _MIN_LOG_DENSITY)
     return total, np.ascontiguousarray(np.clip(u, _EDGE, 1 - _EDGE, out=u).T)

@@ -9,15 +9,15 @@ from sklearn.model_selection import StratifiedKFold
 
 from pycredal._core.copula import Floats, elliptical_log_density, elliptical_scores
 from pycredal._parallel import map_blocks
-from pycredal.bayes._copulas import fit_copula, score_correlation
+from pycredal.bayes._copulas import fit_copula, uses_shrinkage
 from pycredal.bayes._margins import FeatureScale, apply_margins, fit_margin
-from pycredal.copulas._base import Copula
-from pycredal.copulas._correlation import shrink
+from pycredal.copulas._correlation import score_correlation, shrink
+from pycredal.copulas._family import ClassSample, Estimate
 from pycredal.copulas._margins import Margin
 
 _SHRINKAGES = (0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1.0)
 _N_FOLDS = 5
-_LEAST_LOG_PROBABILITY = np.log(1e-15)
+_MIN_LOG_PROBABILITY = np.log(1e-15)
 
 Indices = NDArray[np.intp]
 
@@ -37,7 +37,7 @@ class Training:
     def choose_shrinkage(self, n_jobs: int | None) -> Floats:
         """Return each class's weight of the identity matrix in its correlation matrix."""
         counts = np.bincount(self.codes)
-        has_matrix = self.family in ("gaussian", "t", "auto") and self.X.shape[1] > 1
+        has_matrix = uses_shrinkage(self.family) and self.X.shape[1] > 1
         if self.convention == "paper" or not has_matrix:
             return np.zeros(len(counts))
         shrinkage, large = 1 / (counts + 1), counts >= _N_FOLDS
@@ -46,13 +46,13 @@ class Training:
             shrinkage[large] = self._of_classes(large)._cross_validate(n_jobs)
         return shrinkage
 
-    def fit_class(self, task: tuple[int, float]) -> tuple[list[Margin], Copula, bool]:
-        """Return the margins of the class with this code and shrinkage, and `fit_copula`'s pair."""
+    def fit_class(self, task: tuple[int, float]) -> tuple[list[Margin], Estimate]:
+        """Return the margins and the copula of the class with this code and shrinkage."""
         code, shrinkage = task
         X = self.X[self.codes == code]
         margins = self._fit_margins(X, np.arange(X.shape[1]))
         u = X if self.family == "independence" else apply_margins(margins, X)[1]
-        return margins, *fit_copula(self.family, X, u, shrinkage)
+        return margins, fit_copula(ClassSample(self.family, X, u, shrinkage))
 
     def _fit_margins(self, X: Floats, features: Indices) -> list[Margin]:
         return [
@@ -95,4 +95,4 @@ class Training:
                 scores[k, :, code] = elliptical_log_density(cholesky, normal_scores)
             scores[:, :, code] += log_margins[n:] + self.log_priors[code]
         truths = log_softmax(scores, axis=2)[:, np.arange(len(held_out)), self.codes[held_out]]
-        return -np.maximum(truths, _LEAST_LOG_PROBABILITY).sum(axis=1)
+        return -np.maximum(truths, _MIN_LOG_PROBABILITY).sum(axis=1)

@@ -1,10 +1,11 @@
-"""The Clayton, Frank and Gumbel copulas: ``C(u) = ψ(ψ⁻¹(u_1) + ... + ψ⁻¹(u_d))``.
+"""What the Archimedean families share: ``C(u) = ψ(ψ⁻¹(u_1) + ... + ψ⁻¹(u_d))``.
 
 The argument of the generator ψ overflows or underflows under strong dependence, so each family
 states ψ and its inverse in terms of that argument's logarithm.
 """
 
 from abc import abstractmethod
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar
 
@@ -13,13 +14,16 @@ from numpy.typing import ArrayLike
 
 from pycredal._core.copula import Floats, archimedean_log_density
 from pycredal._input import check_integer, check_real
-from pycredal.copulas._arguments import as_floats, check_probabilities, describe_first, run
+from pycredal._parallel import interruptible
+from pycredal.copulas._arguments import as_floats, check_probabilities, describe_first
 from pycredal.copulas._base import Copula
-from pycredal.copulas._frank_tau import frank_tau, frank_theta
-from pycredal.copulas._logs import log1mexp, log_expm1, log_minus_log1mexp, sample_log_gamma
+from pycredal.copulas._family import ClassSample, Estimate, FitOptions, Parameter
+from pycredal.copulas._ranks import kendall_tau, mean_tau
+from pycredal.copulas._search import maximise
 
 # Beyond these sizes of theta, the CDF and the samples are those of the limit, to within rounding.
-_TINY_THETA, _HUGE_THETA = 1e-100, 1e100
+TINY_THETA, _HUGE_THETA = 1e-100, 1e100
+_MAX_FITTED_THETA = 1e8
 
 
 @dataclass(frozen=True)
@@ -29,15 +33,15 @@ class Archimedean(Copula):
     theta: float
     dim: int = 2
 
-    _name: ClassVar[str]
+    _methods = ("mpl", "itau", "mean_tau")
     _independent_theta: ClassVar[float] = 0.0
-    _least_bivariate_theta: ClassVar[float]
+    _min_bivariate_theta: ClassVar[float]
 
     def __post_init__(self) -> None:
         dim, theta = check_integer("dim", self.dim, at_least=2), check_real("theta", self.theta)
-        if theta < self._least_theta(dim):
+        if theta < self._min_theta(dim):
             raise ValueError(
-                f"theta must be at least {self._least_theta(dim):g} for a {type(self).__name__} "
+                f"theta must be at least {self._min_theta(dim):g} for a {type(self).__name__} "
                 f"copula in {dim} dimensions; got {theta!r}."
             )
         object.__setattr__(self, "theta", theta)
@@ -65,8 +69,8 @@ class Archimedean(Copula):
             return 0 - np.log(values) if self._independent else np.exp(self._log_inverse(values))
 
     @classmethod
-    def _least_theta(cls, dim: int) -> float:
-        return cls._least_bivariate_theta if dim == 2 else cls._independent_theta
+    def _min_theta(cls, dim: int) -> float:
+        return cls._min_bivariate_theta if dim == 2 else cls._independent_theta
 
     @staticmethod
     @abstractmethod
@@ -85,15 +89,14 @@ class Archimedean(Copula):
 
     @property
     def _independent(self) -> bool:
-        return abs(self.theta - self._independent_theta) < _TINY_THETA
+        return abs(self.theta - self._independent_theta) < TINY_THETA
 
     def _moderate(self) -> "Archimedean":
         return replace(self, theta=min(max(self.theta, -_HUGE_THETA), _HUGE_THETA))
 
     def _logpdf(self, u: Floats) -> Floats:
-        return run(
-            lambda: archimedean_log_density(self._name, self.theta, u),
-            seconds=5e-8 * (u.size + self.dim**2),
+        return interruptible(
+            lambda: archimedean_log_density(self._name, self.theta, u), steps=u.size + self.dim**2
         )
 
     def _logpdf_of_known(self, u: Floats) -> Floats:
@@ -121,164 +124,67 @@ class Archimedean(Copula):
         log_frailty = copula._sample_log_frailty(n, rng)
         return copula._psi(np.log(rng.standard_exponential((n, self.dim))) - log_frailty[:, None])
 
+    def _parameters(self, options: FitOptions) -> list[Parameter]:
+        return [Parameter("theta", self.theta, self._min_theta(self.dim))]
 
-class Clayton(Archimedean):
-    """Clayton's copula, whose variables are most dependent when they are small.
+    def _margin(self, columns: Sequence[int]) -> Copula:
+        return replace(self, dim=len(columns))
 
-    The generator is ``(1 + t)^(-1/θ)``, or ``max(1 - t, 0)^(-1/θ)`` for a negative θ.
+    def _describe(self, names: Sequence[str]) -> Iterator[str]:
+        yield f"{next(super()._describe(names))}, Kendall's tau {self.tau:.3f}"
 
-    Parameters
-    ----------
-    theta : float
-        At least 0, which is independence. In two dimensions it may go down to -1; the density is
-        then 0 near the origin.
-    dim : int, default=2
-        The number of variables.
+    @classmethod
+    def _fit(cls, u: Floats, options: FitOptions) -> Estimate:
+        fit = {"mpl": cls._fit_likelihood, "itau": cls._fit_taus, "mean_tau": cls._fit_mean_tau}
+        return fit[options.method](u)
 
-    Examples
-    --------
-    >>> copula = Clayton(2, dim=3)
-    >>> print(copula.tau, copula.logpdf([0.1, 0.4, 0.8]).round(6))
-    0.5 -3.281732
-    """
+    @classmethod
+    def _fit_class(cls, sample: ClassSample) -> Estimate:
+        # Tau comes from X, because clipping can tie values of u that differ in X.
+        return cls._fit_mean_tau(sample.X)
 
-    _name = "clayton"
-    _least_bivariate_theta = -1.0
+    @classmethod
+    def _fit_mean_tau(cls, table: Floats) -> Estimate:
+        return Estimate(cls(float(cls._theta_of(mean_tau(table))), table.shape[1]))
 
-    @property
-    def tau(self) -> float:
-        """Kendall's tau of any two variables, θ/(θ + 2)."""
-        return self.theta / (self.theta + 2)
+    @classmethod
+    def _fit_taus(cls, u: Floats) -> Estimate:
+        d, warnings = u.shape[1], []
+        first, second = np.triu_indices(d, 1)
+        taus = kendall_tau(u)[first, second]
+        if cls._min_theta(2) == cls._independent_theta and (taus < 0).any():
+            warnings.append(
+                f"{cls.__name__}'s copula has no negative dependence, so the negative taus of "
+                f"{np.count_nonzero(taus < 0)} pairs of columns count as 0."
+            )
+            taus = np.maximum(taus, 0)
+        infinite = (taus >= 1) | ((taus <= -1) & np.isinf(cls._min_theta(2)))
+        if infinite.any():
+            pair = infinite.argmax()
+            raise ValueError(
+                f"Columns {first[pair]} and {second[pair]} of u have a tau of {taus[pair]:g}, for "
+                "which theta is infinite. Drop one of them, or use method='mean_tau'."
+            )
+        theta = float(np.mean(cls._theta_of(taus)))
+        if theta < cls._min_theta(d):
+            warnings.append(
+                f"The pairs' mean theta is {theta:.3g}, but in {d} dimensions {cls.__name__}'s "
+                "copula has no negative dependence. The fit is independence."
+            )
+        return Estimate(cls(max(theta, cls._min_theta(d)), d), warnings=tuple(warnings))
 
-    @staticmethod
-    def _theta_of(tau: Any) -> Any:
-        return 2 * tau / (1 - tau)
+    @classmethod
+    def _fit_likelihood(cls, u: Floats) -> Estimate:
+        d, high = u.shape[1], float(np.arcsinh(_MAX_FITTED_THETA))
+        low = -high if np.isinf(cls._min_theta(d)) else 0.0
+        x = maximise(cls._log_likelihood(u), 1.0, low, high, 1e-8)
+        return Estimate(cls(cls._independent_theta + np.sinh(x), d), converged=abs(x) < high)
 
-    def _psi(self, log_t: Floats) -> Floats:
-        log_base = np.logaddexp(0, log_t) if self.theta > 0 else log1mexp(np.maximum(-log_t, 0))
-        return np.exp(-log_base / self.theta)
+    @classmethod
+    def _log_likelihood(cls, u: Floats) -> Callable[[float], float]:
+        """Return it as a function of asinh of θ's distance from independence.
 
-    def _log_inverse(self, u: Floats) -> Floats:
-        return (log_expm1 if self.theta > 0 else log1mexp)(-abs(self.theta) * np.log(u))
-
-    def _sample_log_frailty(self, n: int, rng: np.random.Generator) -> Floats:
-        return sample_log_gamma(1 / self.theta, n, rng)
-
-    def _sample(self, n: int, rng: np.random.Generator) -> Floats:
-        if self.theta > -_TINY_THETA:
-            return super()._sample(n, rng)
-        # There is no frailty, so invert the distribution of the second variable given the first.
-        u, size = rng.random(n), -self.theta
-        log_share = log1mexp(rng.standard_exponential(n) * np.divide(size, 1 - size))
-        return np.column_stack([u, self._psi(size * np.log(u) + log_share)])
-
-
-class Frank(Archimedean):
-    """Frank's copula, whose dependence fades in both tails.
-
-    The generator is ``-log(1 - (1 - exp(-θ)) exp(-t)) / θ``.
-
-    Parameters
-    ----------
-    theta : float
-        At least 0, which is independence. In two dimensions it may be any number.
-    dim : int, default=2
-        The number of variables.
-
-    Examples
-    --------
-    >>> round(Frank(-5.73628270702).tau, 10)
-    -0.5
-    """
-
-    _name = "frank"
-    _least_bivariate_theta = -np.inf
-
-    @property
-    def tau(self) -> float:
-        """Kendall's tau of any two variables."""
-        return float(frank_tau(self.theta))
-
-    @staticmethod
-    def _theta_of(tau: Any) -> Any:
-        return frank_theta(tau)
-
-    def _psi(self, log_t: Floats) -> Floats:
-        theta, t = self.theta, np.exp(log_t)
-        if theta < 0:
-            return np.logaddexp(0, log_expm1(-theta) - t) / -theta
-        # The logarithm is of 1 - w, which for w near 1 is summed as (1 - e^-t) + e^(-θ - t).
-        w = -np.expm1(-theta) * np.exp(-t)
-        summed = np.logaddexp(np.where(log_t < -40, log_t, log1mexp(t)), -theta - t)
-        return -np.where(w < 0.5, np.log1p(-w), summed) / theta
-
-    def _log_inverse(self, u: Floats) -> Floats:
-        # For θ > 0 the inverse is -log r, and both r and 1 - r have forms that do not cancel.
-        size = abs(self.theta)
-        log_r = log1mexp(size * u) - log1mexp(size)
-        log_rest = -size * u + log1mexp(size * (1 - u)) - log1mexp(size)
-        log_t = np.where(
-            log_r < log_rest, np.log(np.abs(log_r)), log_minus_log1mexp(np.abs(log_rest))
-        )
-        return log_t if self.theta > 0 else np.logaddexp(log_t, np.log(size * (1 - u)))
-
-    def _sample_log_frailty(self, n: int, rng: np.random.Generator) -> Floats:
-        """Draw from the logarithmic series, as a mixture of geometric laws (Kemp 1981)."""
-        log_rate = log_minus_log1mexp(self.theta * (1 - rng.random(n)))
-        log_count = np.log(rng.standard_exponential(n)) - log_rate
-        return np.where(log_count > 40, log_count, np.log1p(np.floor(np.exp(log_count))))
-
-    def _sample(self, n: int, rng: np.random.Generator) -> Floats:
-        if self.theta >= 0:
-            return super()._sample(n, rng)
-        u = Frank(-self.theta)._sample(n, rng)
-        return np.column_stack([u[:, 0], 1 - u[:, 1]])
-
-
-class Gumbel(Archimedean):
-    """Gumbel's copula, whose variables are most dependent when they are large.
-
-    The generator is ``exp(-t^(1/θ))``.
-
-    Parameters
-    ----------
-    theta : float
-        At least 1, which is independence.
-    dim : int, default=2
-        The number of variables.
-
-    Examples
-    --------
-    >>> Gumbel(2, dim=4).sample(100, random_state=0).shape
-    (100, 4)
-    """
-
-    _name = "gumbel"
-    _independent_theta = _least_bivariate_theta = 1.0
-
-    @property
-    def tau(self) -> float:
-        """Kendall's tau of any two variables, 1 - 1/θ."""
-        return (self.theta - 1) / self.theta
-
-    @staticmethod
-    def _theta_of(tau: Any) -> Any:
-        return 1 / (1 - tau)
-
-    def _psi(self, log_t: Floats) -> Floats:
-        return np.exp(-np.exp(log_t / self.theta))
-
-    def _log_inverse(self, u: Floats) -> Floats:
-        return self.theta * np.log(-np.log(u))
-
-    def _sample_log_frailty(self, n: int, rng: np.random.Generator) -> Floats:
-        """Draw a positive stable variable of index 1/θ (Kanter 1975)."""
-        angle, waiting = np.pi * (1 - rng.random(n)), rng.standard_exponential(n)
-        return (
-            np.log(np.sin(angle / self.theta))
-            + (self.theta - 1) * np.log(np.sin(self.tau * angle) / waiting)
-            - self.theta * np.log(np.sin(angle))
-        )
-
-
-ARCHIMEDEAN: dict[str, type[Archimedean]] = {"clayton": Clayton, "frank": Frank, "gumbel": Gumbel}
+        That scale suits a search for θ of any size.
+        """
+        origin = cls._independent_theta
+        return lambda x: float(archimedean_log_density(cls._name, origin + np.sinh(x), u).sum())

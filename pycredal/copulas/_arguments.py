@@ -1,17 +1,12 @@
-"""Checks of this package's arrays and seeds, and the switch to a thread for long calls."""
+"""Checks of the arrays that users pass to this package."""
 
-from collections.abc import Callable
-from numbers import Integral
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
 from pycredal._core.copula import Floats
-from pycredal._parallel import interruptible
-
-Result = TypeVar("Result")
 
 
 def as_floats(name: str, values: Any) -> Floats:
@@ -53,24 +48,3 @@ def check_probabilities(u: Floats) -> Floats:
             "pseudo_observations turns complete rows of data into such values."
         )
     return u
-
-
-def as_generator(random_state: Any) -> np.random.Generator:
-    """Accept a Generator, and what scikit-learn does: None follows ``numpy.random.seed``."""
-    if random_state is None:
-        random_state = np.random.randint(2**31 - 1, size=4)  # noqa: NPY002
-    elif isinstance(random_state, np.random.RandomState):
-        random_state = random_state.randint(2**31 - 1, size=4)
-    elif not isinstance(random_state, np.random.Generator | np.random.SeedSequence) and not (
-        isinstance(random_state, Integral) and int(random_state) >= 0
-    ):
-        raise ValueError(
-            "random_state must be None, a whole number of at least 0, a Generator or a "
-            f"RandomState; got {random_state!r}."
-        )
-    return np.random.default_rng(random_state)
-
-
-def run(call: Callable[[], Result], *, seconds: float) -> Result:
-    """Return ``call()``, open to Ctrl-C if a pessimistic guess at its time says that it matters."""
-    return interruptible(call) if seconds > 0.1 else call()

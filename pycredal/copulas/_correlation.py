@@ -1,17 +1,20 @@
-"""Correlation matrices: checking, estimating from incomplete rows, repairing and shrinking."""
+"""Correlation matrices: checking, estimating, repairing, shrinking and showing them."""
 
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
 
 from pycredal._core.context import raise_if_cancelled
-from pycredal._core.copula import Floats
+from pycredal._core.copula import Floats, elliptical_scores
+from pycredal._text import aligned, printable
 from pycredal.copulas._arguments import as_floats, describe_first
 
 EIGENVALUE_FLOOR = 1e-8
-LEAST_PAIRS = 3  # with fewer rows in common, two variables count as independent
+MIN_PAIRS = 3  # with fewer rows in common, two variables count as independent
 
 _ROUNDING = 1e-7  # lets through a matrix that was computed in single precision
+_MAX_SHOWN = 10  # the rows of a matrix that is shown whole, or else the pairs shown
 
 
 def check_correlation(value: Any) -> tuple[Floats, Floats]:
@@ -65,12 +68,18 @@ def pairwise_correlation(scores: Floats) -> Floats:
         sums, squares = centred.T @ known, (centred**2).T @ known
     means = sums / np.maximum(counts, 1)
     spread = squares - sums * means
-    varies = (spread > 1e-10 * squares) & (counts >= LEAST_PAIRS)
+    varies = (spread > 1e-10 * squares) & (counts >= MIN_PAIRS)
     defined = varies & varies.T
     scale = np.sqrt(np.where(defined, spread * spread.T, 1))
     corr = np.where(defined, (products - sums * means.T) / scale, 0)
     np.fill_diagonal(corr, 1)
     return np.clip((corr + corr.T) / 2, -1, 1)
+
+
+def score_correlation(u: Floats) -> Floats:
+    """Return the correlation of the normal scores, with no eigenvalue below 0."""
+    corr = pairwise_correlation(elliptical_scores(u))
+    return floor_eigenvalues(corr) if np.isnan(u).any() else corr
 
 
 def is_singular(corr: Floats) -> bool:
@@ -114,3 +123,16 @@ def nearest_correlation(matrix: Floats) -> Floats:
         if np.linalg.norm(corr - previous, np.inf) <= 1e-7 * np.linalg.norm(previous, np.inf):
             break
     return floor_eigenvalues(corr, EIGENVALUE_FLOOR * np.linalg.eigvalsh(corr)[-1])
+
+
+def describe_correlation(corr: Floats, names: Sequence[str]) -> Iterator[str]:
+    if len(corr) <= _MAX_SHOWN:
+        head = ["correlations", *(f"{j + 1:5}" for j in range(len(corr)))]
+        rows = [[f"{j + 1} {names[j]}", *(f"{r:5.2f}" for r in row)] for j, row in enumerate(corr)]
+        yield from aligned([head, *rows])
+        return
+    first, second = np.triu_indices(len(corr), 1)
+    yield f"the strongest of {len(first)} correlations"
+    for k in np.argsort(-np.abs(corr[first, second]), kind="stable")[:_MAX_SHOWN]:
+        i, j = first[k], second[k]
+        yield f"{corr[i, j]:5.2f}  {printable(names[i])} and {printable(names[j])}"

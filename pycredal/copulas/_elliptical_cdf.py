@@ -5,16 +5,16 @@ from scipy import special
 
 from pycredal._core.context import raise_if_cancelled
 from pycredal._core.copula import Floats, elliptical_scores
-from pycredal.copulas._arguments import run
+from pycredal._memory import row_blocks
+from pycredal._parallel import interruptible
 from pycredal.copulas._logs import log_expm1
 
-_BLOCK_ROWS = 256
 _LOG2_POINTS = 16
 
 
 def elliptical_cdf(cholesky: Floats, corr: Floats, df: float, u: Floats) -> Floats:
     """Return the CDF of each row. A coordinate of 1 is dropped, so that margins are exact."""
-    return run(lambda: _cdf_by_rows(cholesky, corr, df, u), seconds=1e-2 * u.size)
+    return interruptible(lambda: _cdf_by_rows(cholesky, corr, df, u), steps=u.size << _LOG2_POINTS)
 
 
 @np.errstate(divide="ignore", over="ignore")
@@ -26,9 +26,9 @@ def _cdf_by_rows(cholesky: Floats, corr: Floats, df: float, u: Floats) -> Floats
     out = np.empty(len(u))
 
     pairs = np.flatnonzero(n_binding == 2)
-    for start in range(0, len(pairs), _BLOCK_ROWS):
+    for block in row_blocks(len(pairs), 1, max_cells=256):
         raise_if_cancelled()
-        rows = pairs[start : start + _BLOCK_ROWS]
+        rows = pairs[block]
         out[rows] = _bivariate(corr[order[rows, 0], order[rows, 1]], df, u[rows, :2])
 
     if len(pairs) < len(u):

@@ -10,8 +10,11 @@ from scipy import special
 
 from pycredal._core.context import raise_if_cancelled
 from pycredal._core.copula import Floats, kernel_sums
+from pycredal._fields import REAL, REALS
 from pycredal._input import check_real
-from pycredal.copulas._arguments import as_floats, describe_first, run
+from pycredal._parallel import interruptible
+from pycredal._registry import stored
+from pycredal.copulas._arguments import as_floats, describe_first
 
 _LARGEST = float(np.finfo(float).max)
 
@@ -34,8 +37,14 @@ class Margin(ABC):
 
     def _at(self, x: ArrayLike) -> tuple[Floats, Floats]:
         values = as_floats("x", x)
-        log_density, cdf = run(lambda: self._evaluate(values.ravel()), seconds=3e-6 * values.size)
+        steps = values.size + self._n_values
+        log_density, cdf = interruptible(lambda: self._evaluate(values.ravel()), steps=steps)
         return log_density.reshape(values.shape), cdf.reshape(values.shape)
+
+    @property
+    def _n_values(self) -> int:
+        """How many stored values each call of `_evaluate` reads."""
+        return 0
 
     @abstractmethod
     def _evaluate(self, x: Floats) -> tuple[Floats, Floats]:
@@ -46,6 +55,7 @@ class Margin(ABC):
         """Invert the CDF at a vector in (0, 1)."""
 
 
+@stored("kernel", {"x": REALS, "bandwidth": REAL})
 @dataclass(frozen=True, eq=False, init=False, repr=False)
 class KernelMargin(Margin):
     """The Gaussian kernel estimate of one variable's distribution.
@@ -88,6 +98,10 @@ class KernelMargin(Margin):
     def __repr__(self) -> str:
         return f"{type(self).__name__}(<{len(self.x)} values>, bandwidth={self.bandwidth!r})"
 
+    @property
+    def _n_values(self) -> int:
+        return len(self.x)
+
     def _evaluate(self, x: Floats) -> tuple[Floats, Floats]:
         order = np.argsort(x)[: len(x) - np.count_nonzero(np.isnan(x))]
         log_density, cdf = np.full((2, len(x)), np.nan)
@@ -114,6 +128,7 @@ class KernelMargin(Margin):
         return low / 2 + high / 2
 
 
+@stored("heavy kernel", {"x": REALS, "bandwidth": REAL, "location": REAL, "scale": REAL})
 @dataclass(frozen=True, eq=False, init=False, repr=False)
 class HeavyTailedMargin(KernelMargin):
     """A kernel estimate with one more observation, whose kernel is Cauchy(location, scale)."""
@@ -142,6 +157,7 @@ class HeavyTailedMargin(KernelMargin):
         return np.minimum(low, cauchy), np.maximum(high, cauchy)
 
 
+@stored("normal", {"mean": REAL, "std": REAL})
 @dataclass(frozen=True)
 class NormalMargin(Margin):
     """The normal distribution."""

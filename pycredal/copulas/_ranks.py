@@ -6,8 +6,9 @@ from numpy.typing import ArrayLike
 from pycredal._core import copula as core
 from pycredal._core.context import raise_if_cancelled
 from pycredal._core.copula import Floats
-from pycredal.copulas._arguments import as_floats, as_matrix, run
-from pycredal.copulas._correlation import LEAST_PAIRS, count_pairs
+from pycredal._parallel import interruptible
+from pycredal.copulas._arguments import as_floats, as_matrix
+from pycredal.copulas._correlation import MIN_PAIRS, count_pairs
 
 
 def pseudo_observations(X: ArrayLike) -> Floats:
@@ -32,7 +33,7 @@ def pseudo_observations(X: ArrayLike) -> Floats:
     """
     values = as_floats("X", X)
     table = as_matrix("X", values[:, None] if values.ndim == 1 else values)
-    return run(lambda: _scaled_ranks(table), seconds=3e-7 * table.size).reshape(values.shape)
+    return interruptible(lambda: _scaled_ranks(table), steps=table.size).reshape(values.shape)
 
 
 def _scaled_ranks(table: Floats) -> Floats:
@@ -66,10 +67,10 @@ def kendall_tau(X: ArrayLike) -> Floats:
            [0.8, 1. ]])
     """
     table = as_matrix("X", X)
-    return run(lambda: core.kendall_tau(table), seconds=5e-8 * table.size * table.shape[1])
+    return interruptible(lambda: core.kendall_tau(table), steps=table.size * table.shape[1])
 
 
 def mean_tau(table: Floats) -> float:
     """Average the pairs' taus, each held within ±0.99, and raise the mean to at least 0."""
-    taus = np.where(count_pairs(table) >= LEAST_PAIRS, kendall_tau(table), 0)
+    taus = np.where(count_pairs(table) >= MIN_PAIRS, kendall_tau(table), 0)
     return max(float(np.clip(taus[np.triu_indices_from(taus, 1)], -0.99, 0.99).mean()), 0.0)

@@ -97,7 +97,7 @@ def test_results_do_not_depend_on_threads_blocks_or_layout(monkeypatch):
     assert (pickle.loads(pickle.dumps(model)).predict_proba(X) == expected).all()
     with ThreadPoolExecutor(4) as pool:
         assert all((result == expected).all() for result in pool.map(model.predict_proba, [X] * 8))
-    monkeypatch.setattr("pycredal.bayes._classifier._LEAST_BLOCK_ROWS", 1)
+    monkeypatch.setattr("pycredal.bayes._classifier._MIN_BLOCK_ROWS", 1)
     np.testing.assert_allclose(model.predict_proba(X), expected, atol=1e-10)
 
 

@@ -1,7 +1,8 @@
-"""Maximum likelihood over a correlation matrix, by L-BFGS with its analytic gradient.
+"""Maximum likelihood for the Gaussian and t copulas.
 
-With R = CC', z = C⁻¹x and a radial density g(|z|²), a row's loss is Σ log C_jj - log g. Its
-derivative in C is C'⁻¹(I - w zz'), where w = -2g'/g.
+A matrix is found by L-BFGS with its analytic gradient. With R = CC', z = C⁻¹x and a radial density
+g(|z|²), a row's loss is Σ log C_jj - log g. Its derivative in C is C'⁻¹(I - w zz'), where
+w = -2g'/g.
 """
 
 from collections.abc import Callable
@@ -12,11 +13,12 @@ from scipy.linalg import lapack
 
 from pycredal._core.context import raise_if_cancelled
 from pycredal._core.copula import Floats, elliptical_log_density, elliptical_scores
-from pycredal.copulas._elliptical import Gaussian, StudentT
-from pycredal.copulas._likelihood import LEAST_DF, DfAxis, t_log_likelihood
+from pycredal.copulas._search import maximise
+
+MIN_DF, MAX_DF = 1 / 32, 1000.0
 
 # A matrix whose inverse has a larger trace than this counts as singular.
-_MOST_PRECISION = 1e12
+_MAX_PRECISION = 1e12
 _MAX_ROUNDS = 8
 _DF_STEP = 1e-4
 
@@ -25,8 +27,8 @@ _DF_STEP = 1e-4
 Loss = Callable[[Floats, Floats, Floats], tuple[float, Floats, list[float]]]
 
 
-def fit_gaussian(u: Floats, start: Floats) -> tuple[Gaussian, bool]:
-    """Fit complete rows from a positive definite `start`, and tell whether that converged."""
+def fit_gaussian(u: Floats, start: Floats) -> tuple[Floats, bool]:
+    """Return the matrix for complete rows, and whether the search from `start` converged."""
     # These d columns have the same mean square as the n rows of scores.
     root = np.transpose(np.linalg.qr(elliptical_scores(u), mode="r")) / np.sqrt(len(u))
 
@@ -35,14 +37,14 @@ def fit_gaussian(u: Floats, start: Floats) -> tuple[Gaussian, bool]:
         return np.log(cholesky.diagonal()).sum() + np.vdot(z, z) / 2, z @ z.T, []
 
     corr, _, converged = _minimise(loss, start, [], [])
-    return Gaussian(corr), converged
+    return corr, converged
 
 
 def fit_student(
-    u: Floats, start: Floats, *, df: float | None = None, least_df: float = LEAST_DF
-) -> tuple[StudentT, bool]:
+    u: Floats, start: Floats, *, df: float | None = None, min_df: float = MIN_DF
+) -> tuple[Floats, float, bool]:
     """Like `fit_gaussian`, and over the degrees of freedom too unless they are given."""
-    (n, d), axis = u.shape, DfAxis(least_df)
+    (n, d), axis = u.shape, _DfAxis(min_df)
 
     def loss(cholesky: Floats, inverse: Floats, x: Floats) -> tuple[float, Floats, list[float]]:
         nu = df or axis.df(x[0])
@@ -53,15 +55,39 @@ def fit_student(
         if df is None:
             # A t quantile's derivative in df has no closed form, so this one is a difference.
             below, above = (
-                t_log_likelihood(u, cholesky, axis.df(x[0] + step))
-                for step in (-_DF_STEP, _DF_STEP)
+                _log_likelihood(u, cholesky, axis.df(x[0] + step)) for step in (-_DF_STEP, _DF_STEP)
             )
             slopes = [(below - above) / (2 * _DF_STEP * n)]
         return -elliptical_log_density(cholesky, scores, nu).sum() / n, weighted @ z.T, slopes
 
     others, bounds = ([axis.start], [axis.ends]) if df is None else ([], [])
     corr, x, converged = _minimise(loss, start, others, bounds)
-    return StudentT(corr, df or axis.df(x[0])), converged
+    return corr, df or axis.df(x[0]), converged
+
+
+def fit_df(u: Floats, corr: Floats, *, min_df: float = MIN_DF) -> float:
+    """Fit the degrees of freedom alone, to each row's known coordinates."""
+    cholesky, axis = np.linalg.cholesky(corr), _DfAxis(min_df)
+    x = maximise(lambda x: _log_likelihood(u, cholesky, axis.df(x)), axis.start, *axis.ends, 1e-7)
+    return axis.df(x)
+
+
+def _log_likelihood(u: Floats, cholesky: Floats, df: float) -> float:
+    return float(elliptical_log_density(cholesky, elliptical_scores(u, df), df).sum())
+
+
+class _DfAxis:
+    """Degrees of freedom as asinh(8/df), in which a likelihood stays curved up to the Gaussian."""
+
+    start = float(np.arcsinh(1))
+
+    def __init__(self, min_df: float) -> None:
+        # Searches that stop at an end report the limit itself, free of rounding.
+        self._limits = {float(np.arcsinh(8 / df)): df for df in (MAX_DF, min_df)}
+        self.ends = min(self._limits), max(self._limits)
+
+    def df(self, x: float) -> float:
+        return self._limits.get(x, float(8 / np.sinh(x)))
 
 
 def _scaled_quantiles(scores: Floats, df: float) -> Floats:
@@ -99,7 +125,7 @@ class _Chart:
         raise_if_cancelled()
         cholesky, lengths, diagonal = self.unpack(parameters)
         inverse = lapack.dtrtri(cholesky, lower=True)[0]
-        if not np.vdot(inverse, inverse) < _MOST_PRECISION:
+        if not np.vdot(inverse, inverse) < _MAX_PRECISION:
             return 1e300, np.ones_like(parameters)
         value, scatter, slopes = self._loss(cholesky, inverse, parameters[self.size :])
         gradient = inverse.T @ (self._identity - scatter)

@@ -1,0 +1,88 @@
+"""Clayton's family."""
+
+from typing import Any
+
+import numpy as np
+
+from pycredal._core.copula import Floats
+from pycredal._fields import INTEGER, REAL
+from pycredal.copulas._archimedean import TINY_THETA, Archimedean
+from pycredal.copulas._family import Estimate, register
+from pycredal.copulas._logs import log1mexp, log_expm1, sample_log_gamma
+from pycredal.copulas._search import maximise
+
+
+@register({"theta": REAL, "dim": INTEGER})
+class Clayton(Archimedean):
+    """Clayton's copula, whose variables are most dependent when they are small.
+
+    The generator is ``(1 + t)^(-1/θ)``, or ``max(1 - t, 0)^(-1/θ)`` for a negative θ.
+
+    Parameters
+    ----------
+    theta : float
+        At least 0, which is independence. In two dimensions it may go down to -1; the density is
+        then 0 near the origin.
+    dim : int, default=2
+        The number of variables.
+
+    Examples
+    --------
+    >>> copula = Clayton(2, dim=3)
+    >>> print(copula.tau, copula.logpdf([0.1, 0.4, 0.8]).round(6))
+    0.5 -3.281732
+    """
+
+    _name = "clayton"
+    _min_bivariate_theta = -1.0
+
+    @property
+    def tau(self) -> float:
+        """Kendall's tau of any two variables, θ/(θ + 2)."""
+        return self.theta / (self.theta + 2)
+
+    @staticmethod
+    def _theta_of(tau: Any) -> Any:
+        return 2 * tau / (1 - tau)
+
+    def _psi(self, log_t: Floats) -> Floats:
+        log_base = np.logaddexp(0, log_t) if self.theta > 0 else log1mexp(np.maximum(-log_t, 0))
+        return np.exp(-log_base / self.theta)
+
+    def _log_inverse(self, u: Floats) -> Floats:
+        return (log_expm1 if self.theta > 0 else log1mexp)(-abs(self.theta) * np.log(u))
+
+    def _sample_log_frailty(self, n: int, rng: np.random.Generator) -> Floats:
+        return sample_log_gamma(1 / self.theta, n, rng)
+
+    def _sample(self, n: int, rng: np.random.Generator) -> Floats:
+        if self.theta > -TINY_THETA:
+            return super()._sample(n, rng)
+        # There is no frailty, so invert the distribution of the second variable given the first.
+        u, size = rng.random(n), -self.theta
+        log_share = log1mexp(rng.standard_exponential(n) * np.divide(size, 1 - size))
+        return np.column_stack([u, self._psi(size * np.log(u) + log_share)])
+
+    @classmethod
+    def _fit_likelihood(cls, u: Floats) -> Estimate:
+        estimate = super()._fit_likelihood(u)
+        if u.shape[1] > 2 or estimate.copula != cls(0):
+            return estimate
+        # If the edge is below -1/2, the likelihood rises without bound towards it. The edge is
+        # then a sound estimate, as a sample's maximum is of a uniform distribution's end.
+        edge, log_likelihood = float(np.arcsinh(_support_edge(u))), cls._log_likelihood(u)
+        x = max(maximise(log_likelihood, edge / 2, edge, 0.0, 1e-8), edge, key=log_likelihood)
+        return Estimate(cls(np.sinh(x)))
+
+
+def _support_edge(u: Floats) -> float:
+    """Return, by bisection, a theta just above the least whose support holds all the points."""
+    log_u = np.log(u[u.sum(axis=1) < 1]).T
+    outside, inside = -1.0, 0.0
+    for _ in range(46):
+        theta = (outside + inside) / 2
+        if (np.exp(-theta * log_u).sum(axis=0) > 1).all():
+            inside = theta
+        else:
+            outside = theta
+    return inside + 1e-12

@@ -1,0 +1,104 @@
+"""Frank's family, with its Kendall's tau, which is not elementary."""
+
+from typing import Any
+
+import numpy as np
+from scipy import special
+
+from pycredal._core.copula import Floats
+from pycredal._fields import INTEGER, REAL
+from pycredal.copulas._archimedean import Archimedean
+from pycredal.copulas._family import register
+from pycredal.copulas._logs import log1mexp, log_expm1, log_minus_log1mexp
+
+_TAU_SERIES = (1 / 9, -1 / 900, 1 / 52920, -1 / 2721600, 1 / 131725440, -691 / 4249941696000)
+
+
+@register({"theta": REAL, "dim": INTEGER})
+class Frank(Archimedean):
+    """Frank's copula, whose dependence fades in both tails.
+
+    The generator is ``-log(1 - (1 - exp(-θ)) exp(-t)) / θ``.
+
+    Parameters
+    ----------
+    theta : float
+        At least 0, which is independence. In two dimensions it may be any number.
+    dim : int, default=2
+        The number of variables.
+
+    Examples
+    --------
+    >>> round(Frank(-5.73628270702).tau, 10)
+    -0.5
+    """
+
+    _name = "frank"
+    _min_bivariate_theta = -np.inf
+
+    @property
+    def tau(self) -> float:
+        """Kendall's tau of any two variables."""
+        return float(_tau(self.theta))
+
+    @staticmethod
+    def _theta_of(tau: Any) -> Any:
+        return _theta(tau)
+
+    def _psi(self, log_t: Floats) -> Floats:
+        theta, t = self.theta, np.exp(log_t)
+        if theta < 0:
+            return np.logaddexp(0, log_expm1(-theta) - t) / -theta
+        # The logarithm is of 1 - w, which for w near 1 is summed as (1 - e^-t) + e^(-θ - t).
+        w = -np.expm1(-theta) * np.exp(-t)
+        summed = np.logaddexp(np.where(log_t < -40, log_t, log1mexp(t)), -theta - t)
+        return -np.where(w < 0.5, np.log1p(-w), summed) / theta
+
+    def _log_inverse(self, u: Floats) -> Floats:
+        # For θ > 0 the inverse is -log r, and both r and 1 - r have forms that do not cancel.
+        size = abs(self.theta)
+        log_r = log1mexp(size * u) - log1mexp(size)
+        log_rest = -size * u + log1mexp(size * (1 - u)) - log1mexp(size)
+        log_t = np.where(
+            log_r < log_rest, np.log(np.abs(log_r)), log_minus_log1mexp(np.abs(log_rest))
+        )
+        return log_t if self.theta > 0 else np.logaddexp(log_t, np.log(size * (1 - u)))
+
+    def _sample_log_frailty(self, n: int, rng: np.random.Generator) -> Floats:
+        """Draw from the logarithmic series, as a mixture of geometric laws (Kemp 1981)."""
+        log_rate = log_minus_log1mexp(self.theta * (1 - rng.random(n)))
+        log_count = np.log(rng.standard_exponential(n)) - log_rate
+        return np.where(log_count > 40, log_count, np.log1p(np.floor(np.exp(log_count))))
+
+    def _sample(self, n: int, rng: np.random.Generator) -> Floats:
+        if self.theta >= 0:
+            return super()._sample(n, rng)
+        u = Frank(-self.theta)._sample(n, rng)
+        return np.column_stack([u[:, 0], 1 - u[:, 1]])
+
+
+def _tau(theta: Any) -> Floats:
+    """Return ``1 - 4/θ + 4/θ² ∫ t/(e^t - 1) dt``, by its series where the terms cancel."""
+    size = np.abs(theta)
+    small, large = np.minimum(size, 0.5), np.maximum(size, 0.5)
+    series = small * np.polynomial.polynomial.polyval(small**2, _TAU_SERIES)
+    rest = -np.expm1(-large)
+    integral = np.pi**2 / 6 + large * np.log(rest) - special.spence(rest)
+    return np.copysign(np.where(size < 0.5, series, 1 - 4 / large * (1 - integral / large)), theta)
+
+
+def _theta(tau: Any) -> Floats:
+    """Invert `_tau` within (-1, 1), by the secant method.
+
+    Tau is concave in θ >= 0 with slope 1/9 at 0, so from 0 and 9τ the steps rise to the root.
+    """
+    target = np.abs(tau)
+    before, tau_before, theta = 0 * target, 0 * target, 9 * target
+    for _ in range(100):
+        reached = _tau(theta)
+        moving = (reached > tau_before) & (target - reached > 2e-16 * target)
+        if not moving.any():
+            break
+        step = (target - reached) / np.where(moving, reached - tau_before, 1) * (theta - before)
+        before, tau_before, theta = theta, reached, theta + np.where(moving, step, 0)
+    return np.copysign(theta, tau)
