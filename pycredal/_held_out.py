@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import sparse
 from sklearn.model_selection import KFold, StratifiedKFold, check_cv
 
 from pycredal._input import Table, check_integer
@@ -73,3 +74,26 @@ class OutOfBag:
 
     def _at(self, rows: Rows) -> tuple[Any, ...]:
         return (slice(None),) * self._row_axis + (rows,)
+
+
+def without_leak(
+    held_out: Floats, targets: Floats, weights: Floats, parts: Rows | None = None
+) -> Floats:
+    """Return held-out scores of shape (n_rows, k) whose level does not betray their targets.
+
+    Leave out a 1, and the mean of the other rows falls. So where the features say nothing, held-out
+    scores run against the truth. This adds back what the mean lost. `weights` are of rows or cells;
+    `parts` numbers the rows that were left out together.
+    """
+    weights = np.broadcast_to(weights.reshape(len(targets), -1), targets.shape)
+    totals = weights.sum(axis=0)
+    excess = weights * (targets - (weights * targets).sum(axis=0) / np.maximum(totals, 1e-300))
+    if parts is not None:
+        excess, weights = (part_sums(each, parts)[parts] for each in (excess, weights))
+    rest = totals - weights
+    return held_out + np.divide(excess, rest, out=np.zeros(rest.shape), where=rest > 1e-9 * totals)
+
+
+def part_sums(values: Floats, parts: Rows) -> Floats:
+    """Return, for each part, the sum of its rows of `values`."""
+    return sparse.csr_array((np.ones(len(parts)), (parts, np.arange(len(parts))))) @ values
