@@ -10,6 +10,7 @@ from sklearn.utils.validation import check_is_fitted
 from pycredal._core.entropy import MODELS
 from pycredal._core.tree_growth import TreeOptions
 from pycredal._fields import MATRIX, Each, Part, require
+from pycredal._held_out import without_leak
 from pycredal._input import Features, check_choice, check_integer, check_real, learn_features
 from pycredal._parallel import interruptible, scheduling_of
 from pycredal._registry import estimator
@@ -140,13 +141,13 @@ class BaggedLabelRanking(MultiLabelClassifier):
             recipe, rows, targets, self.random_state, scheduling
         )
         weights = np.where(is_left_out, 1.0 if targets.weights is None else targets.weights, 0.0)
-        calibration = interruptible(lambda: fit_calibration(votes, targets.labels.T, weights))
-        oob_proba = calibration.proba(votes)
+        votes[0] = without_leak(votes[0], targets.labels.T, weights)
+        stage = interruptible(lambda: fit_calibration(votes, targets.labels.T, weights))
 
         self._record(table, schema, targets.names)
         self.members_ = members
-        self.calibration_ = calibration
-        self.oob_proba_ = oob_proba
+        self.calibration_ = stage.calibration
+        self.oob_proba_ = stage.held_out
         return self
 
     def predict_proba(self, X: Any) -> NDArray[np.float64]:

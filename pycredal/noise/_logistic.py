@@ -148,7 +148,9 @@ class NoisyLogistic:
             return np.inf  # that would be the same model with 0 and 1 exchanged
         log_odds = self.log_odds(w)
         seen = self._seen(expit(self.signs * log_odds), rates)
-        checked = log_expit(self.checks.signs * (log_odds[self.checks.cells] + self._shift(rates)[0]))
+        checked = log_expit(
+            self.checks.signs * (log_odds[self.checks.cells] + self._shift(rates)[0])
+        )
         return float(
             self.penalties @ w**2 - self.weights @ np.log(seen) - self.checks.weights @ checked
         )

@@ -117,7 +117,9 @@ class NoisySoftmax:
                 matrix = softmax(of_matrix.reshape(identity.shape), axis=1)
             elif line is not None:
                 matrix = identity + of_matrix[0] * line
-            return SoftmaxFit(w, b, mixing.reshape(b.size, -1) if is_mixed else 0 * identity, matrix)
+            return SoftmaxFit(
+                w, b, mixing.reshape(b.size, -1) if is_mixed else 0 * identity, matrix
+            )
 
         def objective(x: Floats) -> tuple[float, Floats]:
             fit = unpack(x)

@@ -13,7 +13,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
-from scipy.special import expit
+from sklearn.metrics import roc_auc_score
 from sklearn.utils.estimator_checks import parametrize_with_checks
 from twins import bagging as twin
 
@@ -21,7 +21,6 @@ from pycredal import BaggedLabelRanking, CredalC45Classifier, CredalForestClassi
 from pycredal.experiment import add_label_noise
 from pycredal.multilabel import _blocks, _calibration, _members
 from pycredal.multilabel._calibration import fit_calibration
-from pycredal.multilabel._noisy_logistic import NoisyLogistic
 from pycredal.tree._resampling import balanced_bootstrap, draw_seeds
 
 
@@ -126,43 +125,39 @@ def test_each_tree_has_its_own_features():
 # The second stage
 
 
-def noisy_logistic(rate, n_cells=4000):
-    rng = np.random.default_rng(0)
-    terms, offset = rng.normal(size=(2, n_cells)), rng.normal(size=n_cells)
-    holds = rng.random(n_cells) < expit(offset + [6, -3] @ terms)
-    signs = np.where(holds ^ (rng.random(n_cells) < rate), 1.0, -1.0)
-    return NoisyLogistic(terms, offset, signs, rng.uniform(0.5, 1.5, n_cells), np.full(2, 0.05))
+@pytest.mark.parametrize("seed", range(3))
+def test_constant_features_give_no_held_out_skill(seed):
+    labels = np.random.default_rng(seed).random((100, 30)) < 0.3
+    held_out = BaggedLabelRanking(random_state=seed).fit(np.ones((100, 2)), labels).oob_proba_
+    assert roc_auc_score(labels, held_out, average="macro") == pytest.approx(0.5, abs=0.05)
 
 
-@pytest.mark.parametrize("rate", [0, 0.03, 0.2])
-def test_scoring_finds_the_least_loss(rate):
-    model = noisy_logistic(rate)
-    fit = model.fit(rate)
-    assert fit.loss == pytest.approx(twin.loss(fit.coefficients, model, rate))
-    assert fit.loss == pytest.approx(twin.least_loss(model, rate), abs=0.05)
-
-
-@pytest.mark.parametrize("rate", [0, 0.007, 0.075, 0.23])
-def test_the_rate_and_the_coefficients_are_recovered(rate):
-    fit = noisy_logistic(rate, 40_000).fit_with_rate()
-    assert fit.rate == pytest.approx(rate, abs=0.003 + rate / 20)
-    assert_allclose(fit.coefficients, [6, -3], rtol=0.15)
+@pytest.mark.parametrize("seed", range(3))
+def test_useless_features_give_the_recorded_frequency_and_no_noise(seed):
+    rng = np.random.default_rng(seed)
+    features, labels = rng.normal(size=(300, 5)), rng.random((300, 20)) < 0.05
+    model = BaggedLabelRanking(random_state=seed).fit(features, labels)
+    assert model.noise_rate_ == 0
+    assert model.predict_proba(rng.normal(size=(500, 5))).mean() == pytest.approx(0.05, abs=0.008)
+    assert roc_auc_score(labels, model.oob_proba_, average="macro") == pytest.approx(0.5, abs=0.07)
 
 
 def test_a_label_without_useful_votes_borrows_from_another():
     holds = np.random.default_rng(0).random(500) < 0.5
     votes = np.stack([np.column_stack([0.1 + 0.8 * holds, np.full(500, 0.5)])] * 2)
     given = np.column_stack([holds, holds]).astype(int)
-    assert_allclose(fit_calibration(votes, given, np.ones(500)).proba(votes), given, atol=0.1)
+    assert_allclose(fit_calibration(votes, given, np.ones(500))[0].proba(votes), given, atol=0.1)
 
 
 def test_a_sample_of_the_cells_is_enough_for_the_shared_model(monkeypatch):
     rng = np.random.default_rng(0)
     votes = rng.random((2, 10_000, 5))
     given, weights = (rng.random((10_000, 5)) < votes.prod(axis=0)).astype(int), np.ones(10_000)
-    expected = fit_calibration(votes, given, weights).proba(votes)
-    monkeypatch.setattr(_calibration, "_MOST_SHARED_CELLS", 20_000)
-    assert 0 < np.abs(fit_calibration(votes, given, weights).proba(votes) - expected).mean() < 0.02
+    expected = fit_calibration(votes, given, weights)[0].proba(votes)
+    monkeypatch.setattr(_calibration, "_MAX_SHARED_VALUES", 180_000)
+    assert (
+        0 < np.abs(fit_calibration(votes, given, weights)[0].proba(votes) - expected).mean() < 0.02
+    )
 
 
 def test_parts_that_do_not_fit_are_refused():

@@ -1,9 +1,8 @@
-"""Bagged label ranking's second stage, cell by cell, with a general-purpose optimiser."""
+"""Bagged label ranking's second stage, cell by cell."""
 
 from math import exp, log
 
 import numpy as np
-from scipy.optimize import minimize
 
 
 def logistic(z):
@@ -42,14 +41,3 @@ def proba(stage, own, pairs):
         logistic(shared[j] + np.dot(stage.corrections[:, j], [1, shared[j], *context]))
         for j in labels
     ]
-
-
-def loss(w, model, rate):
-    c = 1 / (1 + np.exp(-(model.offset + w @ model.terms)))
-    seen_to_hold = c * (1 - rate) + (1 - c) * rate
-    likelihoods = np.where(model.signs > 0, seen_to_hold, 1 - seen_to_hold)
-    return np.sum(model.penalties * w**2) - np.sum(model.weights * np.log(likelihoods))
-
-
-def least_loss(model, rate):
-    return minimize(loss, np.zeros(len(model.terms)), args=(model, rate)).fun

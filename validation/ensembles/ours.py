@@ -31,7 +31,7 @@ def bagged(task: Task) -> Arrays:
 def control(task: Task) -> Arrays:
     """Our second stage on the forest's probabilities, which stand in for both kinds of vote."""
     forest, Y = peers.forest(task), task.given_targets()
-    calibration = fit_calibration(np.stack([forest["oob"]] * 2), Y, np.ones(len(Y)))
+    calibration = fit_calibration(np.stack([forest["oob"]] * 2), Y, np.ones(len(Y)))[0]
     scores = calibration.proba(np.stack([forest["scores"]] * 2))
     return {"scores": scores, "sets": scores > 0.5}
 
