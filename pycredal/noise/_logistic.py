@@ -127,7 +127,7 @@ class NoisyLogistic:
         return best
 
     def held_out_log_odds(self, fit: Fit) -> Floats:
-        """Return each cell's log-odds as if the fit had not seen it, by one step of Newton's method.
+        """Return each cell's log-odds as if the fit had not seen it, by one Newton step.
 
         The first term must be the intercept. It stays, for without the cell it would run against
         the cell's value.
@@ -162,7 +162,7 @@ class NoisyLogistic:
         return np.maximum(by_mistake + (1 - spurious - missed) * agrees, 1e-150)
 
     def _shift(self, rates: Rates) -> tuple[Floats, Floats]:
-        """Return what the recorded values add to the checks' log-odds, and its slope in each rate."""
+        """Return what the recorded values add to the checks' log-odds, and its slope by rate."""
         cells = self.checks.cells
         spurious, missed = (
             np.broadcast_to(rate, self.signs.shape)[cells].clip(_MIN_CHECKED_RATE, 1 - 1e-9)

@@ -7,6 +7,7 @@ import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from unittest.mock import Mock
 
 import numpy as np
 import pandas as pd
@@ -19,7 +20,7 @@ from twins import bagging as twin
 
 from pycredal import BaggedLabelRanking, CredalC45Classifier, CredalForestClassifier
 from pycredal.experiment import add_label_noise
-from pycredal.multilabel import _blocks, _calibration, _members
+from pycredal.multilabel import _bagging, _blocks, _calibration, _members
 from pycredal.multilabel._calibration import fit_calibration
 from pycredal.tree._resampling import balanced_bootstrap, draw_seeds
 
@@ -66,7 +67,10 @@ def test_scikit_learn_checks(estimator, check):
 
 
 @pytest.mark.parametrize("settings", [{"s": 2}, {"model": "npi"}], ids=str)
-def test_votes_are_those_of_single_trees(settings):
+def test_votes_are_those_of_single_trees(settings, monkeypatch):
+    stage_fit = Mock(wraps=fit_calibration)
+    monkeypatch.setattr(_bagging, "fit_calibration", stage_fit)
+    monkeypatch.setattr(_bagging, "without_leak", lambda votes, *_: votes)
     rng = np.random.default_rng(0)
     frame = pd.DataFrame(np.where(rng.random(X.shape) < 0.1, np.nan, X)).rename(columns=str)
     frame["kind"] = np.where(Y[:, 0] ^ (rng.random(len(Y)) < 0.2), "a", "b")
@@ -96,7 +100,7 @@ def test_votes_are_those_of_single_trees(settings):
     for i, drawn in enumerate(samples.T):
         assert_allclose(proba[i], twin.proba(stage, *votes[:, :, i].mean(axis=0)), atol=1e-9)
         voters = votes[:, :, i] if drawn.all() else votes[drawn == 0, :, i]
-        assert_allclose(model.oob_proba_[i], twin.proba(stage, *voters.mean(axis=0)), atol=1e-9)
+        assert_allclose(stage_fit.call_args.args[0][:, i], voters.mean(axis=0), atol=1e-9)
 
 
 def test_every_row_is_left_out_about_equally_often():
