@@ -12,17 +12,17 @@ from sklearn.pipeline import Pipeline
 
 def fit_weighted(model: Any, X: Any, y: Any, weights: NDArray[np.float64] | None) -> Any:
     """Fit `model` and return it. The weights reach the classifier inside pipelines and searches."""
-    model.fit(X, y, **({} if weights is None else {_weight_argument(model): weights}))
+    model.fit(X, y, **({} if weights is None else {weight_argument(model): weights}))
     return model
 
 
-def _weight_argument(model: Any) -> str:
+def weight_argument(model: Any) -> str:
     if not get_config()["enable_metadata_routing"]:
         if isinstance(model, Pipeline):
             name, last = model.steps[-1]
-            return f"{name}__{_weight_argument(last)}"
+            return f"{name}__{weight_argument(last)}"
         if hasattr(model, "refit") and hasattr(model, "estimator"):
-            return _weight_argument(model.estimator)
+            return weight_argument(model.estimator)
     return "sample_weight"
 
 

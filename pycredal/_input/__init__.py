@@ -1,6 +1,6 @@
 """The one place where users' features, targets, weights and parameters are checked."""
 
-from pycredal._input._columns import Category, marked
+from pycredal._input._columns import Category, mark_of, marked, time_kind
 from pycredal._input._encoders import ColumnEncoder, TextEncoder
 from pycredal._input._features import (
     encode_blocks,
@@ -30,8 +30,15 @@ from pycredal._input._table import (
     take_rows,
 )
 from pycredal._input._targets import check_classes, check_labels
+from pycredal._input._times import (
+    as_dates,
+    as_durations,
+    date_milliseconds,
+    duration_milliseconds,
+    duration_text,
+)
 from pycredal._input._weights import as_counts, check_weights, class_factors
-from pycredal._input._words import words
+from pycredal._input._words import is_prose, words
 
 __all__ = [
     "Category",
@@ -42,6 +49,8 @@ __all__ = [
     "Table",
     "TextEncoder",
     "as_counts",
+    "as_dates",
+    "as_durations",
     "as_foreign_table",
     "as_table",
     "as_table_or_texts",
@@ -58,14 +67,20 @@ __all__ = [
     "check_weights",
     "class_factors",
     "column_names",
+    "date_milliseconds",
+    "duration_milliseconds",
+    "duration_text",
     "encode_blocks",
     "encode_features",
+    "is_prose",
     "learn_blocks",
     "learn_features",
+    "mark_of",
     "marked",
     "numeric_features",
     "record_columns",
     "take_rows",
     "text_mask",
+    "time_kind",
     "words",
 ]

@@ -226,6 +226,18 @@ class Column:
         )
 
 
+def time_kind(series: pd.Series) -> str | None:
+    """Return "date" or "duration" if a series that is not categorical holds such."""
+    if isinstance(series.dtype, pd.PeriodDtype):
+        return "date"
+    if series.dtype != object:
+        return {"M": "date", "m": "duration"}.get(series.dtype.kind)
+    holds = pd.api.types.infer_dtype(series)
+    if holds in ("datetime64", "datetime", "date", "period"):
+        return "date"
+    return "duration" if holds in ("timedelta64", "timedelta", "time") else None
+
+
 def plain(value: Any) -> Category:
     """Return a value as a Python scalar. Others, such as pd.cut's intervals, go by their text."""
     if type(value) in (str, int, float, bool):

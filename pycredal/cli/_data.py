@@ -11,13 +11,20 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from pycredal._input import mark_of
+from pycredal._text import listed, quoted
 from pycredal.datasets import Dataset, load
-from pycredal.datasets._dataset import take_rows
-from pycredal.datasets._frame import table_of
-from pycredal.datasets._named import NAMES
-from pycredal.datasets._read import dataset_of, open_table
-from pycredal.datasets._source import Format, listed, quoted
-from pycredal.datasets._table import Table
+from pycredal.datasets._internal import (
+    NAMES,
+    DataFile,
+    Format,
+    Roles,
+    dataset_of,
+    file_of,
+    open_file,
+    take_rows,
+    typed_features,
+)
 
 
 def add_data_options(parser: argparse.ArgumentParser) -> None:
@@ -28,12 +35,26 @@ def add_data_options(parser: argparse.ArgumentParser) -> None:
     roles.add_argument(
         "--labels",
         metavar="SPEC",
-        help="the label columns: first:N, last:N, tags:COLUMN, NAME,NAME,... or FILE.xml",
+        help="the label columns: first:N, last:N, tags:COLUMN, NAME,NAME,..., PREFIX* or FILE.xml",
     )
     several: dict[str, Any] = {"nargs": "+", "action": "extend"}
     group.add_argument("--ignore", metavar="COLUMN", help="columns to leave out", **several)
     group.add_argument(
         "--categorical", metavar="COLUMN", help="columns whose numbers are codes", **several
+    )
+    group.add_argument(
+        "--numeric", metavar="COLUMN", help="columns of quantities that look like codes", **several
+    )
+    group.add_argument(
+        "--text", metavar="COLUMN", help="columns of free text, to learn from its words", **several
+    )
+    group.add_argument(
+        "--groups", metavar="COLUMN", help="rows with one value here are held out together"
+    )
+    group.add_argument(
+        "--truth",
+        metavar="COLUMN",
+        help="the right classes, where the target holds recorded ones; for labels, a SPEC",
     )
     group = parser.add_argument_group("the format of DATA, where it cannot be told from the file")
     group.add_argument("--encoding", metavar="NAME", help="such as cp1250 or shift_jis")
@@ -54,22 +75,18 @@ def read_data(source: str, args: argparse.Namespace) -> Dataset:
     return without_missing_targets(read_with_table(source, args)[0], source)
 
 
-def read_with_table(source: str, args: argparse.Namespace) -> tuple[Dataset, Table | None]:
+def read_with_table(source: str, args: argparse.Namespace) -> tuple[Dataset, DataFile | None]:
     """All rows of DATA and, if it is a file, the table that they came from."""
-    roles = {
-        name: value
-        for name in ("target", "labels", "ignore", "categorical", "keep")
-        if (value := getattr(args, name, None)) is not None
-    }
+    roles = roles_of(args)
     if _is_file(source):
-        table = open_data(source, args)
-        data = dataset_of(table, **roles)
-        _warn_of_identifiers(data, source)
-        return data, table
+        file = open_data(source, args)
+        data = dataset_of(file, roles)
+        _warn_of_identifiers(data, source, roles)
+        return data, file
     data = _load(source, args)
-    if roles:
+    if roles != Roles():
         try:
-            data = dataset_of(table_of(data), **roles)
+            data = dataset_of(file_of(data), roles)
         except ValueError as error:
             sources = getattr(args, "data", None)
             if not isinstance(sources, list) or len(sources) < 2:
@@ -79,14 +96,19 @@ def read_with_table(source: str, args: argparse.Namespace) -> tuple[Dataset, Tab
     return data, None
 
 
-def open_data(source: str, args: argparse.Namespace, missing: list[str] | None = None) -> Table:
+def roles_of(args: argparse.Namespace) -> Roles:
+    given = {field.name: getattr(args, field.name, None) for field in fields(Roles)}
+    return Roles(**{name: value for name, value in given.items() if value not in (None, [])})
+
+
+def open_data(source: str, args: argparse.Namespace, missing: list[str] | None = None) -> DataFile:
     """DATA as a table whose columns have no roles yet. `missing` is the default of --missing."""
     if not _is_file(source):
-        return table_of(_load(source, args))
+        return file_of(_load(source, args))
     separator = "\t" if args.separator in ("tab", "\\t") else args.separator
     missing = args.missing or missing
     form = Format(args.encoding, separator, args.decimal, args.header, args.sheet, missing)
-    return open_table(Path(source), form)
+    return open_file(Path(source), form)
 
 
 def _load(name: str, args: argparse.Namespace) -> Dataset:
@@ -108,21 +130,56 @@ def _is_file(source: str) -> bool:
     return path.exists()
 
 
-def _warn_of_identifiers(data: Dataset, source: str) -> None:
+def _warn_of_identifiers(data: Dataset, source: str, roles: Roles) -> None:
     if not isinstance(data.X, pd.DataFrame):
         return
-    suspects = [
+    kinds, vouched_for = data.kinds, {name.casefold() for name in roles.numeric}
+    many = max(20, len(data.X) / 2)
+    words = [
         name
         for name, dtype in data.X.dtypes.items()
-        if isinstance(dtype, pd.CategoricalDtype)
-        and len(dtype.categories) > max(20, len(data.X) / 2)
+        if kinds[name] == "category" and len(dtype.categories) > many
     ]
-    if suspects:
+    if words:
         warnings.warn(
-            f"{source}: most rows have a category of their own in {listed(suspects)}; leave out "
-            "identifiers and free text with --ignore",
+            f"{source}: most rows have a category of their own in {listed(words)}; leave out "
+            "identifiers with --ignore, and name free text with --text",
             stacklevel=2,
         )
+    numbers = [
+        name
+        for name, column in data.X.items()
+        if kinds[name] == "number" and name.casefold() not in vouched_for and _numbers_rows(column)
+    ]
+    if numbers:
+        warnings.warn(
+            f"{source}: every row has a whole number of its own in {listed(numbers)}; leave out "
+            "identifiers with --ignore, or name quantities with --numeric",
+            stacklevel=2,
+        )
+
+
+def _numbers_rows(column: pd.Series) -> bool:
+    """Whether whole numbers are all distinct, and either rise or leave few gaps between them."""
+    if len(column) <= 20 or (column.iloc[:20] % 1 != 0).any():
+        return False
+    values = np.asarray(column)
+    is_like_a_count = (np.diff(values) > 0).all() or np.ptp(values) < 2 * len(values)
+    return bool(is_like_a_count and not (values % 1).any() and pd.Index(values).is_unique)
+
+
+def warn_of_unread_text(data: Dataset, source: str, learner: str) -> None:
+    """For a learner that reads only declared text as words."""
+    declared = typed_features(data)
+    if isinstance(declared, pd.DataFrame):
+        kinds = data.kinds
+        names = [n for n, dtype in declared.dtypes.items() if kinds[n] == "text" != mark_of(dtype)]
+        if names:
+            warnings.warn(
+                f"{source}: {listed(names)} looks like free text, which {learner} takes for "
+                "categories; learn from its words with --text, or leave it out with --ignore",
+                stacklevel=2,
+            )
 
 
 def check_target_is_classes(data: Dataset) -> None:

@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from pycredal._text import aligned, counted, printable
+from pycredal._input import duration_text, words
+from pycredal._text import aligned, counted, printable, quoted
 from pycredal.datasets import Dataset
-from pycredal.datasets._source import quoted
-from pycredal.datasets._table import Table
+from pycredal.datasets._internal import DataFile
 
 _MOST_CATEGORIES = 5
 _WIDEST = 40
@@ -31,21 +31,23 @@ def summary(data: Dataset) -> str:
     )
 
 
-def describe_data(data: Dataset, table: Table | None) -> Iterator[str]:
+def describe_data(data: Dataset, file: DataFile | None) -> Iterator[str]:
     yield summary(data)
-    if table is not None and table.notes:
-        notes = "; ".join(table.notes)
+    if file is not None and file.notes:
+        notes = "; ".join(file.notes)
         yield f"{notes[0].upper()}{notes[1:]}."
     if data.sample_weight is not None:
         yield f"The rows have weights, which sum to {data.sample_weight.sum():g}."
-    dates = table.dates if table else set()
+    kinds = data.kinds
     rows = {
-        name: ["feature", *_describe_column(column, name in dates)]
+        name: ["feature", *_describe_column(column, kinds[name])]
         for name, column in _features(data)
     }
-    order = list(table.names) if table else []
+    order = list(file.names) if file else []
     if data.y.ndim == 1:
-        rows[data.y.name] = ["target", *_describe_column(data.y, data.y.name in dates)]
+        rows[data.y.name] = ["target", *_describe_column(data.y)]
+        if data.truth is not None:
+            rows[data.truth.name] = ["truth", *_describe_column(data.truth)]
         labels = []
     else:
         labels = [
@@ -70,8 +72,11 @@ def _features(data: Dataset) -> Iterator[tuple[str, pd.Series]]:
         yield name, pd.Series(pd.Categorical(column.astype(int)) if X.dtype == bool else column)
 
 
-def _describe_column(column: pd.Series, is_date: bool) -> list[Any]:
+def _describe_column(column: pd.Series, kind: str | None = None) -> list[Any]:
     missing = int(column.isna().sum())
+    if kind == "text":
+        lengths = [len(words(str(text))) for text in column.dropna().unique()] or [0]
+        return [kind, missing, f"{min(lengths)} to {counted(max(lengths), 'word')}"]
     if isinstance(column.dtype, pd.CategoricalDtype):
         counts = column.value_counts(sort=False)
         top = counts.sort_values(ascending=False, kind="stable")[:_MOST_CATEGORIES]
@@ -83,7 +88,9 @@ def _describe_column(column: pd.Series, is_date: bool) -> list[Any]:
     if not len(known):
         return ["numeric", missing, "none"]
     ends = known.min(), known.max()
-    if is_date:
+    if kind == "duration":
+        return [kind, missing, " to ".join(map(duration_text, ends))]
+    if kind == "date":
         days = (np.datetime64(int(end), "ms").astype("datetime64[D]") for end in ends)
         return ["date", missing, " to ".join(map(str, days))]
     return ["numeric", missing, " to ".join(f"{end:.10g}" for end in ends)]

@@ -7,18 +7,19 @@ from scipy import sparse
 from sklearn.utils import get_tags
 from sklearn.utils.validation import has_fit_parameter
 
+from pycredal._text import listed
 from pycredal.cli._data import (
     add_data_options,
     check_target_is_classes,
     read_with_table,
+    warn_of_unread_text,
     without_missing_targets,
 )
 from pycredal.cli._learners import learner_help, parse_learner
 from pycredal.cli._output import all_cores, check_output
 from pycredal.cli._show_data import summary
 from pycredal.datasets import Dataset
-from pycredal.datasets._dataset import categorical_mask
-from pycredal.datasets._source import listed
+from pycredal.datasets._internal import categorical_mask, typed_features
 
 _FOR_CLASSES = "credal-c45"
 _FOR_LABELS = "bagged"
@@ -57,11 +58,15 @@ def run(args: argparse.Namespace) -> None:
             f"the learner {learner!r} is not pycredal's own, so it cannot be saved as arrays and "
             "JSON; fit it in Python, and save it with joblib or skops"
         ) from None
+    if not hasattr(model, "text_features"):
+        warn_of_unread_text(data, args.data, learner)
     _fit(model, learner, data)
     model.source_ = Source(
         features=data.feature_names,
         target=None if multilabel else data.y.name,
-        dates=None if table is None else [n for n in data.feature_names if n in table.dates],
+        dates=None
+        if table is None
+        else [n for n in data.feature_names if table.times.get(n) == "date"],
         missing=args.missing,
     )
     save(model, args.output)
@@ -71,7 +76,7 @@ def run(args: argparse.Namespace) -> None:
 
 def _fit(model: Any, learner: str, data: Dataset) -> None:
     """Fit, with the faults that a file can cause put in the command line's words."""
-    X, weights = data.X, {}
+    X, weights = typed_features(data), {}
     check_target_is_classes(data)
     if not get_tags(model).input_tags.sparse:  # the learners of densities, which need numbers
         kinds = zip(data.feature_names, categorical_mask(X), strict=True)

@@ -5,11 +5,10 @@ from typing import Any
 
 import pandas as pd
 
-from pycredal.cli._data import add_data_options, open_data
+from pycredal.cli._data import add_data_options, open_data, roles_of
 from pycredal.cli._new_rows import features_for
 from pycredal.cli._output import all_cores, check_output, write_csv
-from pycredal.datasets._read import kept_columns
-from pycredal.datasets._source import file_warning
+from pycredal.datasets._errors import file_warning
 
 
 def add_parser(subparsers: Any) -> None:
@@ -43,7 +42,7 @@ def run(args: argparse.Namespace) -> None:
     model = load(args.model)
     source = getattr(model, "source_", None)
     table = open_data(args.data, args, source.missing if source else None)
-    kept = kept_columns(table, args.keep)
+    kept = roles_of(args).kept(table)
     X = features_for(model, source, table, args)
     if table.empty_line is not None and kept is None:
         file_warning(

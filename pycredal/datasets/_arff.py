@@ -11,8 +11,9 @@ from scipy import sparse
 
 from pycredal.datasets._arff_header import Header, LineError
 from pycredal.datasets._arff_rows import Rows, read_rows
-from pycredal.datasets._source import Format, check_shape, file_error
-from pycredal.datasets._table import Column, Kind, Table, as_categories, frame_of
+from pycredal.datasets._data_file import Column, DataFile, Kind, as_categories, frame_of
+from pycredal.datasets._errors import check_shape, file_error
+from pycredal.datasets._format import Format
 
 _LINE = re.compile(r"\S[^\n]*")
 
@@ -22,14 +23,14 @@ def looks_like_arff(text: str) -> bool:
     return first.lower().startswith(("@relation", "@attribute"))
 
 
-def read_arff(path: Path, text: str, form: Format) -> Table:
+def read_arff(path: Path, text: str, form: Format) -> DataFile:
     lines = _content(text)
     header = _read_header(path, lines)
     markers = {"?", *form.markers()}
     if header.keel or ".dat" in path.name.lower():
         markers.add("<null>")
     rows = read_rows(path, lines, list(header.attributes.values()), markers)
-    return ArffTable(path, header, rows)
+    return ArffFile(path, header, rows)
 
 
 def _content(text: str) -> Iterator[tuple[int, str]]:
@@ -55,7 +56,7 @@ def _read_header(path: Path, lines: Iterator[tuple[int, str]]) -> Header:
     raise file_error(path, "there is no @data line; the file is cut short or is not ARFF")
 
 
-class ArffTable(Table):
+class ArffFile(DataFile):
     def __init__(self, path: Path, header: Header, rows: Rows) -> None:
         super().__init__(path, list(header.attributes), rows.lines)
         self.weights = rows.weights
@@ -66,7 +67,7 @@ class ArffTable(Table):
         self._dtypes: dict[tuple[str, ...], pd.CategoricalDtype] = {}
         self._header = header
         self.inputs = [self.find(name, "named by @inputs") for name in header.inputs] or self.names
-        self.dates = {name for name in self.names if header.attributes[name].type == "date"}
+        self.times = {name: "date" for name in self.names if header.attributes[name].type == "date"}
 
     def declared_roles(self) -> tuple[list[str], bool]:
         count = self._header.meka_labels
@@ -101,20 +102,24 @@ class ArffTable(Table):
         numeric = {
             attribute.name
             for attribute in attributes
-            if attribute.type in ("numeric", "date") and kinds[attribute.name] != "categorical"
+            if attribute.type in ("numeric", "date") and kinds[attribute.name] in (None, "numeric")
         }
         matrix = self._values[:, [self.positions[name] for name in kinds]]
         if len(numeric) == len(kinds):
             return sparse.csr_array(matrix)
         binary = all(list(attribute.codes) == ["0", "1"] for attribute in attributes)
-        if binary and "numeric" not in kinds.values() and not np.isnan(matrix.data).any():
+        if (
+            binary
+            and set(kinds.values()) <= {None, "categorical"}
+            and not np.isnan(matrix.data).any()
+        ):
             return sparse.csr_array(matrix.astype(bool))
         check_shape(self.path, len(self.lines), len(kinds) - len(numeric))
         return frame_of(
             {
                 name: pd.arrays.SparseArray(self.column(name), fill_value=0.0)
                 if name in numeric
-                else self.column(name, kind)
+                else self.feature(name, kind)
                 for name, kind in kinds.items()
             }
         )

@@ -4,7 +4,8 @@ import re
 from dataclasses import dataclass, field
 from typing import Literal
 
-from pycredal.datasets._source import MAX_COLUMNS, quoted
+from pycredal._text import quoted
+from pycredal.datasets._errors import MAX_COLUMNS
 
 QUOTED = r"""'[^'\\]*(?:\\.[^'\\]*)*'|"[^"\\]*(?:\\.[^"\\]*)*\""""
 _PIECE = re.compile(rf"""\s*({QUOTED}|[,{{}}%]|['"]|[^\s,{{}}%]+)""")

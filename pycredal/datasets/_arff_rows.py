@@ -10,10 +10,11 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from pycredal._text import listed, quoted
 from pycredal.datasets._arff_header import Attribute, LineError, pieces, unquote, values
 from pycredal.datasets._dates import milliseconds
+from pycredal.datasets._errors import file_error
 from pycredal.datasets._numbers import plain_numbers
-from pycredal.datasets._source import file_error, listed, quoted
 
 _BLOCK = 200_000  # values held as text at a time
 _SPECIAL = re.compile(r"""['"{}%]""")

@@ -2,8 +2,8 @@
 
 import pandas as pd
 
+from pycredal.datasets._data_file import frame_of
 from pycredal.datasets._dataset import Dataset
-from pycredal.datasets._table import frame_of
 
 _LOADERS = {
     "iris": "load_iris",

@@ -8,11 +8,14 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from pycredal._input import is_prose
+from pycredal._text import quoted
+from pycredal.datasets._data_file import Column, DataFile, Kind
 from pycredal.datasets._dates import date_readings
+from pycredal.datasets._errors import file_warning, option
+from pycredal.datasets._format import MISSING, Format
 from pycredal.datasets._layout import Layout
 from pycredal.datasets._numbers import might_group_thousands, plain_numbers, spelled_numbers
-from pycredal.datasets._source import MISSING, Format, file_warning, option, quoted
-from pycredal.datasets._table import Column, Kind, Table
 
 _PADDED = re.compile(r"0[0-9]+")
 _DIGIT = re.compile(r"[0-9]")
@@ -41,7 +44,7 @@ class _Cells:
         return f"{quoted(self.texts[self.codes[row]])} in the column {quoted(self.name)}", row
 
 
-class CellTable(Table):
+class CellFile(DataFile):
     """The cells of a delimited file, or with `separator` None those of a workbook."""
 
     def __init__(
@@ -83,7 +86,7 @@ class CellTable(Table):
         if np.isnan(values).all():
             values = self._dates(cells, values, kind)
         if kind is None and _are_categories(cells, values):
-            self.dates.discard(name)
+            self.times.pop(name, None)
             return self._categories(cells)
         if np.isnan(values).any():
             raise self._stray(cells, np.isnan(values), kind)
@@ -135,7 +138,7 @@ class CellTable(Table):
         texts = cells.texts.tolist()
         if set(spelling) <= {"yes", "no", "true", "false"}:
             texts = [spelling[text.casefold()] for text in texts]
-        elif len(spelling) < len(texts):
+        elif len(spelling) < len(texts) and not _are_prose(cells):
             odd = next(text for text in texts if spelling[text.casefold()] != text)
             where, row = cells.first(cells.texts == odd)
             file_warning(
@@ -204,17 +207,22 @@ class CellTable(Table):
                 if kind is None:
                     remedy += f", or use {option('categorical')} or {option('ignore')}"
                 raise self.error(f"{where} may give the day or the month first; {remedy}", row)
-        self.dates.add(cells.name)
+        self.times[cells.name] = "date"
         return values
 
     def _stray(self, cells: _Cells, words: np.ndarray, kind: Kind | None) -> ValueError:
         where, row = cells.first(words)
-        expected = "a date" if cells.name in self.dates else "a number"
+        expected = "a date" if cells.name in self.times else "a number"
         like = "" if words.all() else f" like {quoted(cells.texts[~words][0])}"
         remedy = f"correct it, or mark it as missing with {option('missing')}"
         if kind is None:
             remedy += f", or read the column as categories with {option('categorical')}"
         return self.error(f"{where} is not {expected}{like}; {remedy}", row)
+
+
+def _are_prose(cells: _Cells) -> bool:
+    n_cells = int(cells.counts.sum())
+    return is_prose(cells.texts.tolist(), n_cells, lambda: n_cells)
 
 
 def _are_categories(cells: _Cells, values: np.ndarray) -> bool:

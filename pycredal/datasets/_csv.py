@@ -11,18 +11,19 @@ from typing import Any
 import clevercsv
 import pandas as pd
 
-from pycredal.datasets._cells import CellTable
+from pycredal.datasets._cells import CellFile
+from pycredal.datasets._data_file import DataFile
+from pycredal.datasets._errors import file_error, option
+from pycredal.datasets._format import Format
 from pycredal.datasets._header import Row
 from pycredal.datasets._layout import Layout
-from pycredal.datasets._source import Format, file_error, option
-from pycredal.datasets._table import Table
 
 _SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars"}
 _EXCEL_HINT = re.compile(r'"?sep=([^"\n])"?[,;]*(?=\n)', re.IGNORECASE)
 _SAMPLE_LINES, _SAMPLE_CHARACTERS = 60, 2000  # of each line
 
 
-def read_csv(path: Path, text: str, form: Format) -> Table:
+def read_csv(path: Path, text: str, form: Format) -> DataFile:
     separator = form.separator
     if hint := _EXCEL_HINT.match(text):
         separator, text = separator or hint[1], text[hint.end() :]
@@ -47,7 +48,7 @@ def read_csv(path: Path, text: str, form: Format) -> Table:
     separator = dialect["delimiter"]
     layout.notes.append(f"fields are separated by {_SEPARATORS.get(separator, repr(separator))}")
     columns = (frame[j].to_numpy() for j in layout.columns)
-    return CellTable(layout, [first for first, _ in spans], columns, form, separator)
+    return CellFile(layout, [first for first, _ in spans], columns, form, separator)
 
 
 def _dialect(lines: list[str], separator: str | None) -> dict[str, Any]:

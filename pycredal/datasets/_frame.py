@@ -6,22 +6,16 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from pycredal._text import quoted
+from pycredal.datasets._data_file import Column, DataFile, Kind, number_text
 from pycredal.datasets._dataset import Dataset
 from pycredal.datasets._dates import as_milliseconds
+from pycredal.datasets._errors import check_shape, check_size, file_error, needs_tables, option
+from pycredal.datasets._format import Format
 from pycredal.datasets._numbers import plain_numbers
-from pycredal.datasets._source import (
-    Format,
-    check_shape,
-    check_size,
-    file_error,
-    needs_tables,
-    option,
-    quoted,
-)
-from pycredal.datasets._table import Column, Kind, Table, number_text
 
 
-def read_parquet(path: Path, form: Format) -> Table:
+def read_parquet(path: Path, form: Format) -> DataFile:
     pyarrow, parquet = needs_tables("pyarrow", path), needs_tables("pyarrow.parquet", path)
     with path.open("rb") as stream:
         try:
@@ -43,27 +37,27 @@ def read_parquet(path: Path, form: Format) -> Table:
         if column.get("pandas_type") == "categorical" and column.get("name") in frame.columns:
             frame[column["name"]] = frame[column["name"]].astype("category")
     named = [name for name in frame.index.names if name is not None and name not in frame.columns]
-    table = FrameTable(path, frame.reset_index(named) if named else frame, form)
+    file = FrameFile(path, frame.reset_index(named) if named else frame, form)
     if named:
-        table.inputs = table.names[len(named) :]
-        table.notes.append("the index is not used as a feature")
-    return table
+        file.inputs = file.names[len(named) :]
+        file.notes.append("the index is not used as a feature")
+    return file
 
 
-def table_of(data: Dataset) -> Table:
+def file_of(data: Dataset) -> DataFile:
     """A data set as a table again, so that its columns can be given other roles."""
     X = data.X.toarray() if sparse.issparse(data.X) else data.X
     y = pd.DataFrame(data.y)
     frame = pd.concat([pd.DataFrame(X, columns=data.feature_names), y], axis=1)
-    table = FrameTable(Path(data.name), frame, Format())
-    table.roles = table.names[len(data.feature_names) :], data.y.ndim == 2
-    table.weights = data.sample_weight
+    file = FrameFile(Path(data.name), frame, Format())
+    file.roles = file.names[len(data.feature_names) :], data.y.ndim == 2
+    file.weights = data.sample_weight
     if data.lines is not None:
-        table.lines = data.lines
-    return table
+        file.lines = data.lines
+    return file
 
 
-class FrameTable(Table):
+class FrameFile(DataFile):
     """Its lines are the rows' numbers, from 1."""
 
     def __init__(self, path: Path, frame: pd.DataFrame, form: Format) -> None:
@@ -83,7 +77,7 @@ class FrameTable(Table):
         series = self._series(name)
         holds = pd.api.types.infer_dtype(series)
         if kind != "categorical" and holds in ("datetime64", "datetime", "date"):
-            self.dates.add(name)
+            self.times[name] = "date"
             return as_milliseconds(series)
         numeric = holds in ("integer", "floating", "decimal", "empty")
         if (kind != "categorical" and numeric) or (kind == "numeric" and holds == "boolean"):

@@ -5,8 +5,9 @@ import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from pycredal._text import quoted
+from pycredal.datasets._errors import check_shape, file_error, file_warning, option
 from pycredal.datasets._header import Row, find_header, looks_like_data
-from pycredal.datasets._source import check_shape, file_error, file_warning, option, quoted
 
 _SAMPLE = 200  # rows in which the header is sought
 _TOTAL = re.compile(r"(grand )?(totals?|sum|summe|gesamt|totale|totaal):?", re.IGNORECASE)

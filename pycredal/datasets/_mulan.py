@@ -4,7 +4,8 @@ import re
 from pathlib import Path
 from xml.parsers import expat
 
-from pycredal.datasets._source import file_error, read_text
+from pycredal.datasets._decoding import read_text
+from pycredal.datasets._errors import file_error
 
 _PART = re.compile(r"[-_.](train|test|training|testing|valid|validation|sparse)$", re.IGNORECASE)
 

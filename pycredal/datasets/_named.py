@@ -8,13 +8,14 @@ import pandas as pd
 
 from pycredal.datasets._builtin import BUILTIN, load_builtin
 from pycredal.datasets._csv import read_csv
+from pycredal.datasets._data_file import frame_of
 from pycredal.datasets._dataset import Dataset
 from pycredal.datasets._download import fetch
+from pycredal.datasets._format import Format
 from pycredal.datasets._pinned import SOURCES
-from pycredal.datasets._read import dataset_of, read
+from pycredal.datasets._read import read
 from pycredal.datasets._reformat import reformat
-from pycredal.datasets._source import Format
-from pycredal.datasets._table import frame_of
+from pycredal.datasets._roles import Roles, dataset_of
 
 _MEDIAMILL = (
     "mediamill has no pinned source and is not downloaded. Mulan offers it at "
@@ -100,7 +101,7 @@ def _local_files() -> dict[str, Path]:
 def _read_part(file: str, xml: str, local: dict[str, Path]) -> Dataset:
     if file.endswith(".csv") and file not in local:
         path, source = fetch(file)
-        return dataset_of(read_csv(path, reformat(file, source), Format()))
+        return dataset_of(read_csv(path, reformat(file, source), Format()), Roles())
     path = local.get(file) or fetch(file)[0]
     return read(path, labels=(local.get(xml) or fetch(xml)[0]) if xml in SOURCES else None)
 

@@ -4,16 +4,16 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
-import pandas as pd
-
-from pycredal.datasets._arff import ArffTable, looks_like_arff, read_arff
+from pycredal.datasets._arff import looks_like_arff, read_arff
 from pycredal.datasets._csv import read_csv
+from pycredal.datasets._data_file import DataFile
 from pycredal.datasets._dataset import Dataset
+from pycredal.datasets._decoding import read_text
+from pycredal.datasets._errors import file_error
+from pycredal.datasets._format import Format
 from pycredal.datasets._frame import read_parquet
-from pycredal.datasets._mulan import xml_beside
-from pycredal.datasets._source import Format, file_error, option, quoted, read_text
-from pycredal.datasets._table import Table
-from pycredal.datasets._targets import Labels, Targets, choose_targets
+from pycredal.datasets._roles import Roles, dataset_of
+from pycredal.datasets._targets import Labels
 from pycredal.datasets._xlsx import read_xlsx
 
 _UNREAD = (".xls", ".xlsb", ".ods", ".numbers", ".json", ".xml", ".zip", ".bz2", ".xz")
@@ -33,6 +33,10 @@ def read(
     decimal: str | None = None,
     header: int | None = None,
     sheet: str | None = None,
+    text: Sequence[str] = (),
+    numeric: Sequence[str] = (),
+    groups: str | None = None,
+    truth: Labels | None = None,
 ) -> Dataset:
     """Read a CSV, TSV, ARFF, KEEL, xlsx or Parquet file. Text formats may be gzipped.
 
@@ -46,8 +50,9 @@ def read(
     target : str, optional
         The class column.
     labels : str, path or list of str, optional
-        The label columns: ``"first:N"``, ``"last:N"``, their names, Mulan's XML file, or
-        ``"tags:COLUMN"`` for one column of lists such as ``billing;urgent``.
+        The label columns: ``"first:N"``, ``"last:N"``, their names, a pattern such as ``"tag_*"``,
+        Mulan's XML file, or ``"tags:COLUMN"`` for one column of lists such as
+        ``billing;urgent``.
     encoding : str, optional
         Needed only if the text is not UTF-8, UTF-16 or Windows-1252.
     ignore : list of str, optional
@@ -68,6 +73,16 @@ def read(
         The line of the column names, counted from 1, or 0 if there are none.
     sheet : str, optional
         The sheet of a workbook; by default the first that holds a table.
+    text : list of str, optional
+        Columns of free text. In ``Dataset.X`` they are categories, and ``Dataset.kinds`` says that
+        they are text. A column of mostly distinct values of several words is text without this.
+    numeric : list of str, optional
+        Columns to read as numbers, even if they look like codes such as ``00202``.
+    groups : str, optional
+        The column that says which rows belong together, for ``Dataset.groups``. It is no feature.
+    truth : str or list of str, optional
+        The column of the right classes, for ``Dataset.truth``; or the right labels, in the forms
+        that `labels` takes. They are no features.
 
     Returns
     -------
@@ -91,14 +106,13 @@ def read(
     0   1.50        1       1
     1   0.25        1       0
     """
+    roles = Roles(target, labels, ignore, categorical, keep, text, numeric, groups, truth)
     form = Format(encoding, separator, decimal, header, sheet, missing)
-    table = open_table(Path(path).expanduser(), form)
-    return dataset_of(
-        table, target=target, labels=labels, ignore=ignore, categorical=categorical, keep=keep
-    )
+    file = open_file(Path(path).expanduser(), form)
+    return dataset_of(file, roles)
 
 
-def open_table(path: Path, form: Format) -> Table:
+def open_file(path: Path, form: Format) -> DataFile:
     """Read a file with the reader for its format."""
     suffix = path.suffix.lower()
     if suffix in _UNREAD and path.exists():
@@ -110,68 +124,8 @@ def open_table(path: Path, form: Format) -> Table:
             return read_parquet(path, form)
         text, encoding = read_text(path, form.encoding)
         arff = path.name.lower().endswith((".arff", ".arff.gz")) or looks_like_arff(text)
-        table = (read_arff if arff else read_csv)(path, text, form)
-        table.notes.append(f"the text was decoded as {encoding}")
-        return table
+        file = (read_arff if arff else read_csv)(path, text, form)
+        file.notes.append(f"the text was decoded as {encoding}")
+        return file
     except MemoryError:
         raise file_error(path, "it does not fit in the memory at hand") from None
-
-
-def dataset_of(
-    table: Table,
-    *,
-    target: str | None = None,
-    labels: Labels | None = None,
-    ignore: Sequence[str] = (),
-    categorical: Sequence[str] = (),
-    keep: Sequence[str] = (),
-) -> Dataset:
-    """The data set that a table holds; the options are those of `read`."""
-    aside = [*_columns(table, ignore, "to ignore"), *_columns(table, keep, "to keep")]
-    forced = set(_columns(table, categorical, "to read as categorical"))
-    features, targets = assign_roles(table, target, labels, aside)
-    y = targets.values(table, forced)
-    return Dataset(
-        table.features({name: "categorical" if name in forced else None for name in features}),
-        y,
-        stem(table.path),
-        feature_names=features,
-        sample_weight=table.weights,
-        lines=table.lines,
-        kept=kept_columns(table, keep),
-    )
-
-
-def assign_roles(
-    table: Table, target: str | None, labels: Labels | None, aside: Sequence[str]
-) -> tuple[list[str], Targets]:
-    """The features and the targets among the columns that are not set `aside`."""
-    if target is not None and labels is not None:
-        raise ValueError("give either target (one class column) or labels, not both")
-    if len(table.names) == 1:
-        raise table.error(
-            f"it has only one column, {quoted(table.names[0])}; if it should have more, give the "
-            f"character between them with {option('separator')}"
-        )
-    if target is None and labels is None and isinstance(table, ArffTable):
-        labels = xml_beside(table.path, stem(table.path))
-    targets = choose_targets(table, set(aside), target, labels)
-    inputs = set(table.inputs).difference(aside, targets.columns)
-    if not inputs:
-        raise table.error("no column is left to be a feature")
-    return [name for name in table.names if name in inputs], targets
-
-
-def kept_columns(table: Table, keep: Sequence[str]) -> pd.DataFrame | None:
-    names = _columns(table, keep, "to keep")
-    return pd.DataFrame({name: table.text(name) for name in names}) if names else None
-
-
-def stem(path: Path) -> str:
-    """A file's name without its format's suffix and ``.gz``."""
-    return Path(path.stem).stem if path.suffix.lower() == ".gz" else path.stem
-
-
-def _columns(table: Table, names: Sequence[str], purpose: str) -> list[str]:
-    names = [names] if isinstance(names, str) else names
-    return [table.find(str(name), purpose) for name in names]

@@ -1,23 +1,26 @@
 """Which columns are to be predicted, and their values as a class or as labels."""
 
+import fnmatch
+import itertools
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 
+from pycredal._text import listed, quoted
 from pycredal.datasets._arff_header import QUOTED, unquote
+from pycredal.datasets._data_file import DataFile, Kind, folded
+from pycredal.datasets._errors import check_shape, file_warning, option
 from pycredal.datasets._mulan import read_label_names
 from pycredal.datasets._numbers import plain_numbers
-from pycredal.datasets._source import check_shape, file_warning, option, quoted
-from pycredal.datasets._table import Table
+from pycredal.datasets._spelling import YES_OR_NO, match_categories
 
 Labels = str | os.PathLike[str] | Sequence[str]
-TRUTH = {"1": 1.0, "true": 1.0, "yes": 1.0, "0": 0.0, "false": 0.0, "no": 0.0}
 _COUNTED = re.compile(r"(first|last):(.*)", re.IGNORECASE)
 _QUOTED_LIST = re.compile(rf"\[\s*(?:(?:{QUOTED})[\s,]*)*\]")
 
@@ -27,64 +30,159 @@ class Targets:
     columns: list[str]
     form: Literal["class", "labels", "tags"]
 
-    def values(self, table: Table, categorical: set[str]) -> pd.Series | pd.DataFrame:
+    def values(self, file: DataFile, kinds: Mapping[str, Kind]) -> pd.Series | pd.DataFrame:
         if self.form == "class":
-            return _class(table, self.columns[0], self.columns[0] in categorical)
+            return _class(file, self.columns[0], kinds.get(self.columns[0]))
         if self.form == "tags":
-            return _tags(table, self.columns[0])
-        check_shape(table.path, len(table.lines), len(self.columns))
-        labels = np.array([_label(table, name) for name in self.columns]).T
+            return _tags(file, self.columns[0])
+        check_shape(file.path, len(file.lines), len(self.columns))
+        labels = np.array([_label(file, name) for name in self.columns]).T
         whole = labels if np.isnan(labels).any() else labels.astype(np.int64)
         return pd.DataFrame(whole, columns=self.columns)
 
 
 def choose_targets(
-    table: Table, aside: set[str], target: str | None, labels: Labels | None
+    file: DataFile, aside: set[str], target: str | None, labels: Labels | None
 ) -> Targets:
     """The caller's choice, else the file's, else the last column that is not set `aside`."""
     if target is not None:
-        return Targets([table.find(str(target), "the target")], "class")
-    candidates = [name for name in table.names if name not in aside and name != table.row_names]
+        return Targets([file.find(str(target), "the target")], "class")
+    candidates = [name for name in file.names if name not in aside and name != file.row_names]
     if labels is not None:
-        targets = _chosen_labels(table, candidates, labels)
+        targets = _chosen_labels(file, candidates, labels)
     else:
-        columns, multilabel = table.declared_roles()
+        columns, multilabel = file.declared_roles()
         targets = Targets(columns or candidates[-1:], "labels" if multilabel else "class")
     if targets.form == "labels":
         targets.columns = [name for name in targets.columns if name not in aside]
     if not targets.columns:
-        raise table.error("no column is left to be the target")
+        raise file.error("no column is left to be the target")
     return targets
 
 
-def _chosen_labels(table: Table, candidates: list[str], labels: Labels) -> Targets:
-    purpose = "a label"
+def choose_truth(file: DataFile, aside: set[str], truth: Labels) -> Targets:
+    """The columns of the right values. They are read in the targets' form, unless they are tags."""
+    if isinstance(truth, str) and (name := file.lookup(truth)) is not None:
+        return Targets([name], "labels")
+    candidates = [name for name in file.names if name not in aside and name != file.row_names]
+    return _chosen_labels(file, candidates, truth, "the truth")
+
+
+def with_truth(
+    file: DataFile, targets: Targets, truth: Targets | None, kinds: Mapping[str, Kind]
+) -> tuple[Any, Any]:
+    """The recorded targets and the right ones, with the same classes or the same labels."""
+    y = targets.values(file, kinds)
+    if truth is None:
+        return y, None
+    if targets.form == "class":
+        if len(truth.columns) > 1 or truth.form == "tags":
+            raise file.error(f"the target is one class column, so {option('truth')} takes one too")
+        return _with_true_classes(file, y, truth.columns[0], kinds.get(y.name))
+    if truth.form == "tags" or (targets.form == "tags" and len(truth.columns) == 1):
+        right = _tags(file, truth.columns[0])
+        names = list(dict.fromkeys([*y.columns, *right.columns]))
+        return with_labels(y, names), with_labels(right, names)
+    right = truth.values(file, kinds)
+    if right.shape[1] != y.shape[1]:
+        raise file.error(
+            f"there are {y.shape[1]} labels, but {option('truth')} names {right.shape[1]} columns"
+        )
+    # "gold:anger" goes with "noisy:anger" wherever it stands; other names are paired in order.
+    by_core = dict(zip(_cores(list(right.columns)), right.columns, strict=True))
+    cores = _cores(list(y.columns))
+    if set(cores) == set(by_core) and len(by_core) == len(cores):
+        right = right[[by_core[core] for core in cores]]
+    return y, right.set_axis(y.columns, axis=1)
+
+
+def _cores(names: list[str]) -> list[str]:
+    """The names without the beginning and the ending that all of them share."""
+
+    def shared(texts: list[str]) -> int:
+        same = (len(set(letters)) == 1 for letters in zip(*texts, strict=False))
+        return len(list(itertools.takewhile(bool, same)))
+
+    start = shared(names)
+    end = shared([name[start:][::-1] for name in names])
+    return [folded(name[start : len(name) - end]) for name in names]
+
+
+def with_labels(labels: pd.DataFrame, names: list[Any]) -> pd.DataFrame:
+    """Tags as these labels. One that was never written holds in no row whose tags are known."""
+    wanted = labels.reindex(columns=names, fill_value=0)
+    unknown = labels.isna().any(axis=1)
+    return wanted.astype(float).mask(unknown, axis=0) if unknown.any() else wanted
+
+
+def _with_true_classes(
+    file: DataFile, y: pd.Series, name: str, kind: Kind | None
+) -> tuple[pd.Series, pd.Series]:
+    right = _class(file, name, kind)
+    if right.notna().any() and _holds_words(y) != _holds_words(right):
+        y, right = (_class(file, column, "categorical") for column in (str(y.name), name))
+    if not isinstance(y.dtype, pd.CategoricalDtype):
+        return y, right
+    known = y.cat.categories.tolist()
+    right = as_classes(right, known)
+    if right.notna().any() and not right.isin(known).any():
+        raise file.error(
+            f"the truth {quoted(name)} has none of the classes of {quoted(y.name)}: {listed(known)}"
+        )
+    return y, right
+
+
+def _holds_words(classes: pd.Series) -> bool:
+    return any(isinstance(value, str) for value in classes.dropna().unique())
+
+
+def as_classes(column: pd.Series, known: list[Any]) -> pd.Series:
+    """A class column in the spelling of the `known` classes; other values follow those."""
+    codes, values = pd.factorize(column)
+    positions = match_categories([str(value) for value in values], known)
+    others = [value for value, position in zip(values, positions, strict=True) if position < 0]
+    positions[positions < 0] = len(known) + np.arange(len(others))
+    cells = pd.Categorical.from_codes(np.append(positions, -1)[codes], [*known, *others])
+    return pd.Series(cells, name=column.name)
+
+
+def _chosen_labels(
+    file: DataFile, candidates: list[str], labels: Labels, purpose: str = "a label"
+) -> Targets:
     if isinstance(labels, os.PathLike) or str(labels).lower().endswith(".xml"):
         path = Path(str(labels))
         labels, purpose = read_label_names(path), f"a label in {path.name}"
     elif isinstance(labels, str):
-        if labels in table.positions:
+        if labels in file.positions:
             labels = [labels]
         elif labels.lower().startswith("tags:"):
-            return Targets([table.find(labels[5:], "the tags")], "tags")
+            return Targets([file.find(labels[5:], "the tags")], "tags")
         elif found := _COUNTED.fullmatch(labels):
             count = int(found[2]) if found[2].strip().isdecimal() else 0
             if not 0 < count < len(candidates):
-                raise table.error(
+                raise file.error(
                     f"{quoted(labels)} needs a count from 1 to {len(candidates) - 1}, so that "
                     "a feature is left"
                 )
             labels = candidates[:count] if found[1].lower() == "first" else candidates[-count:]
+        elif "*" in labels and (matches := _matching(candidates, labels)):
+            labels = matches
         else:
             labels = [name.strip() for name in labels.split(",")]
     if not len(labels):
         raise ValueError("labels is empty; name at least one column")
-    names = {table.find(str(name), purpose) for name in labels}
-    return Targets(sorted(names, key=table.positions.__getitem__), "labels")
+    names = {file.find(str(name), purpose) for name in labels}
+    return Targets(sorted(names, key=file.positions.__getitem__), "labels")
 
 
-def _class(table: Table, name: str, as_text: bool) -> pd.Series:
-    column = table.column(name, "categorical") if as_text else table.classes(name)
+def _matching(names: list[str], pattern: str) -> list[str]:
+    """The names that fit a pattern in which ``*`` is any text."""
+    pattern = re.sub(r"[?\[]", r"[\g<0>]", folded(pattern))
+    return [name for name in names if fnmatch.fnmatchcase(folded(name), pattern)]
+
+
+def _class(file: DataFile, name: str, kind: Kind | None) -> pd.Series:
+    column = file.classes(name) if kind is None else file.column(name, kind)
     if isinstance(column, np.ndarray):
         known = column[~np.isnan(column)]
         if (known == np.rint(known)).all() and (np.abs(known) < 2**53).all():
@@ -93,20 +191,20 @@ def _class(table: Table, name: str, as_text: bool) -> pd.Series:
     return pd.Series(column, name=name)
 
 
-def _label(table: Table, name: str) -> np.ndarray:
-    column = table.column(name, "categorical")
+def _label(file: DataFile, name: str) -> np.ndarray:
+    column = file.column(name, "categorical")
     assert isinstance(column, pd.Categorical)
     texts = np.array([str(value) for value in column.categories], dtype=object)
     numbers = plain_numbers(np.array([text.replace(",", ".") for text in texts], dtype=object))
     truth = [
-        number if number in (0, 1) else TRUTH.get(text.lower(), -1.0)
+        number if number in (0, 1) else YES_OR_NO.get(text.lower(), -1.0)
         for text, number in zip(texts, numbers, strict=True)
     ]
     values = np.array([*truth, np.nan])[column.codes]
     if -1 in truth:
         rows = np.flatnonzero(values == -1)
         word = column[rows[0]] if len(rows) else texts[truth.index(-1)]
-        raise table.error(
+        raise file.error(
             f"the label {quoted(name)} is not binary: it has the value {quoted(word)}. Labels are "
             f"0/1, true/false or yes/no; to predict one column of classes, use {option('target')}, "
             f"and for lists of tags give the labels as {quoted('tags:' + name)}",
@@ -115,19 +213,19 @@ def _label(table: Table, name: str) -> np.ndarray:
     return values
 
 
-def _tags(table: Table, name: str) -> pd.DataFrame:
+def _tags(file: DataFile, name: str) -> pd.DataFrame:
     """One label for each tag, in the order of first appearance. An empty cell has no labels."""
-    codes, cells = pd.factorize(table.text(name))
-    unknown = table.is_missing(name)
-    if table.has_empty_cells:
+    codes, cells = pd.factorize(file.text(name))
+    unknown = file.is_missing(name)
+    if file.has_empty_cells:
         unknown = unknown & (cells != "")[codes]
     cells[codes[unknown]] = ""
     lists = _split_tags(cells)
     tags = {tag: j for j, tag in enumerate(dict.fromkeys(tag for row in lists for tag in row))}
     if not tags:
-        raise table.error(f"the column {quoted(name)} holds no tags")
-    check_shape(table.path, len(codes), len(tags))
-    _warn_of_odd_tags(table, name, list(tags))
+        raise file.error(f"the column {quoted(name)} holds no tags")
+    check_shape(file.path, len(codes), len(tags))
+    _warn_of_odd_tags(file, name, list(tags))
     patterns = np.zeros((len(lists), len(tags)), dtype=np.float64 if unknown.any() else np.int64)
     for pattern, row in zip(patterns, lists, strict=True):
         pattern[[tags[tag] for tag in row]] = 1
@@ -146,7 +244,7 @@ def _split_tags(cells: np.ndarray) -> list[list[str]]:
     return [[tag for tag in map(str.strip, row) if tag] for row in lists]
 
 
-def _warn_of_odd_tags(table: Table, name: str, tags: list[str]) -> None:
+def _warn_of_odd_tags(file: DataFile, name: str, tags: list[str]) -> None:
     """Tags that are read as labels of their own, though they were probably not meant so."""
     first = {tag.casefold(): tag for tag in reversed(tags)}
     for tag in tags:
@@ -157,5 +255,5 @@ def _warn_of_odd_tags(table: Table, name: str, tags: list[str]) -> None:
             fault = "is read as one label; if it is several, separate them as in the other rows"
         else:
             continue
-        file_warning(table.path, f"{quoted(tag)} in the column {quoted(name)} {fault}")
+        file_warning(file.path, f"{quoted(tag)} in the column {quoted(name)} {fault}")
         return

@@ -12,28 +12,21 @@ from typing import Any
 
 import numpy as np
 
-from pycredal.datasets._cells import CellTable
+from pycredal._text import listed, quoted
+from pycredal.datasets._cells import CellFile
+from pycredal.datasets._data_file import DataFile, folded
+from pycredal.datasets._decoding import composed
+from pycredal.datasets._errors import check_size, file_error, file_warning, needs_tables, option
+from pycredal.datasets._format import Format
 from pycredal.datasets._header import Row
 from pycredal.datasets._layout import Layout
-from pycredal.datasets._source import (
-    Format,
-    check_size,
-    composed,
-    file_error,
-    file_warning,
-    listed,
-    needs_tables,
-    option,
-    quoted,
-)
-from pycredal.datasets._table import Table, folded
 
 MAX_EMPTY_CELLS = 20_000_000  # they take memory here, but no room in the file
 _MAX_ROWS = 2**20  # Excel's own limit
 _ZEROS = re.compile(r"0{2,30}")
 
 
-def read_xlsx(path: Path, form: Format) -> Table:
+def read_xlsx(path: Path, form: Format) -> DataFile:
     with _workbook(path, cached_values=False) as book:
         names = [sheet.title for sheet in book.worksheets]
         tables = [sheet.title for sheet in book.worksheets if _holds_table(sheet)]
@@ -43,7 +36,7 @@ def read_xlsx(path: Path, form: Format) -> Table:
     rows = list(layout.body())
     _check_empty(path, sum(max(len(layout.columns) - len(row.cells), 0) for row in rows))
     columns = (np.array([row.cell(j) for row in rows], dtype=object) for j in layout.columns)
-    return CellTable(layout, [row.line for row in rows], columns, form, separator=None)
+    return CellFile(layout, [row.line for row in rows], columns, form, separator=None)
 
 
 @contextlib.contextmanager

@@ -77,7 +77,7 @@ def _fit(unit: Unit, dataset: Dataset) -> Any:
         y = add_label_noise(y, unit.noise, rng, scheme=unit.scheme)
     model = seeded(unit.estimator.open(), seed_of_repeat(unit.seed, fold.repeat))
     weights = dataset.sample_weight
-    extras = {} if weights is None else {_weight_argument(model): weights[fold.train]}
+    extras = {} if weights is None else {weight_argument(model): weights[fold.train]}
     model.fit(take_rows(dataset.X, fold.train), y, **extras)
     return model
 
@@ -86,14 +86,14 @@ def seed_of_repeat(seed: int, repeat: int) -> int:
     return (seed + repeat) % 2**32
 
 
-def _weight_argument(model: Any) -> str:
+def weight_argument(model: Any) -> str:
     """Return the name under which row weights reach the classifier in pipelines and searches."""
     if not get_config()["enable_metadata_routing"]:
         if isinstance(model, Pipeline):
             name, last = model.steps[-1]
-            return f"{name}__{_weight_argument(last)}"
+            return f"{name}__{weight_argument(last)}"
         if hasattr(model, "refit") and hasattr(model, "estimator"):
-            return _weight_argument(model.estimator)
+            return weight_argument(model.estimator)
     return "sample_weight"
 
 

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from scipy import sparse
 
-from pycredal.datasets import _arff_header, _arff_rows, _source, read
+from pycredal.datasets import _arff_header, _arff_rows, _errors, read
 
 HEAD = "@relation r\n@attribute x numeric\n@attribute c {a,b}\n@data\n"
 LABELS = """@relation '{}'
@@ -160,7 +160,7 @@ def test_the_types_of_sparse_features(arff):
 
 
 def test_limits(arff, write, monkeypatch):
-    monkeypatch.setattr(_source, "MAX_BYTES", 2**20)
+    monkeypatch.setattr(_errors, "MAX_BYTES", 2**20)
     with pytest.raises(ValueError, match="limit of 1 MiB"):
         read(write(gzip.compress(b" " * 2**21), "big.arff.gz"))
     monkeypatch.setattr(_arff_header, "MAX_COLUMNS", 1)

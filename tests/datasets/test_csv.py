@@ -336,5 +336,5 @@ def test_the_short_cut_for_measurements_changes_nothing(csv, monkeypatch, separa
                     yield str(error)
 
     quick = list(outcomes())
-    monkeypatch.setattr(_cells.CellTable, "_measurements", lambda *_: None)
+    monkeypatch.setattr(_cells.CellFile, "_measurements", lambda *_: None)
     np.testing.assert_equal(quick, list(outcomes()))

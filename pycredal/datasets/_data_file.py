@@ -10,14 +10,16 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 import pandas as pd
 
+from pycredal._text import listed, quoted
+from pycredal.datasets._decoding import composed
+from pycredal.datasets._errors import file_error
 from pycredal.datasets._numbers import plain_numbers
-from pycredal.datasets._source import composed, file_error, listed, quoted
 
-Kind = Literal["numeric", "categorical"]
+Kind = Literal["numeric", "categorical", "text"]
 Column: TypeAlias = np.ndarray | pd.Categorical  # float64 with NaN, or categories
 
 
-class Table(ABC):
+class DataFile(ABC):
     """The columns of a file, each converted when it is asked for."""
 
     def __init__(self, path: Path, names: list[str], lines: np.ndarray) -> None:
@@ -32,7 +34,7 @@ class Table(ABC):
         self.is_sparse = False
         self.weights: np.ndarray | None = None
         self.notes: list[str] = []  # how the file was read, for those who ask
-        self.dates: set[str] = set()  # the numeric columns that were written as dates
+        self.times: dict[str, str] = {}  # the numeric columns that held a "date" or a "duration"
 
     def declared_roles(self) -> tuple[list[str], bool]:
         """The targets that the file itself names, and whether they are labels."""
@@ -55,7 +57,14 @@ class Table(ABC):
 
     def features(self, kinds: Mapping[str, Kind | None]) -> Any:
         """These columns, in this order, as a `Dataset` holds them."""
-        return frame_of({name: self.column(name, kind) for name, kind in kinds.items()})
+        return frame_of({name: self.feature(name, kind) for name, kind in kinds.items()})
+
+    def feature(self, name: str, kind: Kind | None) -> Column:
+        """Like `column`, but text is a kind too: categories, just as they were written."""
+        if kind != "text":
+            return self.column(name, kind)
+        texts = self.text(name)
+        return pd.Categorical(np.where(self.is_missing(name), None, texts).tolist())
 
     def as_numbers(self, name: str, column: pd.Categorical) -> np.ndarray:
         """Categories that a model needs as numbers."""

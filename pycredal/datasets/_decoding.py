@@ -1,0 +1,62 @@
+"""From a path to text."""
+
+import gzip
+import math
+import unicodedata
+import zlib
+from pathlib import Path
+
+import charset_normalizer
+
+from pycredal.datasets._errors import check_size, file_error, option
+
+
+def read_text(path: Path, encoding: str | None) -> tuple[str, str]:
+    """The text of a file, which may be gzipped, with line feeds only; and its encoding."""
+    data = _decompress(path) if path.suffix.lower() == ".gz" else path.read_bytes()
+    if encoding is None:
+        # The smallest sample lets validity decide. Judged by how it looks, valid UTF-8 with symbols
+        # such as the minus sign U+2212 loses to Windows-1252, and is garbled. Nor may a first
+        # character such as "°" rule an encoding out, or a cell that names a charset rule one in.
+        best = charset_normalizer.from_bytes(
+            data,
+            steps=1,
+            chunk_size=1,
+            threshold=math.inf,
+            preemptive_behaviour=False,
+            cp_isolation=["utf_8", "utf_16", "cp1252"],
+        ).best()
+        if best is None:
+            raise file_error(
+                path,
+                "this is not text in UTF-8, UTF-16 or Windows-1252; "
+                f"name its encoding with {option('encoding')}",
+            )
+        text, encoding = str(best), best.encoding
+    else:
+        try:
+            text = data.decode(encoding)
+        except (LookupError, UnicodeError) as error:
+            raise file_error(path, f"it cannot be read as {encoding!r}: {error}") from None
+    if "\0" in text:
+        line = text.count("\n", 0, text.index("\0")) + 1
+        cause = f"a NUL character; the file is damaged, is not text, or needs {option('encoding')}"
+        raise file_error(path, cause, line)
+    text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+    return composed(text), encoding
+
+
+def composed(text: str) -> str:
+    """Text in which a letter and its accent are one character, however they were typed."""
+    return unicodedata.normalize("NFC", text)
+
+
+def _decompress(path: Path) -> bytes:
+    try:
+        with gzip.open(path) as stream:
+            while stream.read(2**22):  # measured first, so that a refusal takes no memory
+                check_size(path, stream.tell())
+            stream.seek(0)
+            return stream.read()
+    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+        raise file_error(path, f"the gzip file is damaged or cut short ({error})") from None

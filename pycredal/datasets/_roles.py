@@ -1,0 +1,132 @@
+"""From the columns of a file to a data set: which are features, which targets, and the rest."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import pandas as pd
+
+from pycredal._text import quoted
+from pycredal.datasets._arff import ArffFile
+from pycredal.datasets._data_file import DataFile, Kind
+from pycredal.datasets._dataset import Dataset
+from pycredal.datasets._errors import option
+from pycredal.datasets._mulan import xml_beside
+from pycredal.datasets._targets import Labels, Targets, choose_targets, choose_truth, with_truth
+
+_DECLARED = {"categorical": "category", "numeric": "number", "text": "text"}
+
+
+@dataclass(frozen=True)
+class Roles:
+    """What the caller says about the columns. These are options of `read`."""
+
+    target: str | None = None
+    labels: Labels | None = None
+    ignore: Sequence[str] = ()
+    categorical: Sequence[str] = ()
+    keep: Sequence[str] = ()
+    text: Sequence[str] = ()
+    numeric: Sequence[str] = ()
+    groups: str | None = None
+    truth: Labels | None = None
+
+    def __post_init__(self) -> None:
+        if self.target is not None and self.labels is not None:
+            raise ValueError("give either target (one class column) or labels, not both")
+
+    def aside(self, file: DataFile) -> set[str]:
+        """The columns that are neither features, nor targets, nor their truth."""
+        aside = {*_found(file, self.ignore, "to ignore"), *_found(file, self.keep, "to keep")}
+        return aside if self.groups is None else aside | {self._groups_column(file)}
+
+    def kinds(self, file: DataFile) -> dict[str, Kind]:
+        """The columns whose kind the caller has chosen."""
+        kinds: dict[str, Kind] = {}
+        choices: dict[Kind, Sequence[str]] = {
+            "categorical": self.categorical,
+            "numeric": self.numeric,
+            "text": self.text,
+        }
+        for kind, names in choices.items():
+            for name in _found(file, names, f"to read as {kind}"):
+                if kinds.setdefault(name, kind) != kind:
+                    both = f"{option(kinds[name])} and {option(kind)}"
+                    raise file.error(f"the column {quoted(name)} is named by both {both}")
+        return kinds
+
+    def kept(self, file: DataFile) -> pd.DataFrame | None:
+        names = _found(file, self.keep, "to keep")
+        return pd.DataFrame({name: file.text(name) for name in names}) if names else None
+
+    def groups_of(self, file: DataFile) -> pd.Series | None:
+        if self.groups is None:
+            return None
+        name = self._groups_column(file)
+        return pd.Series(file.column(name, "categorical"), name=name)
+
+    def _groups_column(self, file: DataFile) -> str:
+        if not isinstance(self.groups, str):
+            raise TypeError(f"groups must be the name of one column, got {quoted(self.groups)}")
+        return file.find(self.groups, "the groups")
+
+
+def dataset_of(file: DataFile, roles: Roles) -> Dataset:
+    """The data set that a file holds."""
+    chosen = roles.kinds(file)
+    features, targets, truth = assign_roles(file, roles)
+    for name in targets.columns:
+        if chosen.get(name) == "text":
+            raise file.error(
+                f"the column {quoted(name)} is both text and what is to be predicted; name that "
+                f"with {option('target')} or {option('labels')}"
+            )
+    y, right = with_truth(file, targets, truth, chosen)
+    X = file.features({name: chosen.get(name) for name in features})
+    kinds = {name: _DECLARED[chosen[name]] for name in features if name in chosen}
+    for name in features:
+        if name in file.times and kinds.get(name, "number") == "number":
+            kinds[name] = file.times[name]
+    return Dataset(
+        X,
+        y,
+        stem(file.path),
+        feature_names=features,
+        sample_weight=file.weights,
+        lines=file.lines,
+        kept=roles.kept(file),
+        groups=roles.groups_of(file),
+        truth=right,
+        kinds=kinds,
+    )
+
+
+def assign_roles(file: DataFile, roles: Roles) -> tuple[list[str], Targets, Targets | None]:
+    """The features, the targets, and the columns that hold the targets' right values."""
+    if len(file.names) == 1:
+        raise file.error(
+            f"it has only one column, {quoted(file.names[0])}; if it should have more, give the "
+            f"character between them with {option('separator')}"
+        )
+    labels, aside = roles.labels, roles.aside(file)
+    if roles.target is None and labels is None and isinstance(file, ArffFile):
+        labels = xml_beside(file.path, stem(file.path))
+    truth = None if roles.truth is None else choose_truth(file, aside, roles.truth)
+    aside |= set(truth.columns if truth else ())
+    targets = choose_targets(file, aside, roles.target, labels)
+    if truth is not None and (both := set(truth.columns) & set(targets.columns)):
+        raise file.error(f"the column {quoted(min(both))} cannot be both the target and its truth")
+    inputs = set(file.inputs).difference(aside, targets.columns)
+    if not inputs:
+        raise file.error("no column is left to be a feature")
+    return [name for name in file.names if name in inputs], targets, truth
+
+
+def stem(path: Path) -> str:
+    """A file's name without its format's suffix and ``.gz``."""
+    return Path(path.stem).stem if path.suffix.lower() == ".gz" else path.stem
+
+
+def _found(file: DataFile, names: Sequence[str], purpose: str) -> list[str]:
+    names = [names] if isinstance(names, str) else names
+    return [file.find(str(name), purpose) for name in names]
