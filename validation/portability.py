@@ -1,11 +1,13 @@
 """Build, install and test the committed code in the other ways that users will.
 
 ``python -m validation.portability [CHECK ...]``. Each check works in a fresh clone. They need git,
-micromamba (for other Pythons), clang, and Debian's gcc-aarch64-linux-gnu and qemu-user.
+micromamba (for other Pythons), clang, and Debian's gcc-aarch64-linux-gnu, qemu-user, wine and
+wine64. Zig, which compiles for Windows and macOS, is installed with pip.
 """
 
 import argparse
 import os
+import shlex
 import subprocess
 import sys
 import tempfile
@@ -13,14 +15,17 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
+from validation.peers import environment
+
 CHECKOUT = Path(__file__).resolve().parents[1]
 OLDEST_PYTHON, NEWEST_PYTHON = "3.10", "3.15"
+ZIG = "ziglang==0.17.1"
 
 
-def run(*command: str | Path, cwd: Path) -> str:
+def run(*command: str | Path, cwd: Path, **settings: str) -> str:
     # The tools of the running environment come first; the checkout's code must not be found.
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-    variables = {**os.environ, "PATH": path, "PYTHONPATH": ""}
+    variables = {**os.environ, "PATH": path, "PYTHONPATH": "", **settings}
     return subprocess.run(
         command, cwd=cwd, env=variables, check=True, text=True,
         stdout=subprocess.PIPE, stderr=subprocess.STDOUT,
@@ -64,13 +69,56 @@ def python_tests(version: str, resolution: str, folder: Path) -> str:
     return run(programs / "pytest", "-q", "-n", "auto", cwd=clone).splitlines()[-1]
 
 
-def c_tests(options: tuple[str, ...], folder: Path) -> str:
+def build_c(options: tuple[str, ...], folder: Path) -> None:
     run("cmake", "-S", "clone", "-B", "build", "-DCREDAL_WERROR=ON", *options, cwd=folder)
     run("cmake", "--build", "build", "--parallel", "2", cwd=folder)
-    printed = run("ctest", "--test-dir", "build", "--output-on-failure", cwd=folder)
+
+
+def c_tests(options: tuple[str, ...], folder: Path, **settings: str) -> str:
+    build_c(options, folder)
+    ctest = "ctest", "--test-dir", "build", "--output-on-failure", "--no-tests=error"
+    printed = run(*ctest, cwd=folder, **settings)
     return next(line for line in printed.splitlines() if "tests passed" in line)
 
 
+def zig(target: str, system: str, folder: Path) -> tuple[str, ...]:
+    """Install Zig, and return the options with which CMake builds for `target`."""
+    # In a lasting place, since Zig builds each target's C library anew when its own path changes.
+    program = shlex.quote(str(environment.python((ZIG,)).with_name("python-zig")))
+    options = [f"-DCMAKE_SYSTEM_NAME={system}", f"-DCMAKE_SYSTEM_PROCESSOR={target.split('-')[0]}"]
+    # CMake wants a program for each tool, where Zig has subcommands.
+    for tool, words in {
+        "C_COMPILER": f"cc -target {target}",
+        "AR": "ar",
+        "RANLIB": "ranlib",
+    }.items():
+        script = folder / f"zig-{words.split()[0]}"
+        script.write_text(f'#!/bin/sh\nexec {program} {words} "$@"\n')
+        script.chmod(0o755)
+        options.append(f"-DCMAKE_{tool}={script}")
+    return tuple(options)
+
+
+def windows(folder: Path) -> str:
+    options = *zig("x86_64-windows-gnu", "Windows", folder), "-DCMAKE_CROSSCOMPILING_EMULATOR=wine"
+    settings = {"WINEPREFIX": str(folder / "wine"), "WINEDEBUG": "-all"}  # not the user's ~/.wine
+    run("wineboot", "--init", cwd=folder, **settings)
+    try:
+        return f"{c_tests(options, folder, **settings)}, under Wine"
+    finally:
+        run("wineserver", "--wait", cwd=folder, **settings)  # it writes to its folder as it ends
+
+
+def macos(folder: Path) -> str:
+    # CMake insists on Apple's install_name_tool, which only shared libraries need.
+    build_c((*zig("aarch64-macos", "Darwin", folder), "-DCMAKE_INSTALL_NAME_TOOL=false"), folder)
+    programs = list(folder.glob("build/test_*"))
+    if not programs or any(path.read_bytes()[:8] != _MACH_O_ARM64 for path in programs):
+        raise RuntimeError("the build made no programs for macOS on Arm, or not only those")
+    return f"{len(programs)} test programs were linked, and none was run"
+
+
+_MACH_O_ARM64 = bytes.fromhex("cffaedfe 0c000001")  # the header's magic number and CPU type
 _ARM = (
     "-DCMAKE_SYSTEM_NAME=Linux",
     "-DCMAKE_SYSTEM_PROCESSOR=aarch64",
@@ -86,6 +134,8 @@ CHECKS: dict[str, Callable[[Path], str]] = {
     "newest": partial(python_tests, NEWEST_PYTHON, "highest"),
     "clang": partial(c_tests, ("-DCMAKE_C_COMPILER=clang",)),
     "arm": partial(c_tests, _ARM),
+    "windows": windows,
+    "macos": macos,
 }
 
 
