@@ -28,7 +28,7 @@ def random_source(random_state: Any) -> np.random.RandomState | np.random.Genera
         return np.random.default_rng(random_state)
     except (TypeError, ValueError):
         raise ValueError(
-            "random_state must be None, a whole number of at least 0, a Generator or a "
+            "random_state must be None, a whole number of at least 0 (a seed), a Generator or a "
             f"RandomState; got {random_state!r}."
         ) from None
 

@@ -1,19 +1,18 @@
 """The ``pycredal`` command.
 
-Every public module of this package is a subcommand. It has ``add_parser(subparsers)``, which adds
-a parser under the module's name, and ``run(args)``, which prints to standard output. It reports a
-user's mistake by raising ValueError, TypeError or OSError, and a doubt with `warnings.warn`.
+Each subcommand is a module of this package, with a line in `_COMMANDS`. It has
+``add_parser(subparsers)``, which adds a parser under the module's name, and ``run(args)``, which
+prints to standard output. It reports a user's mistake by raising ValueError, TypeError or OSError,
+and a doubt with `warnings.warn`.
 """
 
 import argparse
 import importlib
-import io
 import os
-import pkgutil
 import sys
 import threading
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from contextlib import contextmanager
 from typing import NoReturn
 
@@ -21,6 +20,14 @@ import pycredal
 
 __all__ = ["main"]
 
+# A module is imported only when its command is given, so that --help and --version answer at once.
+_COMMANDS = {
+    "audit": "list the labels that are most likely to be wrong",
+    "compare": "cross-validate learners under label noise",
+    "fit": "learn from a data file and save the model",
+    "predict": "apply a saved model to the rows of a file",
+    "show": "describe a data file or a saved model",
+}
 _MISTAKES = (ValueError, TypeError, OSError, ImportError, MemoryError)
 _EXIT_MISTAKE = 2
 # What a shell reports for a program that SIGINT or SIGPIPE ended.
@@ -30,20 +37,15 @@ _EXIT_CLOSED_PIPE = 141
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run the command with the arguments `argv`, or the program's, and return its exit status."""
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")  # names may not fit its encoding
+    words = sys.argv[1:] if argv is None else list(argv)
     try:
         with _plain_warnings():
-            args = _build_parser().parse_args(argv)
-            importlib.import_module(f"{__name__}.{args.command}").run(args)
-        sys.stdout.flush()
+            _run(_build_parser(words[:1]).parse_args(words))
     except KeyboardInterrupt:
         if argv is None:
             _exit_if_threads_linger()
         return _EXIT_INTERRUPTED
     except BrokenPipeError:
-        # Python flushes standard output once more as it exits, and would complain.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return _EXIT_CLOSED_PIPE
     except _MISTAKES as error:
         if sys.flags.dev_mode:  # python -X dev -m pycredal shows the traceback
@@ -51,6 +53,13 @@ def main(argv: Sequence[str] | None = None) -> int:
         _say("error", _explain(error))
         return _EXIT_MISTAKE
     return 0
+
+
+def _run(args: argparse.Namespace) -> None:
+    from pycredal.cli._output import checked_stdout
+
+    with checked_stdout():
+        importlib.import_module(f"{__name__}.{args.command}").run(args)
 
 
 class _Parser(argparse.ArgumentParser):
@@ -63,13 +72,16 @@ class _Parser(argparse.ArgumentParser):
         return super().format_help()
 
 
-def _build_parser() -> argparse.ArgumentParser:
+def _build_parser(commands: Container[str] = _COMMANDS) -> argparse.ArgumentParser:
+    """Return a parser that knows the options of `commands`, and only the names of the others."""
     parser = _Parser(prog="pycredal", description=pycredal.__doc__)
     parser.add_argument("--version", action="version", version=f"pycredal {pycredal.__version__}")
     subparsers = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
-    for module in pkgutil.iter_modules(__path__):
-        if not module.name.startswith("_"):
-            importlib.import_module(f"{__name__}.{module.name}").add_parser(subparsers)
+    for name, summary in _COMMANDS.items():
+        if name in commands:
+            importlib.import_module(f"{__name__}.{name}").add_parser(subparsers)
+        else:
+            subparsers.add_parser(name, help=summary)
     return parser
 
 

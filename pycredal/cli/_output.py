@@ -1,9 +1,9 @@
-"""What the commands that fit and predict share: their cores, and the files that they write."""
+"""What the commands share: their cores, standard output, and the files that they write."""
 
 import os
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +23,30 @@ def all_cores(model: Any) -> Iterator[None]:
     yield
     if unset:
         model.set_params(n_jobs=None)
+
+
+@contextmanager
+def checked_stdout() -> Iterator[None]:
+    """Make what is printed into a file or a pipe arrive whole and as UTF-8, or raise OSError.
+
+    Python's own stream has the locale's encoding. When unbuffered, it also drops the rest of a
+    write that a full disk cut short.
+    """
+    if sys.stdout is None:
+        raise OSError("standard output is closed")
+    if sys.stdout is not sys.__stdout__:  # a caller has put its own stream there
+        yield
+    elif sys.stdout.isatty():
+        sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+        yield
+    else:
+        sys.stdout.flush()
+        options: dict[str, Any] = {"buffering": 1, "errors": "backslashreplace", "closefd": False}
+        with (
+            open(sys.stdout.fileno(), "w", encoding="utf-8", **options) as stream,
+            redirect_stdout(stream),
+        ):
+            yield
 
 
 def check_output(output: str | None, *inputs: str) -> None:

@@ -18,7 +18,6 @@ _TOP = 20
 def add_parser(subparsers: Any) -> None:
     parser = subparsers.add_parser(
         "audit",
-        help="list the labels that are most likely to be wrong",
         description="Judge each label of DATA by a model that did not train on its row, and list "
         "the most doubtful ones, worst first. The score is 1 minus the probability of the given "
         "value. A high one is a reason to look at the row, not proof of a mistake.",

@@ -20,9 +20,9 @@ from pycredal.cli._data import add_data_options, read_data
 from pycredal.cli._learners import learner_help, parse_learner
 from pycredal.datasets import Dataset
 from pycredal.experiment import Results, compare
-from pycredal.experiment._noise import SCHEMES
 from pycredal.experiment._tables import percent
 from pycredal.metrics._ranking import TIE_RULES
+from pycredal.noise._corrupt import SCHEMES
 from pycredal.plots._axes import INSTALL_ADVICE
 from pycredal.report._figures import can_draw
 from pycredal.report._folder import write_report
@@ -37,7 +37,6 @@ _CONNECT_PATIENCE = 10  # seconds
 def add_parser(subparsers: Any) -> None:
     parser = subparsers.add_parser(
         "compare",
-        help="cross-validate learners under label noise",
         description="Cross-validate learners on data whose training labels are partly wrong, and "
         "test the differences across the data sets.",
         epilog=learner_help,

@@ -28,7 +28,6 @@ _FOR_LABELS = "bagged"
 def add_parser(subparsers: Any) -> None:
     parser = subparsers.add_parser(
         "fit",
-        help="learn from a data file and save the model",
         description="Learn from all rows of DATA, and save the model for 'predict' and 'show'.",
         epilog=lambda: f"{learner_help()} Only pycredal's own learners can be saved.",
     )

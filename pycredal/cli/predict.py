@@ -14,7 +14,6 @@ from pycredal.datasets._errors import file_warning
 def add_parser(subparsers: Any) -> None:
     parser = subparsers.add_parser(
         "predict",
-        help="apply a saved model to the rows of a file",
         description="Write one row of CSV for each row of DATA, in its order. Columns are matched "
         "by name and read as the model recorded them; others, such as the target, are passed over.",
     )

@@ -11,7 +11,6 @@ from pycredal.cli._show_data import describe_data
 def add_parser(subparsers: Any) -> None:
     parser = subparsers.add_parser(
         "show",
-        help="describe a data file or a saved model",
         description="Show how each column of DATA is read, or what MODEL has learnt.",
     )
     parser.add_argument("source", metavar="MODEL|DATA", help="a file, or the name of a data set")

@@ -7,14 +7,12 @@ from collections.abc import Iterable, Mapping
 from contextlib import closing
 from typing import Any
 
-import numpy as np
-
 from pycredal._input import check_integer, check_n_jobs
 from pycredal._progress import ProgressBar
+from pycredal._seeds import as_seed
 from pycredal.datasets import Dataset
 from pycredal.experiment._dask import active_client, run_on_dask
 from pycredal.experiment._metrics import resolve_metrics
-from pycredal.experiment._noise import check_noise
 from pycredal.experiment._plan import (
     Plan,
     cells_of,
@@ -24,9 +22,10 @@ from pycredal.experiment._plan import (
 )
 from pycredal.experiment._results import Results, describe_failures
 from pycredal.experiment._store import Score, Store
-from pycredal.experiment._unit import Outcome, Unit
+from pycredal.experiment._task import FitTask, Outcome
 from pycredal.experiment._workers import run_locally
 from pycredal.metrics._ranking import check_ties
+from pycredal.noise._corrupt import check_rate, check_scheme
 
 
 def compare(
@@ -98,7 +97,8 @@ def compare(
     if not rates:
         raise ValueError("noise is empty; (0.0,) compares on clean labels.")
     for rate in rates:
-        check_noise(rate, scheme)
+        check_rate(rate)
+    scheme = check_scheme(scheme)
     learners = check_learners(estimators)
     data = check_datasets(datasets)
     plan = Plan(
@@ -110,16 +110,16 @@ def compare(
         cv=check_splitter(cv),
         repeats=check_integer("repeats", repeats, at_least=1),
         ties=ties,
-        seed=_as_seed(random_state),
+        seed=as_seed(random_state),
     )
-    setup, units = plan.lay_out()
-    cells = cells_of(units)
+    setup, tasks = plan.lay_out()
+    cells = cells_of(tasks)
 
     with closing(Store(store)) as opened:
         scores = opened.begin(dataclasses.asdict(setup), cells)
-        missing = _missing(units, scores)
+        missing = _missing(tasks, scores)
         scores |= _run(missing, data, opened, n_jobs)
-    results = Results._of(setup, cells, scores, n_reused=len(units) - len(missing))
+    results = Results._of(setup, cells, scores, n_reused=len(tasks) - len(missing))
     if results.scores.empty:
         raise ValueError(f"Every fit failed. {describe_failures(results)[0]}")
     for message in describe_failures(results):
@@ -127,42 +127,31 @@ def compare(
     return results
 
 
-def _as_seed(random_state: Any) -> int:
-    if isinstance(random_state, np.random.RandomState):
-        return int(random_state.randint(2**31 - 1))
-    if random_state is None or isinstance(random_state, np.random.Generator):
-        return int(np.random.default_rng(random_state).integers(2**31 - 1))
-    seed = check_integer("The seed (random_state)", random_state)
-    if seed >= 2**32:
-        raise ValueError(f"The seed (random_state) must be below 2**32; got {seed}.")
-    return seed
-
-
-def _missing(units: list[Unit], scores: dict[str, Score]) -> list[Unit]:
-    """Return the units that lack a score, each asking only for what it lacks."""
+def _missing(tasks: list[FitTask], scores: dict[str, Score]) -> list[FitTask]:
+    """Return the tasks that lack a score, each asking only for what it lacks."""
     lacking = (
-        dataclasses.replace(unit, keys={m: k for m, k in unit.keys.items() if k not in scores})
-        for unit in units
+        dataclasses.replace(task, keys={m: k for m, k in task.keys.items() if k not in scores})
+        for task in tasks
     )
-    return [unit for unit in lacking if unit.keys]
+    return [task for task in lacking if task.keys]
 
 
 def _run(
-    units: list[Unit], datasets: dict[str, Dataset], store: Store, n_jobs: int | None
+    tasks: list[FitTask], datasets: dict[str, Dataset], store: Store, n_jobs: int | None
 ) -> dict[str, Score]:
     scores: dict[str, Score] = {}
-    with ProgressBar("auto", "Fitting", len(units)) as bar:
+    with ProgressBar("auto", "Fitting", len(tasks)) as bar:
 
-        def consume(unit: Unit, outcome: Outcome) -> None:
+        def consume(task: FitTask, outcome: Outcome) -> None:
             store.add(outcome.scores)
             scores.update(outcome.scores)
             for message in outcome.warnings:
-                warnings.warn(f"{unit.learner}: {message}", stacklevel=1)
+                warnings.warn(f"{task.learner}: {message}", stacklevel=1)
             bar.advance()
 
         client = active_client()
         if client is None:
-            run_locally(units, datasets, consume, n_jobs)
+            run_locally(tasks, datasets, consume, n_jobs)
         else:
-            run_on_dask(units, datasets, consume, client)
+            run_on_dask(tasks, datasets, consume, client)
     return scores

@@ -15,7 +15,7 @@ from joblib.parallel import get_active_backend
 
 import pycredal
 from pycredal.datasets import Dataset
-from pycredal.experiment._unit import Outcome, Unit, run_unit
+from pycredal.experiment._task import FitTask, Outcome, run_task
 from pycredal.experiment._workers import Consumer
 
 
@@ -25,9 +25,9 @@ def active_client() -> Any:
 
 
 def run_on_dask(
-    units: Sequence[Unit], datasets: dict[str, Dataset], consume: Consumer, client: Any
+    tasks: Sequence[FitTask], datasets: dict[str, Dataset], consume: Consumer, client: Any
 ) -> None:
-    """Call ``consume(unit, outcome)`` in this thread for each unit, as soon as it is done."""
+    """Call ``consume(task, outcome)`` in this thread for each task, as soon as it is done."""
     from distributed import KilledWorker, as_completed
 
     if not client.nthreads():
@@ -37,27 +37,27 @@ def run_on_dask(
         warnings.filterwarnings("ignore", "Sending large graph")  # sent once, and on purpose
         remote = {
             name: client.submit(pickle.loads, pickle.dumps(datasets[name]), key=f"data-{run}-{i}")
-            for i, name in enumerate(dict.fromkeys(unit.dataset for unit in units))
+            for i, name in enumerate(dict.fromkeys(task.dataset for task in tasks))
         }
     futures = {
         client.submit(
-            _work, _Opaque(unit), remote[unit.dataset], _versions(), key=f"fit-{run}-{i}"
-        ): unit
-        for i, unit in enumerate(units)
+            _work, _Opaque(task), remote[task.dataset], _versions(), key=f"fit-{run}-{i}"
+        ): task
+        for i, task in enumerate(tasks)
     }
     try:
         for future in as_completed(futures, loop=client.loop):
-            unit = futures[future]
+            task = futures[future]
             try:
                 outcome = future.result()
             except KilledWorker:
-                outcome = Outcome.failed(unit, "one Dask worker after another died while it ran")
+                outcome = Outcome.failed(task, "one Dask worker after another died while it ran")
             except Exception as error:
                 raise OSError(
                     f"The Dask cluster failed ({type(error).__name__}: {error}). "
                     "Mend it and run again; a store keeps the finished results."
                 ) from error
-            consume(unit, outcome)
+            consume(task, outcome)
             future.release()
     finally:
         for future in [*futures, *remote.values()]:
@@ -65,18 +65,18 @@ def run_on_dask(
 
 
 class _Opaque:
-    """Keeps Dask from taking a unit's fields apart in search of tasks."""
+    """Keeps Dask from taking a task's fields apart in search of tasks."""
 
-    def __init__(self, unit: Unit) -> None:
-        self.unit = unit
+    def __init__(self, task: FitTask) -> None:
+        self.task = task
 
 
 def _versions() -> str:
     return f"pycredal {pycredal.__version__} and scikit-learn {sklearn.__version__}"
 
 
-def _work(task: _Opaque, dataset: Dataset, versions: str) -> Outcome:
+def _work(opaque: _Opaque, dataset: Dataset, versions: str) -> Outcome:
     # The store files each result under the caller's versions.
     if versions != _versions():
         raise ImportError(f"a worker has {_versions()}, and needs {versions}")
-    return run_unit(task.unit, dataset)
+    return run_task(opaque.task, dataset)

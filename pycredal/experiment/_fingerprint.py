@@ -5,15 +5,17 @@ The user's own code counts by content: its module's file and the modules which t
 in a script or a notebook, its bytecode and whatever the bytecode refers to.
 """
 
+import ast
 import copyreg
 import dis
 import functools
 import hashlib
 import importlib.metadata
+import importlib.util
 import re
 import sys
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
@@ -22,11 +24,11 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from pycredal.experiment._sources import imported_modules, source_digests
-
 _PLAIN = (type(None), type(...), bool, int, float, complex, str, bytes, range)
 # Python or a library adds these to a class as it is used.
 _CLASS_BOOKKEEPING = re.compile(r"__\w+__|_abc_impl")
+# The spec and the digest of each own module, by name. Each import or reload makes a new spec.
+_FIRST_SEEN: dict[str, tuple[object, str]] = {}
 
 
 def fingerprint(*things: Any) -> str:
@@ -139,7 +141,7 @@ class _Describer:
         if file is None:
             return None
         self.own_modules.append(module)
-        return [source_digests(module, file), self.describe(imported_modules(module, file))]
+        return [_source_digests(module, file), self.describe(_imported_modules(module, file))]
 
     def _describe_class(self, cls: type, with_values: bool) -> Any:
         is_code = (FunctionType, property, staticmethod, classmethod)
@@ -176,6 +178,52 @@ def _source_file(module: ModuleType | None) -> Path | None:
     if module is None or module.__name__ == "__main__" or not file or not Path(file).is_file():
         return None
     return Path(file)
+
+
+def _source_digests(module: ModuleType, file: Path) -> list[str]:
+    """Return the file's digest and, if it was edited without a reload, the earlier one too.
+
+    The old code is then still running, and its results must not be filed under the new source.
+    """
+    digest = hashlib.sha256(file.read_bytes()).hexdigest()
+    seen = _FIRST_SEEN.get(module.__name__)
+    if seen is None or seen[0] is not module.__spec__:
+        seen = _FIRST_SEEN[module.__name__] = (module.__spec__, digest)
+    return list(dict.fromkeys([digest, seen[1]]))
+
+
+def _imported_modules(module: ModuleType, file: Path) -> list[ModuleType]:
+    """Return the modules that `module` imports at its top, or whose code it holds."""
+    held = {
+        value.__name__ if isinstance(value, ModuleType) else str(value.__module__)
+        for value in vars(module).values()
+        if isinstance(value, ModuleType | type | FunctionType)
+    }
+    # A package also holds whichever of its submodules anyone has imported so far.
+    names = {name for name in held if not name.startswith(f"{module.__name__}.")}
+    if file.suffix == ".py":  # only the source tells where an imported constant came from
+        names |= _named_in(file.read_bytes(), module.__package__)
+    return [sys.modules[name] for name in sorted(names) if name in sys.modules]
+
+
+@functools.cache
+def _named_in(source: bytes, package: str | None) -> frozenset[str]:
+    return frozenset(_imports(ast.parse(source).body, package))
+
+
+def _imports(statements: Iterable[ast.AST], package: str | None) -> Iterator[str]:
+    for statement in statements:
+        if isinstance(statement, ast.Import):
+            yield from (alias.name for alias in statement.names)
+        elif isinstance(statement, ast.ImportFrom) and (package or not statement.level):
+            written = "." * statement.level + (statement.module or "")
+            parent = importlib.util.resolve_name(written, package)
+            yield parent
+            yield from (f"{parent}.{alias.name}" for alias in statement.names)
+        elif isinstance(statement, ast.Try | ast.ExceptHandler | ast.With) or (
+            isinstance(statement, ast.If) and "__name__" not in ast.unparse(statement.test)
+        ):
+            yield from _imports(ast.iter_child_nodes(statement), package)
 
 
 @functools.cache

@@ -4,10 +4,10 @@ import itertools
 import unicodedata
 from dataclasses import replace
 
-from pycredal.experiment._tables import Entry, Table
+from pycredal.experiment._tables import Entry, TextTable
 
-_MOST_CHARACTERS = 76  # across 345 pt, at \footnotesize
-_MOST_LINES = 48
+_MAX_CHARACTERS = 76  # across 345 pt, at \footnotesize
+_MAX_LINES = 48
 
 _SPECIAL = {
     **{character: "\\" + character for character in "&%$#_{}"},
@@ -39,7 +39,7 @@ def document(body: str) -> str:
     return f"\\documentclass{{article}}\n\\begin{{document}}\n\n{body}\n\\end{{document}}\n"
 
 
-def tables(found: list[Table]) -> str:
+def tables(found: list[TextTable]) -> str:
     return "\n".join(
         _float(page) for table in found for part in table.split(_fits) for page in _pages(part)
     )
@@ -69,20 +69,20 @@ def _escape_character(character: str) -> str:
     return f"(U+{ord(character):04X})"
 
 
-def _fits(table: Table) -> bool:
-    return table.n_characters() <= _MOST_CHARACTERS
+def _fits(table: TextTable) -> bool:
+    return table.n_characters() <= _MAX_CHARACTERS
 
 
-def _pages(table: Table) -> list[Table]:
+def _pages(table: TextTable) -> list[TextTable]:
     n_groups = len({row.group for row in table.rows if row.group})
-    step = _MOST_LINES * len(table.rows) // (len(table.rows) + n_groups)
+    step = _MAX_LINES * len(table.rows) // (len(table.rows) + n_groups)
     return [
         replace(table, rows=table.rows[i : i + step], entries=table.entries[i : i + step])
         for i in range(0, len(table.rows), step)
     ]
 
 
-def _float(table: Table) -> str:
+def _float(table: TextTable) -> str:
     n_columns = len(table.columns)
     lines = [r"\hline"]
     if any(column.group for column in table.columns):

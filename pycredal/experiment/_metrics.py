@@ -10,6 +10,8 @@ import sklearn.metrics
 
 from pycredal.metrics._scoring import METRICS, Scorer, measure
 
+# The names of `Metric` and of the two scorers below are part of the keys in users' stores.
+
 _PROBABILITY_FLOOR = 1e-15
 
 

@@ -1,4 +1,4 @@
-"""From the arguments of `compare` to checked data sets, folds and units of work."""
+"""From the arguments of `compare` to checked data sets, folds and fits."""
 
 import importlib.metadata
 import itertools
@@ -20,10 +20,10 @@ from pycredal._seeds import seeded
 from pycredal.datasets import Dataset, load, read
 from pycredal.experiment._fingerprint import fingerprint
 from pycredal.experiment._metrics import Metric
-from pycredal.experiment._parcel import Parcel
+from pycredal.experiment._pickled import Pickled
 from pycredal.experiment._results import Setup
 from pycredal.experiment._store import Cell
-from pycredal.experiment._unit import Fold, Unit, seed_of_repeat
+from pycredal.experiment._task import FitTask, Fold, seed_of_repeat
 
 _PACKAGES = ("pycredal", "scikit-learn", "numpy", "scipy", "pandas")
 
@@ -42,22 +42,22 @@ class Plan:
     ties: str
     seed: int
 
-    def lay_out(self) -> tuple[Setup, list[Unit]]:
+    def lay_out(self) -> tuple[Setup, list[FitTask]]:
         """Return the experiment's description and every fit that it consists of."""
         contents = {
             name: fingerprint(data.X, data.y, data.sample_weight)
             for name, data in self.datasets.items()
         }
-        return self._setup(contents), list(self._units(contents))
+        return self._setup(contents), list(self._tasks(contents))
 
-    def _units(self, contents: dict[str, str]) -> Iterator[Unit]:
+    def _tasks(self, contents: dict[str, str]) -> Iterator[FitTask]:
         # The two modules stand for their versions, which decide the noise and the metrics.
         common = fingerprint(self.scheme, self.seed, self.ties, pycredal, np)
         learners = {name: fingerprint(learner) for name, learner in self.learners.items()}
         scorers = {name: fingerprint(metric) for name, metric in self.metrics.items()}
-        parcels = {name: Parcel(learner) for name, learner in self.learners.items()}
+        pickled = {name: Pickled(learner) for name, learner in self.learners.items()}
         is_ours = {name: _is_ours(learner) for name, learner in self.learners.items()}
-        metrics = Parcel(self.metrics)
+        metrics = Pickled(self.metrics)
         for name, data in self.datasets.items():
             folds = [
                 (fold, fingerprint(fold.repeat, fold.index, fold.train, fold.test))
@@ -65,10 +65,10 @@ class Plan:
             ]
             for noise, (fold, rows), learner in itertools.product(self.noise, folds, learners):
                 fit = (common, contents[name], learners[learner], noise, rows)
-                yield Unit(
+                yield FitTask(
                     dataset=name,
                     learner=learner,
-                    estimator=parcels[learner],
+                    estimator=pickled[learner],
                     is_thread_safe=is_ours[learner],
                     fold=fold,
                     noise=noise,
@@ -124,11 +124,11 @@ class Plan:
         )
 
 
-def cells_of(units: Iterable[Unit]) -> list[Cell]:
+def cells_of(tasks: Iterable[FitTask]) -> list[Cell]:
     return [
-        Cell(unit.dataset, unit.learner, unit.noise, unit.fold.repeat, unit.fold.index, *metric_key)
-        for unit in units
-        for metric_key in unit.keys.items()
+        Cell(task.dataset, task.learner, task.noise, task.fold.repeat, task.fold.index, *metric_key)
+        for task in tasks
+        for metric_key in task.keys.items()
     ]
 
 

@@ -12,7 +12,7 @@ from pycredal.stats._friedman import FriedmanResult
 
 ALPHA = 0.05
 # Below this, the F distribution is a poor stand-in for that of Friedman's statistic.
-FEWEST_FOR_FRIEDMAN = 5
+MIN_DATASETS_FOR_RANKS = 5
 
 
 @dataclass(frozen=True)
@@ -91,7 +91,7 @@ def indistinct_groups(comparison: Comparison) -> list[list[str]]:
     return groups
 
 
-def fewest_datasets(n_pairs: int) -> int:
+def min_datasets(n_pairs: int) -> int:
     """Return the fewest data sets on which one of `n_pairs` tests can pass Holm's correction.
 
     Winning on all n data sets gives the least two-sided p-value, 2 / 2**n.

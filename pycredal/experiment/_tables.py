@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from pycredal.experiment._significance import ALPHA, FEWEST_FOR_FRIEDMAN, Comparison, Pair
+from pycredal.experiment._significance import ALPHA, MIN_DATASETS_FOR_RANKS, Comparison, Pair
 
 _TITLES = {
     "hamming_loss": "Hamming loss",
@@ -35,7 +35,7 @@ class Heading(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Table:
+class TextTable:
     """`mark` says what a marked entry means."""
 
     title: str
@@ -52,7 +52,7 @@ class Table:
         ]
         return max(len(row.name) for row in self.rows) + sum(widths) + 2 * len(widths)
 
-    def split(self, fits: Callable[["Table"], bool]) -> Iterator["Table"]:
+    def split(self, fits: Callable[["TextTable"], bool]) -> Iterator["TextTable"]:
         """Yield the table in parts that are narrow enough, cut between groups where possible."""
         n_columns = len(self.columns)
         start = 0
@@ -69,7 +69,7 @@ class Table:
             yield self._part(start, stop)
             start = stop
 
-    def _part(self, start: int, stop: int) -> "Table":
+    def _part(self, start: int, stop: int) -> "TextTable":
         entries = [row[start:stop] for row in self.entries]
         return replace(self, columns=self.columns[start:stop], entries=entries)
 
@@ -96,7 +96,7 @@ class Findings:
         comparisons = self.comparisons.values()
         return [name for name in self.datasets if any(name in c.left_out for c in comparisons)]
 
-    def all_tables(self) -> list[Table]:
+    def all_tables(self) -> list[TextTable]:
         tables = [self.of_metric(metric) for metric in self.metrics]
         return tables + [table for table in (self.of_tests(), self.of_ranks()) if table]
 
@@ -116,11 +116,11 @@ class Findings:
             "" if math.isnan(deviation) else f"{deviation:.{decimals}f}",
         )
 
-    def of_metric(self, metric: str) -> Table:
+    def of_metric(self, metric: str) -> TextTable:
         """Data sets by noise levels and learners."""
         places = [(noise, learner) for noise in self.noise for learner in self.learners]
         direction = "higher" if self.higher_is_better[metric] else "lower"
-        return Table(
+        return TextTable(
             title=f"Mean {title_of(metric)} over the folds, ± its standard deviation; "
             f"{direction} is better",
             mark="the best",
@@ -132,7 +132,7 @@ class Findings:
             ],
         )
 
-    def of_tests(self) -> Table | None:
+    def of_tests(self) -> TextTable | None:
         """Pairs of learners and metrics, by noise levels."""
         pairs = {
             (pair.learner, pair.against, *place): pair
@@ -144,7 +144,7 @@ class Findings:
         duels = list(dict.fromkeys(place[:2] for place in pairs))
         places = [(a, b, metric) for a, b in duels for metric in self.metrics]
         corrected = ", with Holm's correction" if len(duels) > 1 else ""
-        return Table(
+        return TextTable(
             title=f"Data sets won/tied/lost, and two-sided Wilcoxon tests{corrected}"
             + self._exceptions(),
             mark=f"significant at {ALPHA}",
@@ -156,7 +156,7 @@ class Findings:
             ],
         )
 
-    def of_ranks(self) -> Table | None:
+    def of_ranks(self) -> TextTable | None:
         """Noise levels and metrics, by learners. Two learners need no more than their wins."""
         ranked = [
             (Heading(noise_title(noise), title_of(metric)), result)
@@ -166,9 +166,9 @@ class Findings:
         ]
         if not ranked or len(self.learners) < 3:
             return None
-        is_rough = min(len(c.means) for c in self.comparisons.values()) < FEWEST_FOR_FRIEDMAN
+        is_rough = min(len(c.means) for c in self.comparisons.values()) < MIN_DATASETS_FOR_RANKS
         caution = "; with so few data sets, p is only a rough guide" if is_rough else ""
-        return Table(
+        return TextTable(
             title="Mean ranks (1 is best), Friedman's test and Nemenyi's critical difference"
             + self._exceptions()
             + caution,

@@ -14,27 +14,28 @@ from itertools import groupby
 from sklearn.utils.parallel import Parallel, delayed
 from threadpoolctl import threadpool_limits
 
+from pycredal._memory import available_memory
 from pycredal._parallel import Job, interruptible, n_workers
 from pycredal.datasets import Dataset
-from pycredal.experiment import _memory
-from pycredal.experiment._unit import Outcome, Unit, run_unit
+from pycredal.experiment._fit_memory import PeakMemory, guess_bytes
+from pycredal.experiment._task import FitTask, Outcome, run_task
 
-Consumer = Callable[[Unit, Outcome], None]
+Consumer = Callable[[FitTask, Outcome], None]
 
 _CRASH = "its process crashed, or was killed for want of memory"
 
 
 def run_locally(
-    units: Sequence[Unit], datasets: dict[str, Dataset], consume: Consumer, n_jobs: int | None
+    tasks: Sequence[FitTask], datasets: dict[str, Dataset], consume: Consumer, n_jobs: int | None
 ) -> None:
-    """Call ``consume(unit, outcome)`` in this thread for each unit, as soon as it is done."""
+    """Call ``consume(task, outcome)`` in this thread for each task, as soon as it is done."""
     width = n_workers(n_jobs)
     with _one_blas_thread():
         if width > 1:
-            _run_at_once(units, datasets, consume, width)
+            _run_at_once(tasks, datasets, consume, width)
             return
-        for unit in units:
-            consume(unit, interruptible(functools.partial(run_unit, unit, datasets[unit.dataset])))
+        for task in tasks:
+            consume(task, interruptible(functools.partial(run_task, task, datasets[task.dataset])))
 
 
 def _one_blas_thread() -> contextlib.AbstractContextManager[object]:
@@ -43,25 +44,25 @@ def _one_blas_thread() -> contextlib.AbstractContextManager[object]:
 
 
 def _run_at_once(
-    units: Sequence[Unit], datasets: dict[str, Dataset], consume: Consumer, width: int
+    tasks: Sequence[FitTask], datasets: dict[str, Dataset], consume: Consumer, width: int
 ) -> None:
-    pool = _Pool(datasets, consume, use_threads=all(unit.is_thread_safe for unit in units))
-    room = _memory.available()
-    tight = {name for name, data in datasets.items() if width * _memory.guess(data) > room}
-    pool.run([unit for unit in units if unit.dataset not in tight], width)
-    for name, group in groupby(units, key=lambda unit: unit.dataset):
+    pool = _Pool(datasets, consume, use_threads=all(task.is_thread_safe for task in tasks))
+    room = available_memory()
+    tight = {name for name, data in datasets.items() if width * guess_bytes(data) > room}
+    pool.run([task for task in tasks if task.dataset not in tight], width)
+    for name, group in groupby(tasks, key=lambda task: task.dataset):
         if name in tight:
             _run_measured(pool, list(group), width)
 
 
-def _run_measured(pool: "_Pool", units: list[Unit], width: int) -> None:
+def _run_measured(pool: "_Pool", tasks: list[FitTask], width: int) -> None:
     """Run each learner's noisiest, and so largest, fit alone, to see how many memory holds."""
-    pilots = {unit.learner: unit for unit in sorted(units, key=lambda unit: unit.noise)}
-    with _memory.Gauge() as gauge:
+    pilots = {task.learner: task for task in sorted(tasks, key=lambda task: task.noise)}
+    with PeakMemory() as peak:
         for pilot in pilots.values():
             pool.run([pilot], 1)
-    rest = [unit for unit in units if unit is not pilots[unit.learner]]
-    pool.run(rest, min(width, gauge.times_that_fit()))
+    rest = [task for task in tasks if task is not pilots[task.learner]]
+    pool.run(rest, min(width, peak.times_that_fit()))
 
 
 class _Pool:
@@ -76,28 +77,28 @@ class _Pool:
         self._consume = consume
         self._prefer = "threads" if use_threads else "processes"
 
-    def run(self, units: Sequence[Unit], width: int) -> None:
-        pending = dict(enumerate(units))
+    def run(self, tasks: Sequence[FitTask], width: int) -> None:
+        pending = dict(enumerate(tasks))
         while pending:
             if width > 1 and self._survives(pending, list(pending), width):
                 return
             # Any running fit may have taken the workers down. Alone, only the culprit does.
             for index in list(pending)[: 2 * width]:
                 if not self._survives(pending, [index], 2):  # with one job, joblib stays in-process
-                    unit = pending.pop(index)
-                    self._consume(unit, Outcome.failed(unit, _CRASH))
+                    task = pending.pop(index)
+                    self._consume(task, Outcome.failed(task, _CRASH))
 
-    def _survives(self, pending: dict[int, Unit], indices: list[int], width: int) -> bool:
-        """Run some of the `pending` units and remove them; return False if a process died."""
+    def _survives(self, pending: dict[int, FitTask], indices: list[int], width: int) -> bool:
+        """Run some of the `pending` tasks and remove them; return False if a process died."""
         job = Job(functools.partial(_work, os.getpid()))
-        tasks = [(i, pending[i], self._datasets[pending[i].dataset]) for i in indices]
+        calls = [(i, pending[i], self._datasets[pending[i].dataset]) for i in indices]
         parallel = Parallel(
             width, prefer=self._prefer, return_as="generator_unordered", batch_size=1
         )
         try:
             # Given the object itself, `delayed` would copy its locks into what gets pickled.
             with _ctrl_c_ignored() if self._prefer == "processes" else contextlib.nullcontext():
-                outcomes = parallel(delayed(job.__call__)(task) for task in tasks)
+                outcomes = parallel(delayed(job.__call__)(call) for call in calls)
             try:
                 for index, outcome in outcomes:
                     self._consume(pending.pop(index), outcome)
@@ -128,13 +129,13 @@ def _ctrl_c_ignored() -> Iterator[None]:
         signal.signal(signal.SIGINT, previous)
 
 
-def _work(caller: int, task: tuple[int, Unit, Dataset]) -> tuple[int, Outcome]:
-    index, unit, dataset = task
+def _work(caller: int, call: tuple[int, FitTask, Dataset]) -> tuple[int, Outcome]:
+    index, task, dataset = call
     if os.getpid() == caller or threading.current_thread() is not threading.main_thread():
-        return index, run_unit(unit, dataset)
+        return index, run_task(task, dataset)
     _follow_parent()
     with warnings.catch_warnings(record=True) as caught, _one_blas_thread():
-        outcome = run_unit(unit, dataset)
+        outcome = run_task(task, dataset)
     outcome.warnings = list(dict.fromkeys(str(warning.message) for warning in caught))
     return index, outcome
 

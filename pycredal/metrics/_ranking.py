@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from sklearn.exceptions import UndefinedMetricWarning
 
 from pycredal._input import check_choice
+from pycredal._memory import row_blocks
 from pycredal.metrics._matrices import (
     as_indicators,
     as_numbers,
@@ -183,8 +184,7 @@ def _by_row(
     truth, values = as_indicators(Y_true, "Y_true"), as_numbers(scores, "scores")
     check_same_shape(truth, values, "scores")
     check_label_order(Y_true, getattr(scores, "columns", None), "scores")
-    step = max(1, _CELLS_PER_BLOCK // truth.shape[1])
-    blocks = (slice(start, start + step) for start in range(0, len(truth), step))
+    blocks = row_blocks(*truth.shape, _CELLS_PER_BLOCK)
     return np.concatenate(
         [metric(_find_runs(truth[rows], values[rows], ties), ties == "sklearn") for rows in blocks]
     )

@@ -8,6 +8,7 @@ import numpy as np
 from scipy import sparse
 from sklearn.pipeline import Pipeline
 
+from pycredal._foreign import label_probabilities
 from pycredal.metrics import _labels, _ranking
 from pycredal.metrics._matrices import as_indicators, check_label_order
 
@@ -135,14 +136,7 @@ def _label_scores(model: Any, X: Any, n_labels: int) -> Any:
         return inner.predict_scores(X)
     if not hasattr(model, "predict_proba"):
         return _as_matrix(model.decision_function(X))
-    proba = model.predict_proba(X)
-    if isinstance(proba, list):
-        classes = getattr(model, "classes_", [(0, 1)] * len(proba))
-        # A label that never held in training has no column for 1, and so sums to 0.
-        ones = [np.asarray(p)[:, np.asarray(c) == 1] for p, c in zip(proba, classes, strict=True)]
-        return np.column_stack([column.sum(axis=1) for column in ones])
-    # Foreign classifiers take one label for a binary class, and answer with two columns.
-    return np.asarray(proba)[:, -1:] if n_labels == 1 else proba
+    return label_probabilities(model, X, n_labels)
 
 
 def _unwrap(model: Any) -> tuple[list[Any], Any]:

@@ -5,7 +5,7 @@ from typing import Any
 from pycredal.experiment import Results
 from pycredal.experiment._significance import (
     ALPHA,
-    FEWEST_FOR_FRIEDMAN,
+    MIN_DATASETS_FOR_RANKS,
     Comparison,
     indistinct_groups,
 )
@@ -95,7 +95,7 @@ def _title(comparison: Comparison, friedmans_p: float) -> str:
     is_pair = n_learners == 2
     author, p = ("Wilcoxon", comparison.pairs[0].pvalue) if is_pair else ("Friedman", friedmans_p)
     of_all = f" of {n_datasets + len(comparison.left_out)}" if comparison.left_out else ""
-    is_rough = not is_pair and n_datasets < FEWEST_FOR_FRIEDMAN
+    is_rough = not is_pair and n_datasets < MIN_DATASETS_FOR_RANKS
     remark = " (not significant)" if p > ALPHA else " (rough)" if is_rough else ""
     return (
         f"{literal(title_of(comparison.metric))}, {noise_title(comparison.noise)}\n"

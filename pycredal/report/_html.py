@@ -6,11 +6,11 @@ import jinja2
 
 from pycredal.experiment import Results
 from pycredal.experiment._results import describe_failures
-from pycredal.experiment._tables import Heading, Table, percent, title_of
+from pycredal.experiment._tables import Heading, TextTable, percent, title_of
 from pycredal.report._figures import can_draw, figures_of
 from pycredal.report._verdict import describe_protocol, verdict
 
-_MOST_CHARACTERS = 120  # across the page
+_MAX_CHARACTERS = 120  # across the page
 
 
 def to_html(results: Results, command: str | None) -> str:
@@ -44,5 +44,5 @@ def _spans(columns: list[Heading]) -> list[tuple[str, int]]:
     return [(group, len(list(members))) for group, members in groups]
 
 
-def _parts(table: Table) -> list[Table]:
-    return list(table.split(lambda part: part.n_characters() <= _MOST_CHARACTERS))
+def _parts(table: TextTable) -> list[TextTable]:
+    return list(table.split(lambda part: part.n_characters() <= _MAX_CHARACTERS))

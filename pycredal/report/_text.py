@@ -9,12 +9,12 @@ from rich.cells import cell_len
 from pycredal._text import printable
 from pycredal.experiment import Results
 from pycredal.experiment._results import describe_failures
-from pycredal.experiment._significance import FEWEST_FOR_FRIEDMAN
-from pycredal.experiment._tables import Findings, Heading, Table, noise_title, title_of
+from pycredal.experiment._significance import MIN_DATASETS_FOR_RANKS
+from pycredal.experiment._tables import Findings, Heading, TextTable, noise_title, title_of
 from pycredal.report._verdict import describe_protocol, verdict
 
 WIDTH = 80
-_MOST_COLUMNS = 8
+_MAX_COLUMNS = 8
 # Two lines each, so that all eight fit across.
 _SHORT_TITLES = {
     "hamming_loss": ("Hamming", "loss"),
@@ -56,36 +56,36 @@ def paragraph(text: str) -> str:
     return textwrap.fill(printable(text), WIDTH, break_on_hyphens=False, break_long_words=False)
 
 
-def format_table(table: Table) -> str:
+def format_table(table: TextTable) -> str:
     """Lay a table out. One that is too wide continues below, so that no figure is cut off."""
     lines = [_lines(part) for part in table.split(_fits)]
     return paragraph(table.title) + "\n" + "\n\n".join(map("\n".join, lines))
 
 
-def _across_datasets(findings: Findings) -> Table | None:
+def _across_datasets(findings: Findings) -> TextTable | None:
     """Many learners have too many pairs for a screen; the verdict names those that differ."""
-    if len(findings.learners) <= 3 and len(findings.datasets) < FEWEST_FOR_FRIEDMAN:
+    if len(findings.learners) <= 3 and len(findings.datasets) < MIN_DATASETS_FOR_RANKS:
         return findings.of_tests()
     if len(findings.datasets) < 3:
         return None  # two data sets are taken in at a glance
     return findings.of_ranks() or findings.of_tests()
 
 
-def _of_dataset(findings: Findings, name: str, facts: dict[str, Any]) -> Table:
+def _of_dataset(findings: Findings, name: str, facts: dict[str, Any]) -> TextTable:
     counts = [key for key in ("rows", "features", "classes", "labels") if key in facts]
     title = f"{name}: " + ", ".join(f"{facts[key]:,} {key}" for key in counts)
     learners, levels, metrics = findings.learners, findings.noise, findings.metrics
-    if len(levels) > 1 and len(metrics) * len(levels) <= _MOST_COLUMNS:
+    if len(levels) > 1 and len(metrics) * len(levels) <= _MAX_COLUMNS:
         places = list(itertools.product(levels, metrics))
         rows = [Heading("", learner) for learner in learners]
         columns = [Heading(noise_title(noise), title_of(metric)) for noise, metric in places]
         entries = [[findings.entry(name, row, *place) for place in places] for row in learners]
-        return Table(title, "the best", rows, columns, entries)
+        return TextTable(title, "the best", rows, columns, entries)
 
-    def with_rows(rows: dict[tuple[str, float], Heading]) -> Table:
+    def with_rows(rows: dict[tuple[str, float], Heading]) -> TextTable:
         columns = [Heading(*_SHORT_TITLES.get(m, ("", title_of(m)))) for m in metrics]
         entries = [[findings.entry(name, *row, m) for m in metrics] for row in rows]
-        return Table(title, "the best", list(rows.values()), columns, entries)
+        return TextTable(title, "the best", list(rows.values()), columns, entries)
 
     groups = {noise: noise_title(noise) if any(levels) else "" for noise in levels}
     by_noise = with_rows({(w, n): Heading(groups[n], w) for n in levels for w in learners})
@@ -94,11 +94,11 @@ def _of_dataset(findings: Findings, name: str, facts: dict[str, Any]) -> Table:
     return by_learner if _fits(by_learner) and not _fits(by_noise) else by_noise
 
 
-def _fits(table: Table) -> bool:
+def _fits(table: TextTable) -> bool:
     return max(map(cell_len, _grid(table))) <= WIDTH
 
 
-def _lines(table: Table) -> list[str]:
+def _lines(table: TextTable) -> list[str]:
     grid = _grid(table)
     n_headings = len(grid) - len(table.rows)
     lines, group = grid[:n_headings], ""
@@ -110,7 +110,7 @@ def _lines(table: Table) -> list[str]:
     return lines
 
 
-def _grid(table: Table) -> list[str]:
+def _grid(table: TextTable) -> list[str]:
     """Return the headings and the rows. Every cell ends in a place for its mark."""
     names = [("  " if row.group else "") + printable(row.name) for row in table.rows]
     lines = [_pad(name, max(map(cell_len, names)), "left") for name in ["", "", *names]]

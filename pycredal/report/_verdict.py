@@ -6,10 +6,10 @@ from collections.abc import Iterable
 from pycredal.experiment import Results
 from pycredal.experiment._significance import (
     ALPHA,
-    FEWEST_FOR_FRIEDMAN,
+    MIN_DATASETS_FOR_RANKS,
     Comparison,
-    fewest_datasets,
     indistinct_groups,
+    min_datasets,
 )
 from pycredal.experiment._tables import Findings, noise_title, title_of
 
@@ -45,7 +45,7 @@ def verdict(results: Results) -> list[str]:
 
 
 def can_be_significant(comparison: Comparison) -> bool:
-    return len(comparison.means) >= fewest_datasets(len(comparison.pairs))
+    return len(comparison.means) >= min_datasets(len(comparison.pairs))
 
 
 def _lead(findings: Findings, comparisons: list[Comparison]) -> str:
@@ -91,7 +91,7 @@ def _outranked(comparisons: list[Comparison]) -> list[str]:
     """Name the learners that the critical-difference diagram does not join to the best one."""
     sentences = []
     for c in comparisons:
-        if c.friedman is None or c.means.shape[1] < 3 or len(c.means) < FEWEST_FOR_FRIEDMAN:
+        if c.friedman is None or c.means.shape[1] < 3 or len(c.means) < MIN_DATASETS_FOR_RANKS:
             continue
         best, *others = c.friedman.ranks.sort_values(kind="stable").index
         joined = next((group for group in indistinct_groups(c) if best in group), [])
@@ -108,7 +108,7 @@ def _too_few(comparison: Comparison) -> str:
     corrected = f" once corrected for {n_pairs} pairs" if n_pairs > 1 else ""
     return (
         f"Too few data sets for Wilcoxon's test: with {have}, it cannot reach "
-        f"{ALPHA}{corrected}. That takes at least {fewest_datasets(n_pairs)}."
+        f"{ALPHA}{corrected}. That takes at least {min_datasets(n_pairs)}."
     )
 
 

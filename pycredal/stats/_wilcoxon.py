@@ -11,7 +11,7 @@ from scipy.special import ndtr
 from pycredal._input import check_choice, check_flag
 from pycredal.stats._ranks import doubled_ranks, with_errors
 
-_MOST_EXACT_PAIRS = 200
+_MAX_EXACT_PAIRS = 200
 # Scores that come from a subtraction, such as 1 - accuracy, hide the size of their operands.
 # This covers operands up to 10^5 times the difference.
 _ERROR_OF_A_DIFFERENCE = 1e-10
@@ -76,7 +76,7 @@ def wilcoxon(
     signed, won = ranks[signs != 0], int(ranks[signs > 0].sum())
     shared = ranks[signs == 0] if zero_method == "zsplit" else ranks[:0]
     if method == "auto":
-        method = "exact" if len(signed) <= _MOST_EXACT_PAIRS else "normal"
+        method = "exact" if len(signed) <= _MAX_EXACT_PAIRS else "normal"
 
     # Under the null hypothesis the two rank sums have one distribution, so every p-value is a
     # lower tail, which keeps its relative precision however small it is.

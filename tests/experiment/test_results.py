@@ -7,7 +7,7 @@ from scipy import stats
 from twins.made_up_results import AWKWARD_NAMES, made_up
 
 from pycredal.experiment import _latex
-from pycredal.experiment._significance import fewest_datasets, indistinct_groups
+from pycredal.experiment._significance import indistinct_groups, min_datasets
 
 # Twelve data sets, on which a is clearly better than c, and b lies between them.
 MEANS = np.random.default_rng(0).normal([0.8, 0.78, 0.7], 0.02, size=(12, 3))
@@ -55,8 +55,8 @@ def test_corrections_apply_to_the_pairs_of_one_metric():
 
 
 @pytest.mark.parametrize("n_learners", [2, 3, 8])
-def test_fewest_datasets_is_where_a_clean_sweep_becomes_significant(n_learners):
-    n = fewest_datasets(n_learners * (n_learners - 1) // 2)
+def test_min_datasets_is_where_a_clean_sweep_becomes_significant(n_learners):
+    n = min_datasets(n_learners * (n_learners - 1) // 2)
     sweep = np.outer(np.linspace(0.5, 1, n), np.linspace(0.9, 0.2, n_learners))
     assert made_up(sweep).tests(correction="holm")["significant"].all()
     assert not made_up(sweep[1:]).tests(correction="holm")["significant"].any()

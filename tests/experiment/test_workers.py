@@ -10,7 +10,7 @@ from sklearn.naive_bayes import GaussianNB
 from sklearn.svm import LinearSVC
 from threadpoolctl import threadpool_info, threadpool_limits
 
-from pycredal.experiment import _memory, compare
+from pycredal.experiment import _fit_memory, _workers, compare
 
 BAYES = {"bayes": GaussianNB()}
 
@@ -81,17 +81,8 @@ class Hungry(GaussianNB):
 @pytest.mark.parametrize(("size", "expected"), [(150, 1), (260, 2)])
 def test_no_more_fits_run_at_once_than_memory_holds(monkeypatch, size, expected):
     Machine.most_running = 0
-    monkeypatch.setattr(_memory, "available", lambda: size - 100 * Machine.n_running)
+    for module in (_fit_memory, _workers):
+        monkeypatch.setattr(module, "available_memory", lambda: size - 100 * Machine.n_running)
     with joblib.parallel_config(backend="threading"):
         results = compare({"hungry": Hungry()}, ["iris"], n_jobs=4)
     assert (Machine.most_running, len(results.scores)) == (expected, 10)
-
-
-def test_a_containers_limit_counts(tmp_path, monkeypatch):
-    (tmp_path / "memory.stat").write_text("anon 500\ninactive_file 200\n")
-    (tmp_path / "memory.current").write_text("700\n")
-    monkeypatch.setattr(_memory, "_CGROUPS", [(tmp_path, *_memory._CGROUPS[0][1:])])
-    (tmp_path / "memory.max").write_text("1000\n")
-    assert _memory.available() == 500
-    (tmp_path / "memory.max").write_text("max\n")
-    assert _memory.available() > 2**20

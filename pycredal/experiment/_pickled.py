@@ -13,7 +13,7 @@ Content = TypeVar("Content")
 _REGISTRY_LOCK = threading.Lock()  # cloudpickle's list of modules to pickle by value is global
 
 
-class Parcel(Generic[Content]):
+class Pickled(Generic[Content]):
     """An object that travels as bytes, together with the user's own code that it needs.
 
     A worker then needs no copy of the user's module, and cannot run a stale one. Whatever goes

@@ -86,3 +86,74 @@ def test_one_column_stays_a_label():
 def test_bad_input(y, rate, scheme, message):
     with pytest.raises(ValueError, match=message):
         add_label_noise(y, rate, scheme=scheme)
+
+
+def test_missing_turns_that_share_of_each_labels_ones_into_zeros():
+    noisy = add_label_noise(LABELS, 0.3, 0, scheme="missing")
+    assert (noisy <= LABELS).all()
+    np.testing.assert_array_equal((LABELS - noisy).sum(axis=0), (3 * LABELS.sum(axis=0) + 5) // 10)
+    np.testing.assert_array_equal(add_label_noise(LABELS, 0.3, 0, scheme=[[0, 0], [1, 0]]), noisy)
+    y = np.array(["yes", "no"] * 10)
+    answers = add_label_noise(y, 0.3, 0, scheme="missing")
+    assert pd.crosstab(y, answers).to_numpy().tolist() == [
+        [10, 0],
+        [3, 7],
+    ]
+
+
+def test_pair_goes_by_the_sorted_classes_and_spares_an_odd_last_one():
+    y = pd.Series(pd.Categorical(list("edcba") * 20, list("edcba")))
+    counts = pd.crosstab(np.asarray(y), np.asarray(add_label_noise(y, 0.35, 0, scheme="pair")))
+    expected = np.diag([13, 20, 13, 20, 20]) + np.diag([7, 0, 7, 0], k=1)
+    np.testing.assert_array_equal(counts, expected)
+
+
+def test_a_matrix_says_where_each_class_goes():
+    y = np.repeat(["c", "b", "a"], 4000)
+    matrix = pd.DataFrame([[0, 0.25, 0.75], [0, 0, 0], [1, 0, 0]], list("abc"), list("abc"))
+    noisy = add_label_noise(y, 0.5, 0, scheme=matrix.to_numpy())
+    shares = pd.crosstab(y, noisy, normalize="index").to_numpy()
+    np.testing.assert_array_equal(shares.diagonal(), [0.5, 1, 0.5])
+    np.testing.assert_allclose(shares, [[0.5, 0.125, 0.375], [0, 1, 0], [0.5, 0, 0.5]], atol=0.015)
+    by_name = add_label_noise(y, 0.5, 0, scheme=matrix.loc[list("cab"), list("bca")])
+    np.testing.assert_array_equal(by_name, noisy)
+    less = add_label_noise(y, 0.1, 0, scheme=matrix)
+    np.testing.assert_array_equal(noisy[less != y], less[less != y])
+
+
+@pytest.mark.parametrize("dtype", [float, "Int8", "boolean"])
+@pytest.mark.parametrize(("scheme", "n_changed"), [("independent", 8), ("weka", 8), ("missing", 4)])
+def test_unknown_cells_stay_unknown_and_are_not_counted(dtype, scheme, n_changed):
+    Y = pd.DataFrame({"a": [0, 1, None] * 20, "b": [None, 0, 1] * 20}).astype(dtype)
+    noisy = add_label_noise(Y, 0.2, 0, scheme=scheme)
+    assert noisy.dtypes.equals(Y.dtypes)
+    assert noisy.isna().equals(Y.isna())
+    assert (noisy.astype(float) - Y.astype(float)).abs().sum().tolist() == [n_changed] * 2
+    array = add_label_noise(Y.astype(float).to_numpy(), 0.2, 0, scheme=scheme)
+    np.testing.assert_array_equal(array, noisy.astype(float))
+
+
+@pytest.mark.parametrize(
+    ("y", "scheme", "message"),
+    [
+        (list("abc"), "missing", "labels or two classes"),
+        (LABELS, "pair", "for labels, use"),
+        (list("ab"), [[0.9, 0.1], [0.1, 0.9]], "zeros on its diagonal"),
+        (list("ab"), [[0, np.nan], [1, 0]], "missing entry"),
+        (list("ab"), [[0, 0.5], [1, 0]], "sums to 0.5"),
+        (list("ab"), [[0, 1]], "square"),
+        (list("abc"), [[0, 1], [1, 0]], "each of the 3 classes"),
+        (list("ac"), pd.DataFrame([[0, 1], [1, 0]], list("ab"), list("ab")), "class 'c'"),
+    ],
+)
+def test_a_scheme_that_does_not_suit_the_labels_is_refused(y, scheme, message):
+    with pytest.raises(ValueError, match=message):
+        add_label_noise(y, 0.1, scheme=scheme)
+
+
+def test_without_a_seed_the_noise_follows_numpys():
+    def draw(seed):
+        np.random.seed(seed)  # noqa: NPY002
+        return add_label_noise(LABELS, 0.2).tolist()
+
+    assert draw(1) == draw(1) != draw(2)

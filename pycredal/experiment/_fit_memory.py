@@ -1,40 +1,15 @@
-"""How much memory there is, and how much a fit takes."""
+"""How much memory a fit takes: guessed from the data, or measured while it runs."""
 
 import threading
-from pathlib import Path
 
-import psutil
-
+from pycredal._memory import available_memory
 from pycredal.datasets import Dataset
 
-# A container's limit, its use, and the part of that use which is cache: cgroups v2, then v1.
-_CGROUPS = (
-    (Path("/sys/fs/cgroup"), "memory.max", "memory.current", "inactive_file"),
-    (
-        Path("/sys/fs/cgroup/memory"),
-        "memory.limit_in_bytes",
-        "memory.usage_in_bytes",
-        "total_inactive_file",
-    ),
-)
 _SAFETY = 1.25  # other folds may take more than the measured one
 _SAMPLE_EVERY = 0.02  # seconds
 
 
-def available() -> int:
-    """Return the bytes that can be taken without swapping or passing a container's limit."""
-    room = psutil.virtual_memory().available
-    for folder, limit, used, cache in _CGROUPS:
-        try:
-            statistics = dict(map(str.split, (folder / "memory.stat").read_text().splitlines()))
-            taken = int((folder / used).read_text()) - int(statistics[cache])
-            room = min(room, int((folder / limit).read_text()) - taken)
-        except (OSError, ValueError, KeyError):
-            continue  # no such group, or its limit is "max"
-    return int(room)
-
-
-def guess(dataset: Dataset) -> int:
+def guess_bytes(dataset: Dataset) -> int:
     """Return a generous guess at the bytes of any common learner's fit.
 
     It only decides whether fits are worth measuring.
@@ -48,11 +23,11 @@ def guess(dataset: Dataset) -> int:
     return int(process + dense_copies + forest + tree_per_pair)
 
 
-class Gauge:
+class PeakMemory:
     """Follows the available memory while its block runs, whichever process takes it."""
 
-    def __enter__(self) -> "Gauge":
-        self._at_start = self._lowest = available()
+    def __enter__(self) -> "PeakMemory":
+        self._at_start = self._lowest = available_memory()
         self._done = threading.Event()
         self._thread = threading.Thread(target=self._follow, daemon=True)
         self._thread.start()
@@ -69,4 +44,4 @@ class Gauge:
 
     def _follow(self) -> None:
         while not self._done.wait(_SAMPLE_EVERY):
-            self._lowest = min(self._lowest, available())
+            self._lowest = min(self._lowest, available_memory())
