@@ -120,4 +120,4 @@ def check_columns(estimator: Any, table: Table) -> None:
 
 def take_rows(table: Table, rows: Any) -> Table:
     """Return some rows by position. A sparse table must be in a format that can be indexed."""
-    return table.iloc[rows] if isinstance(table, pd.DataFrame) else table[rows]
+    return table.iloc[rows] if isinstance(table, pd.DataFrame | pd.Series) else table[rows]

@@ -232,7 +232,8 @@ def _version(module: ModuleType | None) -> str | None:
     if module is None or module.__name__ == "__main__":
         return None
     package = module.__name__.partition(".")[0]
-    folders = set(Path(getattr(module, "__file__", None) or "").parts)
+    file = getattr(module, "__file__", None)
+    folders = {*Path(file).parts, *Path(file).resolve().parts} if file else set()
     if package == "pycredal" or folders & {"site-packages", "dist-packages"}:
         version = getattr(sys.modules.get(package), "__version__", None)
         if isinstance(version, str):

@@ -201,3 +201,10 @@ def test_a_learner_that_cannot_be_pickled_still_runs_on_one_job(fits):
 def test_bad_input(arguments, message):
     with pytest.raises((ValueError, TypeError), match=message):
         compare(**{"estimators": BAYES, "datasets": [IRIS]} | arguments)
+
+
+def test_rows_go_by_position_whatever_the_index():
+    index = np.random.default_rng(0).permutation(150)
+    shuffled = Dataset(IRIS.X.set_axis(index), IRIS.y.set_axis(index), name="iris")
+    scores = [compare(BAYES, [data], noise=[0, 0.1]).scores for data in (shuffled, IRIS)]
+    pd.testing.assert_frame_equal(*scores)
