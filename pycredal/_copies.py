@@ -34,14 +34,19 @@ def equal_rows(values: Any) -> Codes:
     return pd.factorize(keys)[0]
 
 
+def find_copies(values: Any, counts: NDArray[np.float64]) -> tuple[Codes, NDArray[np.bool_]]:
+    """Return `equal_rows`, and which rows are copies if each stands for `counts` whole rows."""
+    codes = equal_rows(values)
+    n_repeats = np.bincount(codes, counts)[codes] - 1
+    if n_repeats.max() < 1:
+        return codes, np.zeros(len(codes), bool)
+    log_expected = np.log(counts.sum()) + _log_chances(values, counts)
+    return codes, n_repeats > _LEEWAY * np.exp(log_expected)
+
+
 def copy_groups(values: Any) -> Codes | None:
     """Number the rows so that copies share a number, or return None if there are no copies."""
-    codes = equal_rows(values)
-    n_repeats = np.bincount(codes)[codes] - 1
-    if not n_repeats.any():
-        return None
-    log_expected = np.log(len(codes)) + _log_chances(values)
-    is_copy = n_repeats > _LEEWAY * np.exp(log_expected)
+    codes, is_copy = find_copies(values, np.ones(values.shape[0]))
     if not is_copy.any():
         return None
     return pd.factorize(np.where(is_copy, codes, -1 - np.arange(len(codes))))[0]
@@ -75,19 +80,21 @@ def _hashes(cells: NDArray[np.float64], columns: NDArray[np.integer]) -> NDArray
     return pd.util.hash_array(pd.util.hash_array(bits) + (columns.astype(np.uint64) + 1) * _ODD)
 
 
-def _log_chances(values: Any) -> NDArray[np.float64]:
+def _log_chances(values: Any, counts: NDArray[np.float64]) -> NDArray[np.float64]:
     """Return the log of each row's chance, were its cells drawn from their columns one by one."""
-    n_rows, n_columns = values.shape
+    (n_rows, n_columns), total = values.shape, counts.sum()
     if not sparse.issparse(values):
-        return sum((_log_shares(column, n_rows) for column in values.T), np.zeros(n_rows))
+        return sum((_log_shares(column, counts, total) for column in values.T), np.zeros(n_rows))
     entries = values.tocoo(copy=True)
     entries.eliminate_zeros()
-    n_zeros = n_rows - np.bincount(entries.col, minlength=n_columns)
-    of_zero = np.log(np.maximum(n_zeros, 1) / n_rows)
-    of_entry = _log_shares(_hashes(entries.data, entries.col), n_rows) - of_zero[entries.col]
+    counts = counts[entries.row]
+    of_zero = np.log(np.maximum(total - np.bincount(entries.col, counts, n_columns), 1) / total)
+    of_entry = _log_shares(_hashes(entries.data, entries.col), counts, total) - of_zero[entries.col]
     return of_zero.sum() + np.bincount(entries.row, of_entry, n_rows)
 
 
-def _log_shares(cells: NDArray[Any], n_rows: int) -> NDArray[np.float64]:
+def _log_shares(
+    cells: NDArray[Any], counts: NDArray[np.float64], total: float
+) -> NDArray[np.float64]:
     codes = pd.factorize(cells)[0] + 1
-    return np.log(np.bincount(codes)[codes] / n_rows)
+    return np.log(np.maximum(np.bincount(codes, counts)[codes], 1) / total)

@@ -26,6 +26,23 @@ def weight_argument(model: Any) -> str:
     return "sample_weight"
 
 
+def shares_random_stream(model: Any) -> bool:
+    """Tell whether fits of `model` on two threads would disturb each other, whatever their seeds.
+
+    liblinear, and libsvm for its probabilities, draw from one generator for the whole process.
+    """
+    if isinstance(model, list | tuple | dict):
+        return any(map(shares_random_stream, model.values() if isinstance(model, dict) else model))
+    if isinstance(model, type) or not hasattr(model, "get_params"):
+        return isinstance(model, str) and model == "liblinear"
+    parameters = model.get_params(deep=False)
+    return (
+        any(base.__name__ in ("LinearSVC", "LinearSVR") for base in type(model).__mro__)
+        or parameters.get("probability") is True
+        or shares_random_stream(parameters)
+    )
+
+
 def class_probabilities(model: Any, X: Any, classes: NDArray[Any]) -> NDArray[np.float64]:
     """Return a column for each of `classes`; 0 for those that the training rows lacked."""
     known = np.asarray(model.predict_proba(X))

@@ -8,11 +8,12 @@ import math
 import threading
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
-from itertools import pairwise
+from itertools import chain, islice, pairwise
 from typing import Any, Generic, TypeVar
 
 import numpy as np
-from joblib import effective_n_jobs
+from joblib import effective_n_jobs, wrap_non_picklable_objects
+from joblib.parallel import get_active_backend
 from numpy.typing import NDArray
 from sklearn import config_context, get_config
 from sklearn.utils.parallel import Parallel, delayed
@@ -99,13 +100,17 @@ def for_each_block(
     n_jobs: int | None = None,
     progress: bool | str = False,
     description: str = "",
+    apart: bool = False,
 ) -> None:
     """Call ``consume(block, work(block))`` for each block, one at a time and in order.
 
     `work` runs on threads unless ``joblib.parallel_config`` names another backend, in which case
-    it must pickle.
+    it must pickle. With `apart`, no two calls run in one process at a time.
     """
     n_used = min(n_workers(n_jobs), len(blocks))
+    prefer = "processes" if apart else "threads"
+    if n_used > 1 and apart and getattr(get_active_backend(prefer)[0], "uses_threads", False):
+        n_used = 1
     with ProgressBar(progress, description, len(blocks)) as bar:
 
         def take(results: Iterable[Result]) -> None:
@@ -117,10 +122,17 @@ def for_each_block(
         if n_used <= 1:
             interruptible(lambda: take(map(work, blocks)))
             return
-        job = Job(work)
+        # A backend that cannot stream results, such as multiprocessing, pickles no closures either.
+        streams = get_active_backend(prefer)[0].supports_return_generator
+        job = Job(work if streams else wrap_non_picklable_objects(work, keep_wrapper=False))
+        calls = (delayed(job.__call__)(block) for block in blocks)
         try:
-            parallel = Parallel(n_jobs=n_used, prefer="threads", return_as="generator")
-            take(parallel(delayed(job.__call__)(block) for block in blocks))
+            if streams:
+                take(Parallel(n_used, prefer=prefer, return_as="generator")(calls))
+            else:
+                with Parallel(n_used) as parallel:
+                    batches = iter(lambda: list(islice(calls, _BLOCKS_PER_WORKER * n_used)), [])
+                    take(chain.from_iterable(map(parallel, batches)))
         finally:
             job.stop()
 
@@ -132,6 +144,7 @@ def map_blocks(
     n_jobs: int | None = None,
     progress: bool | str = False,
     description: str = "",
+    apart: bool = False,
 ) -> list[Result]:
     """Return ``[work(block) for block in blocks]``, computed as in `for_each_block`."""
     results: list[Result] = []
@@ -142,6 +155,7 @@ def map_blocks(
         n_jobs=n_jobs,
         progress=progress,
         description=description,
+        apart=apart,
     )
     return results
 

@@ -29,7 +29,7 @@ from pycredal._input._table import (
     record_columns,
     take_rows,
 )
-from pycredal._input._targets import check_classes, check_labels
+from pycredal._input._targets import check_classes, check_labels, check_partial_labels
 from pycredal._input._times import (
     as_dates,
     as_durations,
@@ -62,6 +62,7 @@ __all__ = [
     "check_labels",
     "check_loaded_schema",
     "check_n_jobs",
+    "check_partial_labels",
     "check_progress",
     "check_real",
     "check_weights",

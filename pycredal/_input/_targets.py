@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 from sklearn.utils.validation import column_or_1d
 
-from pycredal._input._table import as_table, describe_column
+from pycredal._input._table import Table, as_table, describe_column
 
 
 def check_classes(y: Any, n_rows: int) -> tuple[NDArray[Any], NDArray[np.int32]]:
@@ -95,6 +95,32 @@ def check_labels(
     Y: Any, n_rows: int | None = None, *, name: str = "Y"
 ) -> tuple[NDArray[np.bool_], NDArray[Any]]:
     """Return a label matrix as C-ordered bools, and its labels' names: a frame's, else 0..q-1."""
+    table = _label_table(Y, n_rows, name)
+    labels, known, names = check_partial_labels(table, name=name)
+    if known is not None:
+        row, column = np.argwhere(~known)[0].tolist()
+        raise ValueError(
+            f"The {describe_column(table, column, name)} is missing (NaN or None) in row {row}. "
+            "Drop the rows whose labels are not all known."
+        )
+    return labels, names
+
+
+def check_partial_labels(
+    Y: Any, n_rows: int | None = None, *, name: str = "Y"
+) -> tuple[NDArray[np.bool_], NDArray[np.bool_] | None, NDArray[Any]]:
+    """As `check_labels`, but a missing cell means "unknown".
+
+    Return the labels, False where unknown; the mask of known cells, or None if all are; the names.
+    """
+    table = _label_table(Y, n_rows, name)
+    if isinstance(table, pd.DataFrame):
+        return *_bits(table.to_numpy(), table, name), table.columns.to_numpy(copy=True)
+    cells = table.toarray() if sparse.issparse(table) else table
+    return *_bits(cells, table, name), np.arange(table.shape[1])
+
+
+def _label_table(Y: Any, n_rows: int | None, name: str) -> Table:
     if Y is None:
         raise ValueError(f"This requires y to be passed, but the target y is None: give {name}.")
     if not hasattr(Y, "shape"):
@@ -116,21 +142,18 @@ def check_labels(
     table = as_table(Y, name)
     if n_rows is not None:
         _check_length(name, table.shape[0], n_rows)
-    if isinstance(table, pd.DataFrame):
-        return _bits(table.to_numpy(), table, name), table.columns.to_numpy(copy=True)
-    cells = table.toarray() if sparse.issparse(table) else table
-    return _bits(cells, table, name), np.arange(table.shape[1])
+    return table
 
 
-def _bits(cells: NDArray[Any], table: Any, name: str) -> NDArray[np.bool_]:
+def _bits(
+    cells: NDArray[Any], table: Any, name: str
+) -> tuple[NDArray[np.bool_], NDArray[np.bool_] | None]:
+    """Return which cells are 1, and which are known unless all are."""
     if cells.dtype == np.bool_:
-        return np.ascontiguousarray(cells)
-    if cells.dtype.kind not in "iu" and (is_missing := pd.isna(cells)).any():
-        row, column = np.argwhere(is_missing)[0].tolist()
-        raise ValueError(
-            f"The {describe_column(table, column, name)} is missing (NaN or None) in row {row}. "
-            "Drop the rows whose labels are not all known."
-        )
+        return np.ascontiguousarray(cells), None
+    known = None
+    if cells.dtype.kind in "fO" and (is_missing := pd.isna(cells)).any():
+        known, cells = np.ascontiguousarray(~is_missing), np.where(is_missing, 0, cells)
     if cells.dtype.kind == "c":
         raise ValueError(f"Complex data not supported: {name} must hold 0 and 1.")
     holds = cells == 1
@@ -152,7 +175,7 @@ def _bits(cells: NDArray[Any], table: Any, name: str) -> NDArray[np.bool_]:
             f"{describe_column(table, column, name)} has {cell!r} in row {row}. For one column of "
             "classes, use CredalC45Classifier."
         )
-    return np.ascontiguousarray(holds)
+    return np.ascontiguousarray(holds), known
 
 
 def _check_length(name: str, length: int, n_rows: int) -> None:

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.utils.validation import check_is_fitted
 
+from pycredal._copies import Codes
 from pycredal._core.entropy import MODELS
 from pycredal._core.tree_growth import TreeOptions
 from pycredal._fields import MATRIX, Each, Part, require
@@ -16,11 +17,17 @@ from pycredal._parallel import interruptible, scheduling_of
 from pycredal._registry import estimator
 from pycredal._text import counted
 from pycredal.multilabel._base import LABEL_FIELDS, MultiLabelClassifier
-from pycredal.multilabel._calibration import Calibration, fit_calibration
-from pycredal.multilabel._members import Member, Recipe, grow_members, mean_votes
-from pycredal.multilabel._problems import check_training_data
-from pycredal.tree._fitted import check_loaded_nodes
-from pycredal.tree._resampling import count_features
+from pycredal.multilabel._calibration import Calibration, CalibrationFit, fit_calibration
+from pycredal.multilabel._members import (
+    GrownMembers,
+    Member,
+    MemberOptions,
+    check_loaded_members,
+    grow_members,
+    mean_votes,
+)
+from pycredal.multilabel._tasks import Targets, check_training_data
+from pycredal.tree._resampling import Observations, count_features
 from pycredal.tree._settings import warn_if_too_light
 
 
@@ -69,8 +76,8 @@ class BaggedLabelRanking(MultiLabelClassifier):
     noise_rate_ : float
         The estimated share of flipped training labels. It is rough, and on small data usually low.
     oob_proba_ : ndarray of shape (n_rows, n_labels)
-        The probabilities of the training rows, from the members that did not draw them. With
-        fewer than three members all may draw a row, which is then scored by all.
+        The probabilities of the training rows, from the members that drew neither them nor their
+        copies. With fewer than three members all may draw a row, which is then scored by all.
     classes_ : ndarray of shape (n_labels,)
         The positions of the labels.
     label_names_ : ndarray of shape (n_labels,)
@@ -123,32 +130,36 @@ class BaggedLabelRanking(MultiLabelClassifier):
         X : array-like, data frame or sparse matrix of shape (n_rows, n_features)
             NaN, None and ``pd.NA`` are missing values.
         Y : array-like, data frame or sparse matrix of shape (n_rows, n_labels)
-            0 and 1, or bools.
+            0 and 1, or bools. A missing cell is unknown, and left out of that label's fit.
         sample_weight : array-like of shape (n_rows,), optional
-            What a row counts for each time it is drawn; 0 leaves it out. Weights that sum to 1 are
+            Counts: 2 is the row written twice, and 0 the row left out. Weights that sum to 1 are
             scaled to sum to the number of positive ones.
 
         Returns
         -------
         self
         """
-        scheduling = scheduling_of(self, "Fitting")
         table, targets = check_training_data(X, Y, sample_weight)
-        recipe = self._recipe(table.shape[1])
-        warn_if_too_light(targets.weights, recipe.options)
+        warn_if_too_light(targets.weights, self._options(table.shape[1]).trees)
         schema, rows = learn_features(table, self.categorical_features, targets.weights)
-        members, votes, is_left_out = grow_members(
-            recipe, rows, targets, self.random_state, scheduling
-        )
-        weights = np.where(is_left_out, 1.0 if targets.weights is None else targets.weights, 0.0)
-        votes[0] = without_leak(votes[0], targets.labels.T, weights)
-        stage = interruptible(lambda: fit_calibration(votes, targets.labels.T, weights))
+        seen = Observations.of(rows, targets.matrix(), targets.weights)
+        targets = targets.take(seen.origins, seen.weights)
+        grown = self._grow(seen.rows, targets, seen.groups)
+        stage = interruptible(lambda: fit_second_stage(grown, targets, seen.groups))
 
         self._record(table, schema, targets.names)
-        self.members_ = members
+        self.members_ = grown.members
         self.calibration_ = stage.calibration
-        self.oob_proba_ = stage.held_out
+        self.oob_proba_ = stage.held_out[seen.places]
         return self
+
+    def _grow(self, rows: Features, targets: Targets, groups: Codes | None = None) -> GrownMembers:
+        """Grow the members on encoded rows, and leave the estimator as it is.
+
+        A sample draws whole `groups`, or else rows; a row counts for its weight each time.
+        """
+        options, scheduling = self._options(len(rows.n_categories)), scheduling_of(self, "Fitting")
+        return grow_members(options, rows, targets, groups, self.random_state, scheduling)
 
     def predict_proba(self, X: Any) -> NDArray[np.float64]:
         """Return the probability that each label truly holds, of shape (n_rows, n_labels)."""
@@ -164,12 +175,12 @@ class BaggedLabelRanking(MultiLabelClassifier):
         check_is_fitted(self)
         return self.calibration_.noise_rate
 
-    def _recipe(self, n_features: int) -> Recipe:
-        return Recipe(
+    def _options(self, n_features: int) -> MemberOptions:
+        return MemberOptions(
             n_members=check_integer("n_estimators", self.n_estimators, at_least=1),
             group_size=check_integer("group_size", self.group_size, at_least=1),
             n_features=count_features(self.max_features, n_features),
-            options=TreeOptions(
+            trees=TreeOptions(
                 s=check_real("s", self.s, at_least=0),
                 model=check_choice("model", self.model, MODELS),
             ),
@@ -178,13 +189,20 @@ class BaggedLabelRanking(MultiLabelClassifier):
     def _check_loaded(self) -> None:
         super()._check_loaded()
         n_labels = len(self.classes_)
-        require(self.members_ and self.oob_proba_.shape[1] == n_labels, "the members are missing")
+        require(self.oob_proba_.shape[1] == n_labels, "the probabilities have other labels")
         require(len(self.calibration_.frequencies) == n_labels, "the second stage has other labels")
-        for member in self.members_:
-            require(member.pairs.n_labels == n_labels, "a member has other labels")
-            check_loaded_nodes(member.label_trees, self.schema_)
-            check_loaded_nodes(member.pair_trees, self.schema_)
+        require(self.calibration_.n_votes == 2, "the second stage has other members")
+        check_loaded_members(self.members_, self.schema_, n_labels)
 
     def _describe(self, names: list[str], depth: int | None) -> Iterator[str]:
         yield f"{counted(len(self.members_), 'ranking')} of trees."
         yield f"The estimated share of wrong training labels is {self.noise_rate_:.1%}."
+
+
+def fit_second_stage(grown: GrownMembers, targets: Targets, groups: Codes | None) -> CalibrationFit:
+    """Fit to the known cells of the rows that some member left out. This changes the votes."""
+    weights = grown.is_left_out * (1.0 if targets.weights is None else targets.weights)
+    if targets.known is not None:
+        weights = weights[:, None] * targets.known.T
+    grown.votes[0] = without_leak(grown.votes[0], targets.labels.T, weights, groups)
+    return fit_calibration(grown.votes, targets.labels.T, weights)

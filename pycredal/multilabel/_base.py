@@ -4,7 +4,9 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
+from scipy import sparse
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
@@ -19,12 +21,13 @@ from pycredal._input import (
     check_columns,
     check_integer,
     check_loaded_schema,
+    check_partial_labels,
+    check_weights,
     encode_features,
     record_columns,
 )
-from pycredal._parallel import map_blocks, scheduling_of
+from pycredal._parallel import map_rows, scheduling_of
 from pycredal._registry import Fields
-from pycredal.multilabel._blocks import SHORT_BLOCK, split_work
 
 # What a model file holds of every subclass.
 LABEL_FIELDS: Fields = {"label_names": Array(1), "columns": Field(Maybe(Part(Schema)), "schema_")}
@@ -71,6 +74,17 @@ class MultiLabelClassifier(ClassifierMixin, BaseEstimator):
             for order, row in zip(orders, holds, strict=True)
         ]
 
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """Return the share of rows whose known labels are all predicted rightly."""
+        if not (np.ndim(y) == 2 and not sparse.issparse(y) and np.any(pd.isna(y))):
+            return float(super().score(X, y, sample_weight))
+        predicted = self.predict(X)
+        labels, known, _ = check_partial_labels(y, len(predicted))
+        weights = check_weights(1 if sample_weight is None else sample_weight, len(labels))
+        assert known is not None
+        is_right = ((labels == predicted) | ~known).all(axis=1)
+        return float(np.average(is_right, weights=weights * known.any(axis=1)))
+
     def _scores_and_sets(self, X: Any) -> tuple[NDArray[np.float64], NDArray[np.bool_]]:
         probabilities = self.predict_proba(X)
         return probabilities, probabilities > 0.5
@@ -94,11 +108,7 @@ class MultiLabelClassifier(ClassifierMixin, BaseEstimator):
     ) -> NDArray[Any]:
         """Return ``predict(rows)``, computed on the workers in blocks of rows."""
         scheduling = scheduling_of(self, "Predicting with")
-        if rows.n_rows * n_trees < SHORT_BLOCK and scheduling["progress"] is not True:
-            return predict(rows)
-        blocks = split_work(rows.n_rows, n_trees, scheduling["n_jobs"])
-        results = map_blocks(lambda block: predict(rows.rows(block)), blocks, **scheduling)
-        return results[0] if len(results) == 1 else np.concatenate(results)
+        return map_rows(lambda b: predict(rows.rows(b)), rows.n_rows, n_trees, **scheduling)
 
     def _label_position(self, label: Any) -> int:
         """Return the column of a label that is given by position or by name."""

@@ -1,23 +1,130 @@
 """Classifier chains: each label is predicted from the features and the labels before it."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
-from sklearn.utils import check_random_state
+from scipy import sparse
 
-from pycredal._fields import Array, Each, Part, require
-from pycredal._input import check_integer
+from pycredal._core.tree_data import prepare
+from pycredal._core.tree_prediction import sum_probabilities
+from pycredal._core.tree_table import TreeTable
+from pycredal._fields import INTEGERS, Array, Each, Part, require
+from pycredal._foreign import shares_random_stream
+from pycredal._input import Features, Schema, Table, check_integer
+from pycredal._memory import row_blocks
 from pycredal._parallel import for_each_block, map_blocks, scheduling_of
-from pycredal._registry import estimator
-from pycredal._text import listed
+from pycredal._registry import estimator, stored
+from pycredal._seeds import draw_seeds, random_source
+from pycredal._text import listed, quoted
 from pycredal.multilabel._base import label_position
-from pycredal.multilabel._chain import ForeignChain, TreeChain
-from pycredal.multilabel._problems import check_training_data
+from pycredal.multilabel._foreign_voters import (
+    CLASSIFIERS,
+    check_loaded_classifiers,
+    fit_one,
+    indexable,
+    probability,
+)
 from pycredal.multilabel._reduction import REDUCTION_FIELDS, Reduction, is_batched, learn_for_trees
-from pycredal.tree._fitted import TIE
+from pycredal.multilabel._tasks import BinaryTasks, Targets, check_training_data
+from pycredal.multilabel._tree_voters import grow_block
+from pycredal.tree import CredalC45Classifier
+from pycredal.tree._fitted import NODES, TIE, check_loaded_nodes, equalize_ties
+
+_MAX_DENSE_CELLS = 4_000_000  # rows to predict are laid out densely, this many values at a time
+
+
+@stored("tree chain", {"order": INTEGERS, "nodes": NODES})
+@dataclass(frozen=True, eq=False)
+class TreeChain:
+    """Tree t predicts the label ``order[t]``, from the features followed by ``order[:t]``."""
+
+    order: NDArray[np.int32]
+    table: TreeTable
+
+    def __post_init__(self) -> None:
+        is_permutation = np.array_equal(np.sort(self.order), np.arange(self.table.n_trees))
+        if not is_permutation or self.table.n_classes != 2:
+            raise ValueError("A chain needs one two-class tree for each label.")
+
+    @classmethod
+    def fit(
+        cls, base: CredalC45Classifier, rows: Features, targets: Targets, order: NDArray[np.int32]
+    ) -> "TreeChain":
+        n_labels, n_features = len(order), len(rows.n_categories)
+        data = prepare(
+            _with_labels(rows.values, targets.labels[order].T),
+            np.pad(rows.n_categories, (0, n_labels)),
+            None if rows.absent is None else np.pad(rows.absent, (0, n_labels)),
+        )
+        tasks = BinaryTasks(n_labels, order, np.full_like(order, -1))
+        visible = np.tri(n_labels, n_features + n_labels, n_features - 1, dtype=bool)
+        return cls(order, grow_block(base, data, targets, tasks, visible))
+
+    def check_loaded(self, schema: Schema | None) -> None:
+        check_loaded_nodes(self.table, schema, n_extra=len(self.order))
+
+    def predict_proba(self, rows: Features) -> NDArray[np.float64]:
+        columns, table = self._on_tested_columns()
+        n_labels, n_features = len(self.order), len(columns)
+        trees = [table.select(t, t + 1) for t in range(n_labels)]
+        probabilities = np.empty((rows.n_rows, n_labels))
+        for block in row_blocks(rows.n_rows, n_features + n_labels, _MAX_DENSE_CELLS):
+            values = _dense_with_room(rows, block, columns, n_labels)
+            for t, (label, tree) in enumerate(zip(self.order, trees, strict=True)):
+                probabilities[block, label] = equalize_ties(sum_probabilities(tree, values))[:, 1]
+                values[:, n_features + t] = probabilities[block, label] > 0.5
+        return probabilities
+
+    def _on_tested_columns(self) -> tuple[NDArray[np.intp], TreeTable]:
+        """Return the columns of X that some tree tests, and the trees as if X had no others."""
+        feature, n_categories = self.table.feature, self.table.n_categories
+        is_kept = np.zeros(len(n_categories), dtype=bool)
+        is_kept[feature[feature >= 0]] = is_kept[-len(self.order) :] = True
+        kept = np.flatnonzero(is_kept)
+        renumbered = np.where(feature < 0, -1, kept.searchsorted(feature)).astype(np.int32)
+        table = replace(self.table, feature=renumbered, n_categories=n_categories[kept])
+        return kept[: -len(self.order)], table
+
+
+@stored("chain", {"order": INTEGERS, "classifiers": CLASSIFIERS})
+@dataclass(frozen=True, eq=False)
+class ForeignChain:
+    """As `TreeChain`, with a classifier for each label, or its only class."""
+
+    order: NDArray[np.int32]
+    classifiers: list[Any]
+
+    @classmethod
+    def fit(
+        cls,
+        base: Any,
+        table: Table,
+        targets: Targets,
+        order: NDArray[np.int32],
+        seeds: NDArray[np.uint64],
+    ) -> "ForeignChain":
+        table, labels = indexable(table), targets.labels[order].T
+        classifiers = [
+            fit_one(base, seeds[t], _with_labels(table, labels[:, :t]), targets, label)
+            for t, label in enumerate(order)
+        ]
+        return cls(order, classifiers)
+
+    def check_loaded(self, schema: Schema | None) -> None:
+        check_loaded_classifiers(self.classifiers, len(self.order), schema)
+        require(None not in self.classifiers, "a chain lacks a link")
+
+    def predict_proba(self, table: Table) -> NDArray[np.float64]:
+        probabilities = np.empty((table.shape[0], len(self.order)))
+        for t, (label, classifier) in enumerate(zip(self.order, self.classifiers, strict=True)):
+            earlier = probabilities[:, self.order[:t]] > 0.5
+            probabilities[:, label] = probability(classifier, _with_labels(table, earlier))
+        return probabilities
 
 
 @estimator(
@@ -43,8 +150,8 @@ class EnsembleOfChains(Reduction):
     order : sequence, optional
         Every label once, by position or name: the order of all chains. By default each chain has
         a random one.
-    random_state : int or RandomState, optional
-        Draws the orders.
+    random_state : int, numpy.random.RandomState or numpy.random.Generator, optional
+        Draws the orders, and seeds an `estimator` that has no seed of its own.
     n_jobs : int, optional
         The number of threads; -1 uses all cores. It changes no result.
     progress : bool or "auto", default="auto"
@@ -93,17 +200,25 @@ class EnsembleOfChains(Reduction):
         """Fit the chains to the 0/1 matrix `Y`. Weights are counts of rows."""
         base, scheduling = self._base(), scheduling_of(self, "Fitting")
         table, targets = check_training_data(X, Y, sample_weight)
-        orders = self._orders(targets.names)
-        fit_chain: Any
+        _refuse_unknown_cells(targets)
+        source = random_source(self.random_state)
+        orders = self._orders(targets.names, source)
+        chains: list[Any]
         if is_batched(base):
             schema, rows = learn_for_trees(base, table, targets)
-            fit_chain = partial(TreeChain.fit, base, rows, targets)
+            grow = partial(TreeChain.fit, base, rows, targets)
+            if self.order is None:
+                chains = map_blocks(grow, list(orders), **scheduling)
+            else:  # our trees draw nothing, so all chains are equal
+                chains = map_blocks(grow, [orders[0]], **scheduling) * len(orders)
         else:
-            schema, fit_chain = None, partial(ForeignChain.fit, base, table, targets)
-        if is_batched(base) and self.order is not None:  # our trees draw nothing, so all are equal
-            chains = map_blocks(fit_chain, [orders[0]], **scheduling) * len(orders)
-        else:
-            chains = map_blocks(fit_chain, list(orders), **scheduling)
+            schema, seeds = None, draw_seeds(source, orders.size).reshape(orders.shape)
+            chains = map_blocks(
+                lambda chain: ForeignChain.fit(base, table, targets, *chain),
+                list(zip(orders, seeds, strict=True)),
+                apart=shares_random_stream(base),
+                **scheduling,
+            )
         self._record(table, schema, targets.names)
         self.estimator_, self.orders_, self.chains_ = base, orders, chains
         return self
@@ -123,10 +238,9 @@ class EnsembleOfChains(Reduction):
         means[np.abs(means - 0.5) <= TIE / 2] = 0.5  # or rounding would decide a tie
         return means
 
-    def _orders(self, names: NDArray[Any]) -> NDArray[np.int32]:
+    def _orders(self, names: NDArray[Any], rng: Any) -> NDArray[np.int32]:
         n_chains = check_integer("n_chains", self.n_chains, at_least=1)
         if self.order is None:
-            rng = check_random_state(self.random_state)
             return np.array([rng.permutation(len(names)) for _ in range(n_chains)], dtype=np.int32)
         message = f"order must be None, or list each of the {len(names)} labels once; got "
         if isinstance(self.order, str) or not np.iterable(self.order):
@@ -150,3 +264,50 @@ class EnsembleOfChains(Reduction):
     def _describe(self, names: list[str], depth: int | None) -> Iterator[str]:
         for number, order in enumerate(self.orders_, 1):
             yield f"Chain {number}: {listed(list(self.label_names_[order]), most=20)}"
+
+
+def _refuse_unknown_cells(targets: Targets) -> None:
+    if targets.known is not None:
+        row, label = np.argwhere(~targets.known.T)[0]
+        raise ValueError(
+            f"Y's label {quoted(targets.names[label])} is missing (NaN or None) in row {row}, but "
+            "a chain needs every label, as a feature of the later ones. Drop such rows, or use "
+            "BaggedLabelRanking or BinaryRelevance, which take unknown cells."
+        )
+
+
+def _with_labels(table: Table, labels: NDArray[Any]) -> Table:
+    """Return a table of the same kind, with 0/1 columns added on the right."""
+    if labels.shape[1] == 0:
+        return table
+    if sparse.issparse(table):
+        return sparse.hstack([table.tocsr(), sparse.csr_matrix(labels, dtype=bool)], format="csr")
+    if not isinstance(table, pd.DataFrame):
+        if table.dtype.kind in "biuf":
+            return np.hstack([table, labels.astype(bool)])
+        return np.hstack([table.astype(object), labels.astype(int).astype(object)])
+    # scikit-learn wants column names to be all strings or none, and all different.
+    if isinstance(table.columns[0], str):
+        prefix = "label_"
+        while any(name.startswith(prefix) for name in table.columns):
+            prefix = "_" + prefix
+        names: list[Any] = [f"{prefix}{t}" for t in range(labels.shape[1])]
+    else:
+        names = [*range(table.shape[1], table.shape[1] + labels.shape[1])]
+        table = table.set_axis(range(table.shape[1]), axis=1)
+    return pd.concat([table, pd.DataFrame(labels.astype(int), table.index, names)], axis=1)
+
+
+def _dense_with_room(
+    rows: Features, block: slice, columns: NDArray[np.intp], n_labels: int
+) -> NDArray[np.float64]:
+    part = rows.values[block][:, columns]
+    values = np.zeros((part.shape[0], len(columns) + n_labels))
+    if sparse.issparse(part):
+        entries = part.tocoo()
+        if rows.absent is not None:
+            values[:, : len(columns)] = rows.absent[columns]
+        values[entries.row, entries.col] = entries.data
+    else:
+        values[:, : len(columns)] = part
+    return values

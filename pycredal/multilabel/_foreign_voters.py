@@ -1,4 +1,4 @@
-"""Two-class problems solved one by one, by clones of any scikit-learn classifier."""
+"""Two-class tasks solved one by one, by clones of any scikit-learn classifier."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -6,52 +6,55 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
-from sklearn.base import BaseEstimator, clone
+from sklearn.base import BaseEstimator
 from sklearn.dummy import DummyClassifier
 
 from pycredal._core.context import raise_if_cancelled
-from pycredal._fields import Each, Maybe, Part, require
+from pycredal._fields import Each, Field, Maybe, Part, require
+from pycredal._foreign import fit_weighted, shares_random_stream
 from pycredal._input import Schema, Table, take_rows
+from pycredal._memory import row_blocks
 from pycredal._parallel import for_each_block, map_blocks
 from pycredal._registry import stored
-from pycredal.multilabel._problems import Problems, Targets
+from pycredal._seeds import draw_seeds, seeded
+from pycredal.multilabel._tasks import BinaryTasks, Targets
 
-# Enough blocks to balance the workers and move the progress bar, however many problems there are.
-_MOST_BLOCKS = 200
+# Enough blocks to balance the workers and move the progress bar, however many tasks there are.
+_MAX_BLOCKS = 200
 
 CLASSIFIERS = Each(Maybe(Part(BaseEstimator), instead=(None, 0, 1)))
 
 
-@stored("voters", {"problems": Part(Problems), "classifiers": CLASSIFIERS})
+@stored("voters", {"problems": Field(Part(BinaryTasks), "tasks"), "classifiers": CLASSIFIERS})
 @dataclass(frozen=True, eq=False)
 class ForeignVoters:
-    """For each problem a fitted classifier, the only class that occurred, or None without rows."""
+    """For each task a fitted classifier, the only class that occurred, or None without rows."""
 
-    problems: Problems
+    tasks: BinaryTasks
     classifiers: list[Any]
 
     def check_loaded(self, schema: Schema | None) -> None:
-        check_loaded_classifiers(self.classifiers, len(self.problems), schema)
+        check_loaded_classifiers(self.classifiers, len(self.tasks), schema)
 
     def votes(
         self, table: Table, scheduling: dict[str, Any], *, soft: bool, bound: str = "point"
     ) -> NDArray[np.float64]:
         """Return each label's votes, or the fewest ("lower") or most ("upper") it could get."""
-        votes = np.zeros((table.shape[0], self.problems.n_labels))
+        votes = np.zeros((table.shape[0], self.tasks.n_labels))
 
-        def predict(block: tuple[Problems, list[Any]]) -> NDArray[np.float64]:
+        def predict(block: tuple[BinaryTasks, list[Any]]) -> NDArray[np.float64]:
             return _count_votes(*block, table, soft, bound)
 
         def add(_: Any, part: NDArray[np.float64]) -> None:
             np.add(votes, part, out=votes)
 
-        blocks = [(self.problems[b], self.classifiers[b]) for b in _blocks(len(self.problems))]
+        blocks = [(self.tasks[b], self.classifiers[b]) for b in _blocks(len(self.tasks))]
         for_each_block(predict, blocks, add, **scheduling)
         return votes
 
-    def estimator(self, problem: int) -> Any:
-        """Return one problem's classifier, or None if it had no rows."""
-        classifier = self.classifiers[problem]
+    def estimator(self, task: int) -> Any:
+        """Return one task's classifier, or None if it had no rows."""
+        classifier = self.classifiers[task]
         if isinstance(classifier, int):
             return DummyClassifier(strategy="constant", constant=classifier).fit([[0], [0]], [0, 1])
         return classifier
@@ -66,21 +69,29 @@ def check_loaded_classifiers(classifiers: list[Any], count: int, schema: Schema 
 
 
 def fit_voters(
-    base: Any, table: Table, targets: Targets, problems: Problems, scheduling: dict[str, Any]
+    base: Any, table: Table, targets: Targets, tasks: BinaryTasks, scheduling: dict[str, Any]
 ) -> ForeignVoters:
-    """Fit a clone of `base` to each problem, on the workers."""
+    """Fit a clone of `base` to each task, on the workers."""
     table = indexable(table)
 
-    def fit(block: Problems) -> list[Any]:
-        sides = zip(block.first, block.second, strict=True)
-        return [fit_one(base, table, targets, first, second) for first, second in sides]
+    seeds = draw_seeds(None, len(tasks))
 
-    fitted = map_blocks(fit, [problems[block] for block in _blocks(len(problems))], **scheduling)
-    return ForeignVoters(problems, [classifier for block in fitted for classifier in block])
+    def fit(block: tuple[BinaryTasks, NDArray[np.uint64]]) -> list[Any]:
+        each = zip(block[1], block[0].first, block[0].second, strict=True)
+        return [fit_one(base, seed, table, targets, *sides) for seed, *sides in each]
+
+    blocks = [(tasks[block], seeds[block]) for block in _blocks(len(tasks))]
+    fitted = map_blocks(fit, blocks, apart=shares_random_stream(base), **scheduling)
+    return ForeignVoters(tasks, [classifier for block in fitted for classifier in block])
 
 
-def fit_one(base: Any, table: Table, targets: Targets, first: int, second: int = -1) -> Any:
-    """Return an entry of `ForeignVoters`. Many classifiers refuse one class, so none gets it."""
+def fit_one(
+    base: Any, seed: np.uint64, table: Table, targets: Targets, first: int, second: int = -1
+) -> Any:
+    """Return an entry of `ForeignVoters`. Many classifiers refuse one class, so none gets it.
+
+    `seed` serves a `base` that has none, which would else draw in the order in which workers run.
+    """
     raise_if_cancelled()
     rows = targets.rows_of(first, second)
     y = targets.labels[first, rows].astype(np.int64)
@@ -88,10 +99,9 @@ def fit_one(base: Any, table: Table, targets: Targets, first: int, second: int =
         return None
     if y.min() == y.max():
         return int(y[0])
-    weights = {} if targets.weights is None else {"sample_weight": targets.weights[rows]}
-    classifier = clone(base)
-    classifier.fit(table if len(rows) == table.shape[0] else take_rows(table, rows), y, **weights)
-    return classifier
+    X = table if len(rows) == table.shape[0] else take_rows(table, rows)
+    weights = None if targets.weights is None else targets.weights[rows]
+    return fit_weighted(seeded(base, int(seed) % 2**32), X, y, weights)
 
 
 def indexable(table: Table) -> Table:
@@ -110,10 +120,10 @@ def probability(classifier: Any, table: Table) -> NDArray[np.float64]:
 
 
 def _count_votes(
-    problems: Problems, classifiers: list[Any], table: Table, soft: bool, bound: str
+    tasks: BinaryTasks, classifiers: list[Any], table: Table, soft: bool, bound: str
 ) -> NDArray[np.float64]:
-    votes = np.zeros((problems.n_labels, table.shape[0]))
-    for first, second, classifier in zip(problems.first, problems.second, classifiers, strict=True):
+    votes = np.zeros((tasks.n_labels, table.shape[0]))
+    for first, second, classifier in zip(tasks.first, tasks.second, classifiers, strict=True):
         if classifier is None:
             continue
         # The probability that counts for each side: what is least for one is most for the other.
@@ -128,7 +138,6 @@ def _count_votes(
     return votes.T
 
 
-def _blocks(n_problems: int) -> list[slice]:
+def _blocks(n_tasks: int) -> list[slice]:
     """Cut regardless of `n_jobs`, because the order of a sum decides its last bit."""
-    size = n_problems // _MOST_BLOCKS + 1
-    return [slice(start, start + size) for start in range(0, n_problems, size)]
+    return row_blocks(n_tasks, 1, n_tasks // _MAX_BLOCKS + 1)

@@ -1,25 +1,31 @@
 """The members of a bagged label ranking: growing them, and averaging their votes."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from pycredal._copies import Codes
 from pycredal._core.tree_data import PreparedData, prepare
-from pycredal._core.tree_growth import TreeOptions, grow_label_trees
+from pycredal._core.tree_growth import TreeOptions
 from pycredal._core.tree_prediction import count_votes
 from pycredal._core.tree_table import TableJoiner, TreeTable
-from pycredal._fields import Part
-from pycredal._input import Features
+from pycredal._fields import Part, require
+from pycredal._held_out import OutOfBag
+from pycredal._input import Features, Schema
+from pycredal._memory import row_blocks
 from pycredal._parallel import for_each_block, interruptible
 from pycredal._registry import stored
-from pycredal.multilabel._problems import Problems, Targets
-from pycredal.tree._resampling import balanced_bootstrap, draw_seeds
+from pycredal._seeds import draw_seeds
+from pycredal.multilabel._tasks import BinaryTasks, Targets
+from pycredal.multilabel._tree_voters import grow_tasks
+from pycredal.tree._fitted import check_loaded_nodes
+from pycredal.tree._resampling import balanced_bootstrap, sampling_units
 
-_MOST_MASK_BYTES = 2**20  # of the trees' feature masks, at a time
+_MAX_MASK_CELLS = 2**20  # of the trees' feature masks, at a time
 
 # Of shape (2, n_rows, n_labels): each label's own vote, and its share of the votes of its pairs.
 Votes = NDArray[np.float64]
@@ -28,18 +34,18 @@ _Sample = tuple[int, NDArray[np.uint8]]
 
 
 @dataclass(frozen=True)
-class Recipe:
+class MemberOptions:
     """How to grow the members."""
 
     n_members: int
     group_size: int
     n_features: int  # that a tree may use
-    options: TreeOptions
+    trees: TreeOptions
 
 
 @stored(
     "member",
-    {"label_trees": Part(TreeTable), "pair_trees": Part(TreeTable), "pairs": Part(Problems)},
+    {"label_trees": Part(TreeTable), "pair_trees": Part(TreeTable), "pairs": Part(BinaryTasks)},
 )
 @dataclass(frozen=True, eq=False)
 class Member:
@@ -47,7 +53,7 @@ class Member:
 
     label_trees: TreeTable
     pair_trees: TreeTable
-    pairs: Problems
+    pairs: BinaryTasks
 
     def __post_init__(self) -> None:
         expected = (self.label_trees, self.pairs.n_labels), (self.pair_trees, len(self.pairs))
@@ -64,13 +70,27 @@ class Member:
         """Return the votes for the `chosen` rows, or for all."""
         pairs, n_labels = self.pairs, self.pairs.n_labels
 
-        def count(table: TreeTable, problems: Problems) -> NDArray[np.float64]:
-            sides = n_labels, problems.first, problems.second
+        def count(table: TreeTable, tasks: BinaryTasks) -> NDArray[np.float64]:
+            sides = n_labels, tasks.first, tasks.second
             return count_votes(table, rows.values, rows.absent, *sides, soft=True, rows=chosen)
 
-        own = count(self.label_trees, Problems.of_labels(n_labels))
+        own = count(self.label_trees, BinaryTasks.of_labels(n_labels))
         n_rivals = np.bincount(np.concatenate([pairs.first, pairs.second]), minlength=n_labels)
         return np.stack([own, count(self.pair_trees, pairs) / np.maximum(n_rivals, 1)])
+
+
+class GrownMembers(NamedTuple):
+    members: list[Member]
+    votes: Votes  # out of bag; from all members where `is_left_out` is False
+    is_left_out: NDArray[np.bool_]  # whether any member did not draw the row
+
+
+def check_loaded_members(members: list[Member], schema: Schema | None, n_labels: int) -> None:
+    require(members, "the members are missing")
+    for member in members:
+        require(member.pairs.n_labels == n_labels, "a member has other labels")
+        check_loaded_nodes(member.label_trees, schema)
+        check_loaded_nodes(member.pair_trees, schema)
 
 
 def mean_votes(
@@ -83,61 +103,54 @@ def mean_votes(
 
 
 def grow_members(
-    recipe: Recipe, rows: Features, targets: Targets, random_state: Any, scheduling: dict[str, Any]
-) -> tuple[list[Member], Votes, NDArray[np.bool_]]:
-    """Return the members, the out-of-bag votes, and whether any member left each row out.
-
-    A row that all members drew, as happens with fewer than three, gets the votes of all.
-    """
-    seed, *seeds = draw_seeds(random_state, 1 + recipe.n_members).tolist()
-    weights = np.ones(rows.n_rows) if targets.weights is None else targets.weights
-    draws = balanced_bootstrap(np.random.default_rng(seed), recipe.n_members, weights > 0)
+    options: MemberOptions,
+    rows: Features,
+    targets: Targets,
+    groups: Codes | None,
+    random_state: Any,
+    scheduling: dict[str, Any],
+) -> GrownMembers:
+    """Grow each member on a sample of whole `groups`, or else of rows."""
+    seed, *seeds = draw_seeds(random_state, 1 + options.n_members).tolist()
+    units = sampling_units(rows.n_rows, targets.weights, groups)
+    draws = balanced_bootstrap(np.random.default_rng(seed), options.n_members, *units)
     data = interruptible(lambda: prepare(rows.values, rows.n_categories, rows.absent))
     members: list[Member] = []
-    votes, n_voters = np.zeros((2, rows.n_rows, targets.n_labels)), np.zeros(rows.n_rows)
+    out_of_bag = OutOfBag((2, rows.n_rows, targets.n_labels), row_axis=1)
 
     def collect(_: _Sample, grown: tuple[Member, NDArray[np.intp], Votes]) -> None:
-        member, left_out, its_votes = grown
-        members.append(member)
-        votes[:, left_out] += its_votes
-        n_voters[left_out] += 1
+        members.append(grown[0])
+        out_of_bag.add(*grown[1:])
 
-    grow = partial(_grow, recipe, data, rows, targets)
+    grow = partial(_grow, options, data, rows, targets)
     for_each_block(grow, list(zip(seeds, draws, strict=True)), collect, **scheduling)
-    votes /= np.maximum(n_voters, 1)[:, None]
-    always_drawn = np.flatnonzero(n_voters == 0)
-    votes[:, always_drawn] = interruptible(lambda: mean_votes(members, rows, always_drawn))
-    return members, votes, n_voters > 0
+    votes = out_of_bag.mean(partial(mean_votes, members, rows))
+    return GrownMembers(members, votes, out_of_bag.n_voters > 0)
 
 
 def _grow(
-    recipe: Recipe, data: PreparedData, rows: Features, targets: Targets, sample: _Sample
+    options: MemberOptions, data: PreparedData, rows: Features, targets: Targets, sample: _Sample
 ) -> tuple[Member, NDArray[np.intp], Votes]:
     seed, draws = sample
     rng = np.random.default_rng(seed)
-    drawn = draws if targets.weights is None else draws * targets.weights
-    pairs = _pairs_in_groups(rng.permutation(targets.n_labels), recipe.group_size)
-    usable = (np.arange(data.n_columns) < recipe.n_features).view(np.uint8)
+    drawn = replace(targets, weights=draws * (1.0 if targets.weights is None else targets.weights))
+    pairs = _pairs_in_groups(rng.permutation(targets.n_labels), options.group_size)
+    usable = np.arange(data.n_columns) < options.n_features
 
-    def grow(problems: Problems) -> TreeTable:
+    def grow(tasks: BinaryTasks) -> TreeTable:
         joiner = TableJoiner(2, data.n_categories)
-        step = max(1, _MOST_MASK_BYTES // data.n_columns)
-        for start in range(0, len(problems), step):
-            block = problems[start : start + step]
-            masks = rng.permuted(np.tile(usable, (len(block), 1)), axis=1)
-            sides = targets.labels, block.first, block.second
-            joiner.append(
-                grow_label_trees(data, recipe.options, *sides, weights=drawn, features=masks)
-            )
+        for block in row_blocks(len(tasks), data.n_columns, _MAX_MASK_CELLS):
+            masks = rng.permuted(np.tile(usable, (block.stop - block.start, 1)), axis=1)
+            joiner.append(grow_tasks(data, options.trees, drawn, tasks[block], masks))
         return joiner.finish()
 
-    member = Member(grow(Problems.of_labels(targets.n_labels)), grow(pairs), pairs)
-    left_out = np.flatnonzero(drawn == 0)
+    member = Member(grow(BinaryTasks.of_labels(targets.n_labels)), grow(pairs), pairs)
+    left_out = np.flatnonzero(draws == 0)
     return member, left_out, member.votes(rows, left_out)
 
 
-def _pairs_in_groups(labels: NDArray[np.integer], group_size: int) -> Problems:
+def _pairs_in_groups(labels: NDArray[np.integer], group_size: int) -> BinaryTasks:
     """Cut `labels` into the fewest near-equal groups, and return the pairs within them."""
     groups = np.array_split(labels.astype(np.int32), math.ceil(len(labels) / group_size))
     sides = [group[np.array(np.triu_indices(len(group), 1))] for group in groups]
-    return Problems(len(labels), *np.concatenate(sides, axis=1))
+    return BinaryTasks(len(labels), *np.concatenate(sides, axis=1))

@@ -9,15 +9,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pycredal._input import check_choice
+from pycredal._memory import total_memory
 from pycredal._registry import estimator
 from pycredal.multilabel._base import decided
-from pycredal.multilabel._memory import check_pairs_fit
-from pycredal.multilabel._problems import Problems, check_training_data
 from pycredal.multilabel._reduction import REDUCTION_FIELDS, VOTERS, Reduction, is_batched
+from pycredal.multilabel._tasks import BinaryTasks, check_training_data
 from pycredal.tree._fitted import TIE
 
 # With hard votes the margin is a whole number. This puts a margin of 0 on one side or the other.
 _TIE_BREAKS = {"mulan": 0.5, "paper": -0.5}
+# What a pair needs at the least: a tree of one split with its indices, or a Python estimator.
+_TREE_BYTES, _FOREIGN_BYTES = 100, 1000
 
 
 @estimator(
@@ -93,7 +95,8 @@ class CalibratedLabelRanking(Reduction):
         X : array-like, data frame or sparse matrix of shape (n_rows, n_features)
             The features, as the base estimator takes them.
         Y : array-like, data frame or sparse matrix of shape (n_rows, n_labels)
-            0 and 1, or bools.
+            0 and 1, or bools. A missing cell is unknown: a label learns from the rows in which it
+            is known, and a pair from those in which both are.
         sample_weight : array-like of shape (n_rows,), optional
             Counts of rows. Weights that sum to 1 are scaled to sum to the number of positive ones.
 
@@ -104,10 +107,10 @@ class CalibratedLabelRanking(Reduction):
         base = self._base()
         self._check_rules(base)
         if len(getattr(Y, "shape", ())) == 2:  # before a huge sparse Y is unpacked
-            check_pairs_fit(Y.shape[1], is_batched(base))
+            _check_pairs_fit(Y.shape[1], is_batched(base))
         table, targets = check_training_data(X, Y, sample_weight, allow_texts=not is_batched(base))
-        check_pairs_fit(targets.n_labels, is_batched(base))
-        groups = [Problems.of_labels(targets.n_labels), Problems.of_pairs(targets.n_labels)]
+        _check_pairs_fit(targets.n_labels, is_batched(base))
+        groups = [BinaryTasks.of_labels(targets.n_labels), BinaryTasks.of_pairs(targets.n_labels)]
         self.label_voters_, self.pair_voters_ = self._fit_voters(base, table, targets, groups)
         return self
 
@@ -198,3 +201,16 @@ class CalibratedLabelRanking(Reduction):
     def _describe(self, names: list[str], depth: int | None) -> Iterator[str]:
         yield "Beside each label's own classifier, below, one for each pair of labels votes."
         yield from self._describe_labels(self.label_voters_, names, depth)
+
+
+def _check_pairs_fit(n_labels: int, is_batched: bool) -> None:
+    """Raise if the classifiers of all pairs cannot be held, however small they turn out."""
+    n_pairs = math.comb(n_labels, 2)
+    needed = n_pairs * (_TREE_BYTES if is_batched else _FOREIGN_BYTES)
+    if needed > 1e7 and needed > (limit := total_memory()):
+        raise ValueError(
+            f"Y's {n_labels:,} labels make {n_pairs:,} pairs, whose classifiers need at least "
+            f"{needed / 1e9:,.1f} GB of memory, and there are {limit / 1e9:,.1f} GB. Use "
+            "BaggedLabelRanking or BinaryRelevance, which grow linearly with the labels, or keep "
+            "fewer labels."
+        )

@@ -1,4 +1,4 @@
-"""Multi-label estimators that hand two-class problems to a base estimator."""
+"""Multi-label estimators that hand two-class tasks to a base estimator."""
 
 import textwrap
 from collections.abc import Iterator
@@ -17,7 +17,7 @@ from pycredal._registry import Fields
 from pycredal._text import quoted
 from pycredal.multilabel._base import LABEL_FIELDS, MultiLabelClassifier
 from pycredal.multilabel._foreign_voters import ForeignVoters, fit_voters
-from pycredal.multilabel._problems import Problems, Targets
+from pycredal.multilabel._tasks import BinaryTasks, Targets
 from pycredal.multilabel._tree_voters import TreeVoters, grow_voters
 from pycredal.tree import C45Classifier, CredalC45Classifier
 from pycredal.tree._classifier import LEAF_KEY
@@ -59,9 +59,9 @@ class Reduction(MultiLabelClassifier):
         return clone(base)
 
     def _fit_voters(
-        self, base: Any, table: Table, targets: Targets, groups: list[Problems]
+        self, base: Any, table: Table, targets: Targets, groups: list[BinaryTasks]
     ) -> list[Voters]:
-        """Solve each group of problems, and record the fit."""
+        """Solve each group of tasks, and record the fit."""
         scheduling = scheduling_of(self, "Fitting")
         voters: list[Voters]
         if is_batched(base):
@@ -82,19 +82,17 @@ class Reduction(MultiLabelClassifier):
                 rows, scheduling_of(self, "Predicting with"), soft=soft, bound=bound
             )
         return self._in_blocks(
-            lambda block: voters.votes(block, soft=soft, bound=bound), rows, len(voters.problems)
+            lambda block: voters.votes(block, soft=soft, bound=bound), rows, len(voters.tasks)
         )
 
-    def _classifier(self, voters: Voters, problem: int) -> Any:
+    def _classifier(self, voters: Voters, task: int) -> Any:
         if isinstance(voters, ForeignVoters):
-            return voters.estimator(problem)
+            return voters.estimator(task)
         assert self.schema_ is not None
-        return voters.estimator(problem, self.estimator_, self.schema_)
+        return voters.estimator(task, self.estimator_, self.schema_)
 
-    def _check_voters(self, voters: Voters, n_problems: int) -> None:
-        sound = (
-            voters.problems.n_labels == len(self.classes_) and len(voters.problems) == n_problems
-        )
+    def _check_voters(self, voters: Voters, n_tasks: int) -> None:
+        sound = voters.tasks.n_labels == len(self.classes_) and len(voters.tasks) == n_tasks
         require(sound, "the voters do not fit the labels")
         voters.check_loaded(self.schema_)
 

@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 
 from pycredal._registry import estimator
 from pycredal.multilabel._base import decided
-from pycredal.multilabel._problems import Problems, check_training_data
 from pycredal.multilabel._reduction import REDUCTION_FIELDS, VOTERS, Reduction, is_batched
+from pycredal.multilabel._tasks import BinaryTasks, check_training_data
 
 
 @estimator({**REDUCTION_FIELDS, "label_voters": VOTERS}, wrappers={"br": {}})
@@ -48,11 +48,14 @@ class BinaryRelevance(Reduction):
         self.progress = progress
 
     def fit(self, X: Any, Y: Any, sample_weight: Any = None) -> "BinaryRelevance":
-        """Fit a classifier to each column of the 0/1 matrix `Y`. Weights are counts of rows."""
+        """Fit a classifier to each column of the 0/1 matrix `Y`.
+
+        A missing cell is unknown, and left out of that label's fit. Weights are counts of rows.
+        """
         base = self._base()
         table, targets = check_training_data(X, Y, sample_weight, allow_texts=not is_batched(base))
-        problems = Problems.of_labels(targets.n_labels)
-        (self.label_voters_,) = self._fit_voters(base, table, targets, [problems])
+        tasks = BinaryTasks.of_labels(targets.n_labels)
+        (self.label_voters_,) = self._fit_voters(base, table, targets, [tasks])
         return self
 
     def predict_proba(self, X: Any) -> NDArray[np.float64]:

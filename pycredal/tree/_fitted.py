@@ -14,6 +14,7 @@ from pycredal._core.tree_prediction import apply_trees, sum_probabilities
 from pycredal._core.tree_table import TreeTable
 from pycredal._fields import REAL, TEXT, Array, Field, Part, require
 from pycredal._input import Features, Schema, check_choice, check_real
+from pycredal._memory import row_blocks
 from pycredal._parallel import interruptible
 from pycredal._registry import stored
 
@@ -21,10 +22,6 @@ from pycredal._registry import stored
 TIE = 1e-12
 # A leaf lighter than this counts as one without rows, as it does in C.
 _NO_WEIGHT = 1e-6
-# The probabilities that `predict` holds at a time.
-_BLOCK_CELLS = 1_000_000
-# Up to this many counts visited, a prediction ends too soon to be worth a thread.
-_SHORT_WORK = 20_000_000
 
 NODES = Field(Part(TreeTable), "table")
 
@@ -49,14 +46,11 @@ class FittedTree:
 
     def predict(self, rows: Features) -> NDArray[np.intp]:
         """Return the position of each row's most probable class."""
-        size = _BLOCK_CELLS // self.table.n_classes + 1
-        if rows.n_rows <= size:
-            return self.predict_proba(rows).argmax(axis=1)
-        blocks = (rows.rows(slice(start, start + size)) for start in range(0, rows.n_rows, size))
-        return np.concatenate([self.predict_proba(block).argmax(axis=1) for block in blocks])
+        blocks = row_blocks(rows.n_rows, self.table.n_classes)
+        return np.concatenate([self.predict_proba(rows.rows(b)).argmax(axis=1) for b in blocks])
 
     def predict_proba(self, rows: Features) -> NDArray[np.float64]:
-        return level_ties(self._run(sum_probabilities, rows))
+        return equalize_ties(self._run(sum_probabilities, rows))
 
     def predict_bound(self, rows: Features, bound: str) -> NDArray[np.float64]:
         bounds = self._run(sum_probabilities, rows, bound=bound, s=self.s, model=self.model)
@@ -68,8 +62,8 @@ class FittedTree:
 
     def _run(self, predict: Callable[..., Any], rows: Features, **options: Any) -> NDArray[Any]:
         call = partial(predict, self.table, rows.values, rows.absent, **options)
-        # A row with missing values may visit every node.
-        return call() if rows.n_rows * self.table.counts.size < _SHORT_WORK else interruptible(call)
+        # A row with missing values may visit every node; there it only adds, so 64 make a step.
+        return interruptible(call, steps=rows.n_rows * self.table.counts.size / 64)
 
     def children(self, node: int) -> range:
         feature, first = self.table.feature[node], self.table.child[node]
@@ -117,7 +111,7 @@ class FittedTree:
         counts = self._evidence()
         counts = np.where(counts.any(axis=1, keepdims=True), counts, counts[self.parents()])
         totals = counts.sum(axis=1, keepdims=True)
-        return level_ties(np.divide(counts, totals, out=counts, where=totals > 0))
+        return equalize_ties(np.divide(counts, totals, out=counts, where=totals > 0))
 
     def intervals(self) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
         bounds = np.array([intervals(counts, self.s, self.model) for counts in self._evidence()])
@@ -139,7 +133,7 @@ def check_loaded_nodes(table: TreeTable, schema: Schema | None, n_extra: int = 0
     require(sound, "the trees have other columns")
 
 
-def level_ties(probabilities: NDArray[np.float64]) -> NDArray[np.float64]:
+def equalize_ties(probabilities: NDArray[np.float64]) -> NDArray[np.float64]:
     """Make classes that share the lead up to rounding exactly equal, so that the first wins."""
     rows = np.arange(len(probabilities))
     best = probabilities[rows, probabilities.argmax(axis=1), None]

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,12 +10,14 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
+from pycredal._copies import Codes
 from pycredal._core.entropy import MODELS
-from pycredal._core.tree_data import PreparedData, prepare
+from pycredal._core.tree_data import prepare
 from pycredal._core.tree_growth import TreeOptions, grow_trees
 from pycredal._core.tree_prediction import sum_probabilities
 from pycredal._core.tree_table import TableJoiner, TreeTable
 from pycredal._fields import MATRIX, Field, Part, require
+from pycredal._held_out import OutOfBag
 from pycredal._input import (
     Features,
     Schema,
@@ -32,18 +34,30 @@ from pycredal._input import (
     learn_features,
     record_columns,
 )
-from pycredal._parallel import for_each_block, interruptible, map_blocks, n_workers, scheduling_of
+from pycredal._parallel import (
+    for_each_block,
+    interruptible,
+    map_rows,
+    scheduling_of,
+)
 from pycredal._registry import estimator
+from pycredal._seeds import draw_seeds
 from pycredal._text import aligned, counted
-from pycredal.tree._fitted import FittedTree, check_loaded_nodes, level_ties
-from pycredal.tree._resampling import bootstrap, count_features, draw_seeds
+from pycredal.tree._fitted import FittedTree, check_loaded_nodes, equalize_ties
+from pycredal.tree._resampling import Observations, bootstrap, count_features, sampling_units
 from pycredal.tree._settings import warn_if_too_light, with_class_weight
 
-_SHORT_BLOCK = 256  # rows; fewer are not worth a worker
 _MAX_FEATURES_SHOWN = 20
+_STEPS_A_TREE = 4  # to send a row down; unpruned trees are deep
 
 # A tree, the rows that it did not draw, and its probabilities for them.
 _Grown = tuple[TreeTable, NDArray[np.intp], NDArray[np.float64]]
+
+
+class GrownForest(NamedTuple):
+    trees: TreeTable
+    oob_proba: NDArray[np.float64]  # from all trees where `is_left_out` is False
+    is_left_out: NDArray[np.bool_]  # whether any tree did not draw the row
 
 
 @estimator(
@@ -94,8 +108,8 @@ class CredalForestClassifier(ClassifierMixin, BaseEstimator):
     classes_ : ndarray of shape (n_classes,)
         The sorted classes.
     oob_proba_ : ndarray of shape (n_rows, n_classes)
-        Each training row's probabilities from the trees that did not draw it, or from all trees
-        if all drew it.
+        Each training row's probabilities from the trees that drew neither it nor a copy of it, or
+        from all trees if there are none such.
     feature_importances_ : ndarray of shape (n_features,)
         The mean of the importances of the trees that have a split.
     n_features_in_ : int
@@ -151,49 +165,66 @@ class CredalForestClassifier(ClassifierMixin, BaseEstimator):
         y : array-like of shape (n_rows,)
             The classes.
         sample_weight : array-like of shape (n_rows,), optional
-            What a row counts for each time it is drawn; 0 leaves it out. Weights that sum to 1 are
+            Counts: 2 is the row written twice, and 0 the row left out. Weights that sum to 1 are
             scaled to sum to the number of positive ones.
 
         Returns
         -------
         self
         """
-        n_trees = check_integer("n_estimators", self.n_estimators, at_least=1)
-        scheduling = scheduling_of(self, "Fitting")
         table = as_table(X)
-        options = self._options(table.shape[1])
         classes, codes = check_classes(y, table.shape[0])
-        weights = as_counts(check_weights(sample_weight, len(codes)))
-        weights = with_class_weight(weights, self.class_weight, classes, codes)
-        warn_if_too_light(weights, options)
+        counts = as_counts(check_weights(sample_weight, len(codes)))
+        weights = with_class_weight(counts, self.class_weight, classes, codes)
+        warn_if_too_light(weights, self._options(table.shape[1]))
         schema, rows = learn_features(table, self.categorical_features, weights)
-        seeds = draw_seeds(self.random_state, n_trees).tolist()
-
-        data = interruptible(lambda: prepare(rows.values, rows.n_categories, rows.absent))
-        joiner = TableJoiner(len(classes), rows.n_categories)
-        sums, n_voters = np.zeros((len(codes), len(classes))), np.zeros(len(codes))
-
-        def collect(_: int, grown: _Grown) -> None:
-            tree, left_out, proba = grown
-            joiner.append(tree)
-            sums[left_out] += proba
-            n_voters[left_out] += 1
-
-        grow = partial(_grow_tree, data, rows, options, codes, len(classes), weights)
-        for_each_block(grow, seeds, collect, **scheduling)
-        trees = joiner.finish()
-        always_drawn = np.flatnonzero(n_voters == 0)
-        sums[always_drawn] = interruptible(
-            lambda: sum_probabilities(trees, rows.values, rows.absent, rows=always_drawn)
-        )
-        n_voters[always_drawn] = n_trees
+        seen = Observations.of(rows, codes[:, None], counts)
+        codes = codes[seen.origins]
+        weights = with_class_weight(seen.weights, self.class_weight, classes, codes)
+        forest = self._grow(seen.rows, codes, len(classes), weights, seen.groups)
 
         record_columns(self, table)
         self.classes_ = classes
         self.schema_ = schema
-        self.trees_ = trees
-        self.oob_proba_ = level_ties(sums / n_voters[:, None])
+        self.trees_ = forest.trees
+        self.oob_proba_ = forest.oob_proba[seen.places]
         return self
+
+    def _grow(
+        self,
+        rows: Features,
+        codes: NDArray[np.int32],
+        n_classes: int,
+        weights: NDArray[np.float64] | None = None,
+        groups: Codes | None = None,
+    ) -> GrownForest:
+        """Grow the trees on encoded rows, and leave the estimator as it is.
+
+        A sample draws whole `groups`, or else rows; a row counts for its weight each time.
+        """
+        n_trees = check_integer("n_estimators", self.n_estimators, at_least=1)
+        options, scheduling = self._options(len(rows.n_categories)), scheduling_of(self, "Fitting")
+        seeds = draw_seeds(self.random_state, n_trees).tolist()
+        units = sampling_units(rows.n_rows, weights, groups)
+        data = interruptible(lambda: prepare(rows.values, rows.n_categories, rows.absent))
+        joiner = TableJoiner(n_classes, rows.n_categories)
+        out_of_bag = OutOfBag((rows.n_rows, n_classes))
+
+        def grow(seed: int) -> _Grown:
+            draws = bootstrap(np.random.default_rng(seed), *units)
+            drawn = draws if weights is None else draws * weights
+            tree = grow_trees(data, options, codes, n_classes, weights=drawn, seeds=[seed])
+            left_out = np.flatnonzero(draws == 0)
+            return tree, left_out, sum_probabilities(tree, rows.values, rows.absent, rows=left_out)
+
+        def collect(_: int, grown: _Grown) -> None:
+            joiner.append(grown[0])
+            out_of_bag.add(*grown[1:])
+
+        for_each_block(grow, seeds, collect, **scheduling)
+        trees = joiner.finish()
+        proba = out_of_bag.mean(partial(_mean_proba, trees, rows))
+        return GrownForest(trees, equalize_ties(proba), out_of_bag.n_voters > 0)
 
     def predict(self, X: Any) -> NDArray[Any]:
         """Return the most probable class of each row; on a tie, the first in `classes_`."""
@@ -205,15 +236,8 @@ class CredalForestClassifier(ClassifierMixin, BaseEstimator):
         check_is_fitted(self)
         table = as_table(X)
         check_columns(self, table)
-        rows, trees = encode_features(table, self.schema_), self.trees_
-        scheduling = scheduling_of(self, "Predicting with")
-        n_blocks = max(1, min(4 * n_workers(scheduling["n_jobs"]), rows.n_rows // _SHORT_BLOCK))
-        sums = map_blocks(
-            lambda block: sum_probabilities(trees, rows.values, rows.absent, rows=block),
-            np.array_split(np.arange(rows.n_rows), n_blocks),
-            **scheduling,
-        )
-        return level_ties(np.concatenate(sums) / trees.n_trees)
+        rows = encode_features(table, self.schema_)
+        return forest_proba(self.trees_, rows, **scheduling_of(self, "Predicting with"))
 
     @property
     def feature_importances_(self) -> NDArray[np.float64]:
@@ -257,16 +281,16 @@ class CredalForestClassifier(ClassifierMixin, BaseEstimator):
         return tags
 
 
-def _grow_tree(
-    data: PreparedData,
-    rows: Features,
-    options: TreeOptions,
-    codes: NDArray[np.int32],
-    n_classes: int,
-    weights: NDArray[np.float64] | None,
-    seed: int,
-) -> _Grown:
-    drawn = bootstrap(np.random.default_rng(seed), rows.n_rows, weights)
-    tree = grow_trees(data, options, codes, n_classes, weights=drawn, seeds=[seed])
-    left_out = np.flatnonzero(drawn == 0)
-    return tree, left_out, sum_probabilities(tree, rows.values, rows.absent, rows=left_out)
+def forest_proba(trees: TreeTable, rows: Features, **scheduling: Any) -> NDArray[np.float64]:
+    """Return the mean of the trees' class frequencies, computed on the workers."""
+
+    def predict(block: slice) -> NDArray[np.float64]:
+        return _mean_proba(trees, rows, np.arange(block.start, block.stop))
+
+    return equalize_ties(
+        map_rows(predict, rows.n_rows, trees.n_trees * _STEPS_A_TREE, **scheduling)
+    )
+
+
+def _mean_proba(trees: TreeTable, rows: Features, chosen: NDArray[np.intp]) -> NDArray[np.float64]:
+    return sum_probabilities(trees, rows.values, rows.absent, rows=chosen) / trees.n_trees

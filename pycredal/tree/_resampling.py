@@ -1,57 +1,104 @@
-"""What the bagged estimators share: seeds, bootstrap samples and shares of the features."""
+"""What the bagged estimators share: their bootstrap samples, and shares of the features."""
 
 import math
+from dataclasses import dataclass
 from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 from scipy.special import pdtr
-from sklearn.utils import check_random_state
 
-_MOST_DRAWS = 15  # of one row; more have a chance below 1e-13
+from pycredal._copies import Codes, equal_rows, find_copies
+from pycredal._input import Features
 
-
-def draw_seeds(random_state: Any, count: int) -> NDArray[np.uint64]:
-    """Return a seed for each unit of work, so that no result depends on which worker does it."""
-    if isinstance(random_state, np.random.Generator):
-        return random_state.integers(2**63, size=count, dtype=np.uint64)
-    try:
-        source = check_random_state(random_state)
-    except ValueError as error:
-        raise ValueError(
-            "random_state must be None, a whole number from 0 to 2**32 - 1 or a NumPy random "
-            f"generator; got {random_state!r}."
-        ) from error
-    return source.randint(2**63, size=count, dtype=np.uint64)
+_MAX_DRAWS = 15  # of one row; more have a chance below 1e-13
+_MAX_WRITTEN_OUT = 20_000  # rows of a frequency table; beyond that, each stands for several
 
 
-def bootstrap(
-    rng: np.random.Generator, n_rows: int, weights: NDArray[np.float64] | None
-) -> NDArray[np.float64]:
-    """Return each row's weight times how often it was drawn. Rows of weight 0 take no part."""
-    if weights is None:
-        weights = np.ones(n_rows)
-    rows = np.flatnonzero(weights)
-    return weights * np.bincount(rows[rng.integers(len(rows), size=len(rows))], minlength=n_rows)
+@dataclass(frozen=True, eq=False)
+class Observations:
+    """Training rows in the form in which they are resampled, however their counts were written.
+
+    A row of weight 5 is that row five times. If chance explains the five, as in a frequency table,
+    they are separate observations: they are written out, and drawn one by one. Otherwise they are
+    copies: one row of weight 5, grouped with the copies that have other targets.
+    """
+
+    rows: Features
+    weights: NDArray[np.float64] | None
+    groups: Codes | None
+    origins: NDArray[np.intp] | slice  # for each of `rows`, the training row that it shows
+    places: NDArray[np.intp] | slice  # for each training row, one of `rows` that shows it
+
+    @classmethod
+    def of(
+        cls, rows: Features, targets: NDArray[Any], weights: NDArray[np.float64] | None
+    ) -> "Observations":
+        """`targets` has a row of numbers for each training row."""
+        given = np.ones(rows.n_rows) if weights is None else weights
+        counts = np.maximum(np.floor(given), given > 0)
+        sets, is_copy = find_copies(rows.values, counts)
+        own = -1 - np.arange(rows.n_rows)
+        merged = own.copy()
+        if (copies := np.flatnonzero(is_copy & (given > 0))).size:
+            merged[copies] = equal_rows(np.column_stack([sets[copies], targets[copies]]) * 1.0)
+        merged = pd.factorize(merged)[0]
+        firsts = np.unique(merged, return_index=True)[1]
+        share = min(1.0, _MAX_WRITTEN_OUT / counts.sum())
+        repeats = np.where(is_copy, 1, np.ceil(share * counts).clip(1))[firsts].astype(np.intp)
+
+        origins = firsts.repeat(repeats)
+        keys = np.where(is_copy[origins], sets[origins], -1 - np.arange(len(origins)))
+        numbers, distinct = pd.factorize(keys)
+        groups = numbers if len(distinct) < len(origins) else None
+        if len(origins) == len(firsts) == rows.n_rows:
+            return cls(rows, weights, groups, slice(None), slice(None))
+        values = rows.values[origins]
+        values = np.ascontiguousarray(values) if isinstance(values, np.ndarray) else values
+        return cls(
+            Features(values, rows.n_categories, rows.absent),
+            (np.bincount(merged, given) / repeats).repeat(repeats),
+            groups,
+            origins,
+            (repeats.cumsum() - repeats)[merged],
+        )
+
+
+def sampling_units(
+    n_rows: int, weights: NDArray[np.float64] | None, groups: Codes | None
+) -> tuple[Codes, int]:
+    """Number what a bootstrap draws, groups or else rows, and return how many there are.
+
+    Those without weight take no part: they share the next number, which is never drawn.
+    """
+    groups = np.arange(n_rows) if groups is None else groups
+    counted = pd.unique(groups if weights is None else groups[weights > 0])
+    units = pd.Index(counted).get_indexer(groups)
+    return np.where(units < 0, len(counted), units), len(counted)
+
+
+def bootstrap(rng: np.random.Generator, units: Codes, n_units: int) -> NDArray[np.intp]:
+    """Return how often each row is drawn when `n_units` units are drawn with replacement."""
+    return np.bincount(rng.integers(n_units, size=n_units), minlength=n_units + 1)[units]
 
 
 def balanced_bootstrap(
-    rng: np.random.Generator, n_samples: int, takes_part: NDArray[np.bool_]
+    rng: np.random.Generator, n_samples: int, units: Codes, n_units: int
 ) -> NDArray[np.uint8]:
     """Return how often each sample draws each row, of shape (n_samples, n_rows).
 
-    Every count is Poisson with mean 1, as in a large bootstrap. But a row's counts come one from
+    Every count is Poisson with mean 1, as in a large bootstrap. But a unit's counts come one from
     each of `n_samples` equally likely strata, so it is left out of ``n_samples / e`` samples, give
     or take less than one.
     """
-    n_rows = int(np.count_nonzero(takes_part))
-    strata = rng.permuted(np.tile(np.arange(n_samples, dtype=np.int32), (n_rows, 1)), axis=1)
-    cumulative = pdtr(np.arange(_MOST_DRAWS), 1)
-    draws = np.zeros((n_samples, len(takes_part)), np.uint8)
+    strata = rng.permuted(np.tile(np.arange(n_samples, dtype=np.int32), (n_units, 1)), axis=1)
+    cumulative = pdtr(np.arange(_MAX_DRAWS), 1)
+    draws = np.zeros((n_samples, n_units + 1), np.uint8)
     for counts, stratum in zip(draws, strata.T, strict=True):
-        counts[takes_part] = cumulative.searchsorted((stratum + rng.random(n_rows)) / n_samples)
-    return draws
+        counts[:-1] = cumulative.searchsorted((stratum + rng.random(n_units)) / n_samples)
+    return draws.take(units, axis=1)
 
 
 def count_features(max_features: Any, n_features: int) -> int:

@@ -10,6 +10,8 @@ from pycredal._core.entropy import MODELS
 from pycredal._core.tree_growth import TreeOptions
 from pycredal._input import check_choice, check_flag, check_integer, check_real, class_factors
 
+_MIN_MEAN_WEIGHT = 1 / 3  # lighter weights were hardly meant as counts
+
 
 def tree_options(estimator: Any) -> TreeOptions:
     """Check the parameters of an estimator that has those of `CredalC45Classifier`."""
@@ -43,16 +45,20 @@ def with_class_weight(
 
 
 def warn_if_too_light(weights: NDArray[np.float64] | None, options: TreeOptions) -> None:
-    """Warn if there are rows enough for a split, but not weight enough."""
+    """Warn if there are rows enough for a split, but they count as far fewer."""
     needed = 2 * options.min_samples_leaf
-    if (
-        weights is not None
-        and weights.sum() <= needed - 1e-6
-        and np.count_nonzero(weights) > needed
-    ):
-        warnings.warn(
-            f"The total weight is {weights.sum():g}, and a split needs {needed:g}, so the tree is "
-            "a single leaf. Weights are counts of rows: scale sample_weight or class_weight up.",
-            UserWarning,
-            stacklevel=3,
-        )
+    if weights is None or (n_rows := np.count_nonzero(weights)) <= needed:
+        return
+    total = weights.sum()
+    if total <= needed - 1e-6:
+        effect = f"a split needs {needed:g}, so the tree is a single leaf"
+    elif total < _MIN_MEAN_WEIGHT * n_rows:
+        effect = f"there are {n_rows} rows, so a tree stops early, perhaps at a single leaf"
+    else:
+        return
+    warnings.warn(
+        f"The total weight is {total:g}, and {effect}. Weights are counts of rows: scale "
+        "sample_weight or class_weight up, to a mean of 1 if they only say what matters more.",
+        UserWarning,
+        stacklevel=3,
+    )

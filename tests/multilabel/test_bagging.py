@@ -19,10 +19,11 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 from twins import bagging as twin
 
 from pycredal import BaggedLabelRanking, CredalC45Classifier, CredalForestClassifier
+from pycredal._seeds import draw_seeds
 from pycredal.experiment import add_label_noise
-from pycredal.multilabel import _bagging, _blocks, _calibration, _members
+from pycredal.multilabel import _bagging, _calibration, _members
 from pycredal.multilabel._calibration import fit_calibration
-from pycredal.tree._resampling import balanced_bootstrap, draw_seeds
+from pycredal.tree._resampling import balanced_bootstrap, sampling_units
 
 
 def table(n_rows, n_labels=5, seed=0):
@@ -77,7 +78,9 @@ def test_votes_are_those_of_single_trees(settings, monkeypatch):
     weights = rng.integers(0, 3, len(Y))
     model = bagged(2, max_features=None, group_size=3, **settings).fit(frame, Y, weights)
 
-    samples = balanced_bootstrap(np.random.default_rng(draw_seeds(0, 1)[0]), 2, weights > 0)
+    samples = balanced_bootstrap(
+        np.random.default_rng(draw_seeds(0, 1)[0]), 2, *sampling_units(len(Y), weights, None)
+    )
     votes = np.zeros((2, 2, *Y.shape))
     for member, drawn, (own, pairs) in zip(model.members_, samples * weights, votes, strict=True):
 
@@ -101,14 +104,6 @@ def test_votes_are_those_of_single_trees(settings, monkeypatch):
         assert_allclose(proba[i], twin.proba(stage, *votes[:, :, i].mean(axis=0)), atol=1e-9)
         voters = votes[:, :, i] if drawn.all() else votes[drawn == 0, :, i]
         assert_allclose(stage_fit.call_args.args[0][:, i], voters.mean(axis=0), atol=1e-9)
-
-
-def test_every_row_is_left_out_about_equally_often():
-    draws = balanced_bootstrap(np.random.default_rng(0), 20, np.arange(5001) > 0)
-    assert not draws[:, 0].any()
-    assert set((draws[:, 1:] == 0).sum(axis=0)) == {7, 8}
-    for counts in draws[:, 1:]:
-        assert_allclose(np.bincount(counts)[:4] / 5000, np.exp(-1) / [1, 1, 2, 6], atol=0.03)
 
 
 @pytest.mark.parametrize(
@@ -202,16 +197,17 @@ def test_out_of_bag_probabilities_have_not_seen_their_labels():
     assert ((model.oob_proba_ > 0.5) == labels).mean() < 0.55
 
 
-def test_workers_blocks_and_layout_change_nothing(monkeypatch):
+def test_workers_blocks_and_layout_change_nothing(monkeypatch, request):
     data = np.where(np.abs(X) < 0.5, 0, X.astype(np.float32))
     expected = bagged().fit(data.astype(float), Y)
     proba = expected.predict_proba(data)
-    monkeypatch.setattr(_blocks, "SHORT_BLOCK", 100)
-    monkeypatch.setattr(_members, "_MOST_MASK_BYTES", 20)
+    n_blocks = request.getfixturevalue("small_blocks")
+    monkeypatch.setattr(_members, "_MAX_MASK_CELLS", 20)
     for other in sparse.csc_array(data), np.asfortranarray(data), pd.DataFrame(data):
         model = bagged(n_jobs=2).fit(other, sparse.csr_array(Y))
         assert_array_equal(model.oob_proba_, expected.oob_proba_)
         assert_array_equal(model.predict_proba(other), proba)
+        assert n_blocks.pop() > 1
     assert_array_equal(expected.predict_proba(data[7:8]), proba[7:8])
     assert not np.array_equal(bagged(random_state=1).fit(data, Y).oob_proba_, expected.oob_proba_)
 

@@ -18,7 +18,6 @@ from twins.tables import KINDS, as_frame, random_labels, random_table, random_we
 
 from pycredal import BinaryRelevance, C45Classifier, CalibratedLabelRanking, CredalC45Classifier
 from pycredal._core.context import AVAILABLE_CPUS, forced_cpu
-from pycredal.multilabel import _blocks
 from pycredal.tree import export_text
 
 RULES = [(c, v) for c in ("mulan", "paper") for v in ("hard", "soft")]
@@ -129,22 +128,25 @@ def test_a_half_stays_a_half_when_a_missing_value_mixes_leaves(n):
 
 
 @pytest.mark.parametrize("kinds", [("sparse", "binary", "tied"), ("rare", "flag")])
-def test_workers_blocks_and_sparsity_change_nothing(kinds, monkeypatch):
+def test_workers_blocks_and_sparsity_change_nothing(kinds, request):
     X, Y = problem(1, n_labels=7, n=200, kinds=kinds)
     X = X.to_numpy().astype(bool if "flag" in kinds else float)
     expected = CalibratedLabelRanking(voting="soft").fit(X, Y).decision_function(X)
-    monkeypatch.setattr(_blocks, "_LONG_BLOCK", 900)
+    n_blocks = request.getfixturevalue("small_blocks")
     for table, n_jobs in [(X, 1), (np.asfortranarray(X), 3), (sparse.csc_matrix(X), 2)]:
         model = CalibratedLabelRanking(voting="soft", n_jobs=n_jobs).fit(table, sparse.csr_array(Y))
         assert_array_equal(pickle.loads(pickle.dumps(model)).decision_function(table), expected)
+        assert n_blocks.pop() > 1
 
 
-def test_blocks_can_run_in_other_processes(monkeypatch):
+@pytest.mark.parametrize("backend", ["loky", "multiprocessing"])
+def test_blocks_can_run_in_other_processes(backend, request):
     X, Y = problem(2)
     expected = CalibratedLabelRanking().fit(X, Y).predict_scores(X)
-    monkeypatch.setattr(_blocks, "_LONG_BLOCK", 300)
-    with joblib.parallel_config(backend="loky", n_jobs=2):
+    n_blocks = request.getfixturevalue("small_blocks")
+    with joblib.parallel_config(backend=backend, n_jobs=2):
         assert_array_equal(CalibratedLabelRanking().fit(X, Y).predict_scores(X), expected)
+    assert min(n_blocks) > 1
 
 
 def test_weights_that_sum_to_one_are_scaled_once():

@@ -9,7 +9,7 @@ from sklearn.multioutput import ClassifierChain
 from twins.tables import KINDS, as_frame, random_labels, random_table
 
 from pycredal import BinaryRelevance, C45Classifier, CredalC45Classifier, EnsembleOfChains
-from pycredal.multilabel import _chain
+from pycredal.multilabel import _chains
 
 
 class Subclass(CredalC45Classifier):
@@ -53,7 +53,7 @@ def test_one_chain_equals_scikit_learns(base, container):
 
 @pytest.mark.parametrize("is_sparse", [False, True])
 def test_batched_chains_equal_chains_fitted_tree_by_tree(is_sparse, monkeypatch):
-    monkeypatch.setattr(_chain, "_BLOCK_CELLS", 500)
+    monkeypatch.setattr(_chains, "_MAX_DENSE_CELLS", 500)
     X, n_categories, Y = problem(KINDS, missing=0.1)
     X = as_frame(X, n_categories, is_sparse).rename(columns={"x0": "label_0"})
     if is_sparse:
@@ -109,12 +109,12 @@ def test_a_chain_lays_out_only_the_columns_that_it_tests(n_rows, monkeypatch):
     wide = sparse.hstack([blank, sparse.csr_array(X), blank], format="csr")
     model = EnsembleOfChains(n_chains=1, random_state=0)
     expected = model.fit(X[:n_rows], Y[:n_rows]).predict_proba(X)
-    predict, widths = _chain.sum_probabilities, []
+    predict, widths = _chains.sum_probabilities, []
 
     def watched(tree, values):
         widths.append(values.shape[1])
         return predict(tree, values)
 
-    monkeypatch.setattr(_chain, "sum_probabilities", watched)
+    monkeypatch.setattr(_chains, "sum_probabilities", watched)
     assert_array_equal(model.fit(wide[:n_rows], Y[:n_rows]).predict_proba(wide), expected)
     assert max(widths) <= 3 + 4

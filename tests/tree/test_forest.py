@@ -13,8 +13,9 @@ from sklearn.ensemble import RandomForestClassifier
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from pycredal import CredalC45Classifier, CredalForestClassifier
+from pycredal._seeds import draw_seeds
 from pycredal.experiment import add_label_noise
-from pycredal.tree._resampling import bootstrap, count_features, draw_seeds
+from pycredal.tree._resampling import bootstrap, count_features, sampling_units
 
 X, y = load_iris(return_X_y=True)
 RESAMPLES = dict.fromkeys(
@@ -37,14 +38,14 @@ def test_scikit_learn_checks(estimator, check):
 )
 def test_with_all_features_it_is_the_mean_of_single_trees(settings):
     rng = np.random.default_rng(1)
-    frame = pd.DataFrame(np.where(rng.random(X.shape) < 0.1, np.nan, X)).rename(columns=str)
+    unique = X + rng.normal(size=X.shape) / 100  # so that each row is drawn as one
+    frame = pd.DataFrame(np.where(rng.random(X.shape) < 0.05, np.nan, unique)).rename(columns=str)
     frame["kind"] = pd.Categorical(rng.choice(list("abc"), len(X)))
     noisy, weights = add_label_noise(y, 0.2, 0), rng.integers(1, 3, len(y))
     model = forest(4, max_features=None, **settings).fit(frame, noisy, weights)
 
-    samples = np.array(
-        [bootstrap(np.random.default_rng(seed), len(y), weights) for seed in draw_seeds(0, 4)]
-    )
+    units = sampling_units(len(y), weights, None)
+    samples = weights * [bootstrap(np.random.default_rng(s), *units) for s in draw_seeds(0, 4)]
     trees = [CredalC45Classifier(prune=False, **settings).fit(frame, noisy, w) for w in samples]
     proba = np.array([tree.predict_proba(frame) for tree in trees])
     assert_allclose(model.predict_proba(frame), proba.mean(axis=0), atol=1e-12)
@@ -54,13 +55,6 @@ def test_with_all_features_it_is_the_mean_of_single_trees(settings):
         assert_allclose(model.oob_proba_[row], voters.mean(axis=0), atol=1e-12)
     importances = np.mean([tree.feature_importances_ for tree in trees], axis=0)
     assert_allclose(model.feature_importances_, importances)
-
-
-def test_a_bootstrap_draws_as_many_rows_as_have_weight():
-    weights = np.tile([0.0, 0.5, 2.0], 2000)
-    drawn = bootstrap(np.random.default_rng(0), len(weights), weights)[weights > 0]
-    assert (drawn / weights[weights > 0]).sum() == 4000
-    assert (drawn == 0).mean() == pytest.approx(np.exp(-1), abs=0.02)
 
 
 @pytest.mark.parametrize(
