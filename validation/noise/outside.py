@@ -75,6 +75,8 @@ def catboost(X: Any, y: Any, X_test: Any, categorical: list[int]) -> Result:
     model = CatBoostClassifier(
         iterations=300 if X.shape[1] > WIDE else None,
         cat_features=categorical,
+        # With several classes, its statistics of categories take minutes for 244 rows.
+        one_hot_max_size=255 if categorical and len(np.unique(y)) > 2 else None,
         thread_count=1,
         verbose=False,
         allow_writing_files=False,
