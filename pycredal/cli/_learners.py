@@ -94,7 +94,7 @@ def _build(text: str, multilabel: bool) -> Any:
 
 def _needs_numbers(learner: Any) -> bool:
     """Only our classes and their subclasses, with no foreign one inside, take X as it is."""
-    if not any(base.__module__.startswith("pycredal.") for base in type(learner).__mro__):
+    if not any(map(_registry.entry_of, type(learner).__mro__)):
         return True
     inner = getattr(learner, "estimator", None)
     return inner is not None and _needs_numbers(inner)

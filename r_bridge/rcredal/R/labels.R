@@ -17,7 +17,8 @@ fit_ranking <- function(training, parameters) {
   training$y <- as_labels(training$y)
   parameters <- tree_parameters(parameters, training)
   is_own <- names(parameters) %in% c("convention", "voting", "n_jobs", "progress")
-  parameters <- c(parameters[is_own], list(estimator = parameters[!is_own]))
+  base <- list("CredalC45Classifier", parameters[!is_own])
+  parameters <- c(parameters[is_own], list(estimator = base))
   new_fit(training, "CalibratedLabelRanking", parameters, "label_ranking")
 }
 
@@ -45,8 +46,6 @@ fit_bagged <- function(training, parameters) {
     training, "BaggedLabelRanking", converted, c("bagged_label_ranking", "label_ranking")
   )
   fit$noise_rate <- python("attribute", python_model(fit), "noise_rate_")
-  fit$oob_prob <- python("attribute", python_model(fit), "oob_proba_")
-  dimnames(fit$oob_prob) <- list(rownames(fit$x), colnames(fit$y))
   fit
 }
 

@@ -42,8 +42,10 @@ metric <- function(name, truth, answers, ...) {
 label_metrics <- function(fit, newdata, truth, ties = "neutral") {
   if (!inherits(fit, "label_ranking")) fail("`fit` must be a fitted label ranking.")
   if (identical(newdata, fit$x)) fit$terms <- NULL # its terms are evaluated already
-  predicted <- predict(fit, newdata)
-  scores <- predict(fit, newdata, type = "scores")
+  metrics_of(truth, predict(fit, newdata), predict(fit, newdata, type = "scores"), ties)
+}
+
+metrics_of <- function(truth, predicted, scores, ties = "neutral") {
   of_labels <- c("hamming_loss", "subset_accuracy", "jaccard", "f1")
   of_scores <- c("one_error", "coverage", "ranking_loss", "ranking_average_precision")
   c(

@@ -1,33 +1,31 @@
 # Predictions of every learner, as factors and named matrices.
 
-predict.credal_c45 <- function(object, newdata = NULL,
-                               type = c("class", "prob", "interval", "set"), ...) {
-  predict_classes(object, newdata, match.arg(type), ...)
-}
-
-predict.credal_forest <- function(object, newdata = NULL, type = c("class", "prob"), ...) {
-  predict_classes(object, newdata, match.arg(type), ...)
-}
-
-predict.copula_bayes <- predict.credal_forest
-
-predict.label_ranking <- function(object, newdata = NULL,
-                                  type = c("class", "prob", "scores", "rank", "partial"), ...) {
-  type <- match.arg(type)
+predict.rcredal <- function(object, newdata = NULL, type = "class", ...) {
   refuse_dots(...)
-  if (type == "partial" && inherits(object, "bagged_label_ranking")) {
-    fail("A bagged fit has no intervals; for `type = \"partial\"` use label_ranking().")
-  }
+  type <- prediction_type(object, type)
   x <- rows_to_predict(object, newdata)
+  (if (is.factor(object$y)) predict_classes else predict_labels)(object, newdata, x, type)
+}
+
+# The model says which types it can give.
+prediction_type <- function(fit, type) {
+  offered <- names(PYTHON_METHODS)[model_offers(fit, PYTHON_METHODS)]
+  if (is.null(type)) return("class")
+  chosen <- if (is.character(type) && length(type) == 1) offered[pmatch(type, offered)] else NA
+  if (is.na(chosen)) {
+    fail("For this fit `type` must be one of ", toString(dQuote(offered, FALSE)), ".")
+  }
+  chosen
+}
+
+predict_labels <- function(object, newdata, x, type) {
   cells <- if (nrow(x) > 0) ask_model(object, type, x) else numeric()
   cells <- if (type %in% c("prob", "scores")) as.double(cells) else as.integer(cells)
   labels <- colnames(object$y)
   pad(object, newdata, matrix(cells, nrow(x), length(labels), dimnames = list(rownames(x), labels)))
 }
 
-predict_classes <- function(fit, newdata, type, ...) {
-  refuse_dots(...)
-  x <- rows_to_predict(fit, newdata)
+predict_classes <- function(fit, newdata, x, type) {
   answer <- if (nrow(x) > 0) ask_model(fit, type, x)
   if (type == "class") return(pad(fit, newdata, as_levels(fit, answer)))
 
@@ -55,7 +53,6 @@ ask_model <- function(fit, type, x) {
 }
 
 rows_to_predict <- function(fit, newdata) {
-  stored_model(fit)
   if (is.null(newdata)) fit$x else new_predictors(fit, newdata)
 }
 

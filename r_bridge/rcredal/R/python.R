@@ -90,3 +90,8 @@ python_model <- function(fit) {
   }
   session$last$model
 }
+
+# Which of some methods or attributes the fit's model has.
+model_offers <- function(fit, names) {
+  unlist(python("offers", python_model(fit), as.list(unname(names))))
+}

@@ -13,13 +13,14 @@ print_header <- function(fit, title) {
   invisible(fit)
 }
 
-summary.rcredal <- function(object, ...) {
-  class_summary(object, ask_model(object, "class", object$x), "")
-}
+# An ensemble learns its own rows by heart, so each row is judged by the members that left it out.
+is_out_of_bag <- function(fit) !is.null(fit[["oob_prob"]])
 
-# Unpruned trees learn their own rows by heart, so each row is judged by the other trees.
-summary.credal_forest <- function(object, ...) {
-  class_summary(object, max.col(object$oob_prob, "first"), ", out of bag")
+summary.rcredal <- function(object, ...) {
+  if (is_out_of_bag(object)) {
+    return(class_summary(object, max.col(object$oob_prob, "first"), ", out of bag"))
+  }
+  class_summary(object, ask_model(object, "class", object$x), "")
 }
 
 class_summary <- function(fit, codes, remark) {
@@ -34,18 +35,24 @@ class_summary <- function(fit, codes, remark) {
 }
 
 summary.label_ranking <- function(object, ...) {
+  held_out <- is_out_of_bag(object)
+  predicted <- training_labels(object)
+  scores <- if (held_out) object$oob_prob else ask_model(object, "scores", object$x)
   new_summary(
     object,
-    labels = label_counts(object), metrics = label_metrics(object, object$x, object$y),
+    labels = label_counts(object, predicted), metrics = metrics_of(object$y, predicted, scores),
     titles = paste0(
       c("Labels of the training rows", "Metrics on the training rows"),
-      if (!is.null(object$weights)) ", unweighted"
+      if (held_out) ", out of bag", if (!is.null(object$weights)) ", unweighted"
     )
   )
 }
 
-label_counts <- function(fit) {
-  predicted <- ask_model(fit, "class", fit$x)
+training_labels <- function(fit) {
+  if (is_out_of_bag(fit)) (fit$oob_prob > 0.5) + 0L else ask_model(fit, "class", fit$x)
+}
+
+label_counts <- function(fit, predicted = training_labels(fit)) {
   cbind(given = colSums(fit$y), predicted = colSums(predicted), both = colSums(fit$y * predicted))
 }
 

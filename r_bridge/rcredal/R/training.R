@@ -132,7 +132,17 @@ new_fit <- function(training, estimator, parameters, class) {
   weights <- if (!is.null(training$weights)) python_doubles(c(training$weights))
   x <- python_table(training$x)
   model <- python("fit", estimator, parameters, x, python_response(training$y), weights)
-  structure(c(training, list(model = store_model(model))), class = c(class, "rcredal"))
+  fit <- structure(c(training, list(model = store_model(model))), class = c(class, "rcredal"))
+  if (model_offers(fit, "oob_proba_")) fit$oob_prob <- held_out_probabilities(fit, model)
+  fit
+}
+
+held_out_probabilities <- function(fit, model) {
+  columns <- if (is.factor(fit$y)) levels(fit$y) else colnames(fit$y)
+  seen <- if (is.factor(fit$y)) c(python("attribute", model, "classes_")) else seq_along(columns)
+  all <- matrix(0, nrow(fit$x), length(columns), dimnames = list(rownames(fit$x), columns))
+  all[, seen] <- python("attribute", model, "oob_proba_")
+  all
 }
 
 # The columns of `newdata` that the fit uses, in its order.

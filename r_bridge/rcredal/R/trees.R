@@ -29,11 +29,8 @@ credal_forest.default <- function(x, y, s = 1, ...,
 
 fit_forest <- function(training, parameters) {
   fit <- fit_trees(training, "CredalForestClassifier", with_seed(parameters), "credal_forest")
-  attribute <- function(name) python("attribute", python_model(fit), name)
-  fit$importance <- stats::setNames(c(attribute("feature_importances_")), colnames(fit$x))
-  names <- list(rownames(fit$x), levels(fit$y))
-  fit$oob_prob <- matrix(0, nrow(fit$x), nlevels(fit$y), dimnames = names)
-  fit$oob_prob[, c(attribute("classes_"))] <- attribute("oob_proba_")
+  importance <- python("attribute", python_model(fit), "feature_importances_")
+  fit$importance <- stats::setNames(c(importance), colnames(fit$x))
   fit
 }
 

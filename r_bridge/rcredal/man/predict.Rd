@@ -1,4 +1,5 @@
-\name{predict.credal_c45}
+\name{predict.rcredal}
+\alias{predict.rcredal}
 \alias{predict.credal_c45}
 \alias{predict.credal_forest}
 \alias{predict.copula_bayes}
@@ -6,22 +7,14 @@
 \title{Predictions}
 \description{Classes, labels, probabilities, and cautious answers where the data do not decide.}
 \usage{
-\method{predict}{credal_c45}(object, newdata = NULL,
-  type = c("class", "prob", "interval", "set"), ...)
-
-\method{predict}{credal_forest}(object, newdata = NULL, type = c("class", "prob"), ...)
-
-\method{predict}{copula_bayes}(object, newdata = NULL, type = c("class", "prob"), ...)
-
-\method{predict}{label_ranking}(object, newdata = NULL,
-  type = c("class", "prob", "scores", "rank", "partial"), ...)
+\method{predict}{rcredal}(object, newdata = NULL, type = "class", ...)
 }
 \arguments{
   \item{object}{A fit.}
   \item{newdata}{The rows to predict; by default the training rows. Columns are matched by name, or
     by position if either side has no names; a formula always needs names. Categories are matched by value, and an unknown one
     counts as missing, with a warning.}
-  \item{type}{What to return; see below.}
+  \item{type}{What to return; see below. A fit refuses a type that it cannot give, and lists its own.}
   \item{\dots}{Must be empty.}
 }
 \value{
@@ -30,7 +23,7 @@
   \item{\code{"prob"}}{A matrix with a named column for each level or label. A level without
     training rows has probability 0. For \code{\link{label_ranking}} these are rescaled vote margins,
     not calibrated probabilities.}
-  \item{\code{"interval"}}{A list of two such matrices, \code{lower} and \code{upper}.}
+  \item{\code{"interval"}}{A list of two such matrices, \code{lower} and \code{upper}. For a tree.}
   \item{\code{"set"}}{A logical matrix: the classes that no other class surely beats.}
   \item{\code{"scores"}}{The matrix that ranks the labels, for the ranking \link{metrics}.}
   \item{\code{"rank"}}{Ranks, 1 best; of tied labels the earlier column comes first.}

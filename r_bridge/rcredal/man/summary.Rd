@@ -6,8 +6,8 @@
 \title{Print and Summarise Fits}
 \description{
 \code{print} describes a fit; for a tree it gives one line for each branch. \code{summary} adds how
-the fit does on its training rows, which flatters it; but a \code{\link{credal_forest}} judges each row
-by the trees that did not draw it. Classes are counted with their weights, and labels without.
+the fit does on its training rows, which flatters it; but a \code{\link{credal_forest}} and a
+\code{\link{bagged_label_ranking}} judge each row by the members that did not draw it. Classes are counted with their weights, and labels without.
 }
 \usage{
 \method{print}{credal_c45}(x, max_depth = Inf, digits = getOption("digits"), ...)

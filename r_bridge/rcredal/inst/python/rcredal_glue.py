@@ -15,6 +15,7 @@ from scipy import sparse
 
 import pycredal
 from pycredal import copulas, metrics, stats
+from pycredal._registry import entry_named
 
 _FAMILIES = {
     "gaussian": copulas.Gaussian,
@@ -70,11 +71,14 @@ def _columns(frame: pd.DataFrame) -> dict[str, Any]:
 
 
 def _estimator(name: str, parameters: dict[str, Any]) -> Any:
+    entry = entry_named(name)
+    if entry is None or not entry.is_estimator:
+        raise ValueError(f"This release of pycredal has no {name}; upgrade it.")
     if "estimator" in parameters:
-        parameters["estimator"] = _estimator("CredalC45Classifier", parameters["estimator"])
+        parameters["estimator"] = _estimator(*parameters["estimator"])
     if isinstance(parameters.get("class_weight"), list):
         parameters["class_weight"] = dict(parameters["class_weight"])
-    return getattr(pycredal, name)(**parameters)
+    return entry.cls(**parameters)
 
 
 def fit(name: str, parameters: dict[str, Any], x: Any, y: Any, weights: Any) -> Any:
@@ -94,6 +98,11 @@ def load(content: bytearray) -> Any:
 
 def predict(model: Any, method: str, x: Any) -> Any:
     return getattr(model, method)(_table(x))
+
+
+def offers(model: Any, names: list[str]) -> list[bool]:
+    """Tell which of some methods or attributes a fitted model has."""
+    return [hasattr(model, name) for name in names]
 
 
 def attribute(model: Any, name: str) -> Any:

@@ -74,3 +74,28 @@ test_that("the prior of a level without rows goes to the others", {
   )
   expect_error(copula_bayes(Species ~ ., two, priors = c(1, 1, 1)), "sum to 1")
 })
+
+test_that("fits of the first format give the answers that they gave", {
+  saved <- readRDS(test_path("fits-format-1.rds")) # written by rcredal 0.1.0, and never again
+  expect_equal(lapply(saved$fits, predict, saved$cars, type = "prob"), saved$probabilities)
+  expect_identical(lapply(saved$fits, predict, saved$cars), saved$classes)
+  expect_equal(coef(saved$copula), saved$coefficients)
+  expect_equal(simulate(saved$copula, 3, seed = 1), saved$draws)
+  for (fit in c(saved$fits, list(saved$copula))) {
+    expect_output(print(summary(fit)), printed(fit), fixed = TRUE)
+  }
+})
+
+test_that("a fit offers the types of prediction that its model has", {
+  expect_identical(predict(fits$forest, type = "p"), predict(fits$forest, type = "prob"))
+  expect_error(predict(fits$forest, type = "interval"), 'one of "class", "prob".', fixed = TRUE)
+  expect_error(predict(fits$bagged, type = "partial"), '"scores", "rank".', fixed = TRUE)
+})
+
+test_that("the summary of bagged ranking does not take noise for skill", {
+  set.seed(1)
+  y <- matrix(stats::rbinom(900, 1, 0.5), 300)
+  fit <- bagged_label_ranking(matrix(stats::rnorm(1500), 300), y, s = 0)
+  expect_equal(summary(fit)$metrics[["hamming_loss"]], mean((fit$oob_prob > 0.5) != y))
+  expect_output(print(summary(fit)), "out of bag")
+})
