@@ -61,7 +61,7 @@ class BaggedLabelRanking(MultiLabelClassifier):
         How many features a tree may use: a share, a count, a function of their number, or all.
     group_size : int, default=16
         The most labels in a group; 1 leaves only the labels' own trees.
-    categorical_features : "from_dtype", None or array-like, default="from_dtype"
+    categorical_features : "from_dtype", "unordered", None or array-like, default="from_dtype"
         As in `CredalC45Classifier`.
     n_jobs : int, optional
         The number of threads; -1 for all cores. Results do not depend on it.

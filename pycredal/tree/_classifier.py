@@ -41,7 +41,7 @@ class CredalC45Classifier(ClassifierMixin, BaseEstimator):
     """A C4.5 decision tree whose splits allow for how little data stands behind them.
 
     Splits are scored by the largest entropy within intervals around the class frequencies, which
-    makes the tree slow to follow wrong labels. It takes numeric and categorical features, missing
+    makes the tree slow to follow wrong labels. It takes numbers, categories, dates, missing
     values and sparse input as they are.
 
     Parameters
@@ -63,9 +63,10 @@ class CredalC45Classifier(ClassifierMixin, BaseEstimator):
         Whether pruning may replace a node by its heaviest child.
     min_gap : float, default=0.0
         A numeric feature is cut only between values further apart than this. Weka's J48 has 1e-5.
-    categorical_features : "from_dtype", None or array-like, default="from_dtype"
-        By default, columns of categories, strings or bools. Otherwise a mask, or the indices or
-        names of the categorical columns; None means that there are none.
+    categorical_features : "from_dtype", "unordered", None or array-like, default="from_dtype"
+        By default, columns of categories, strings or bools. "unordered" is the same, but splits an
+        ordered categorical by its order. Otherwise a mask, or the indices or names of the
+        categorical columns; None means that there are none.
     class_weight : dict or "balanced", optional
         Factors on the weights of each class. "balanced" gives every class the same total.
 

@@ -73,7 +73,7 @@ class CredalForestClassifier(ClassifierMixin, BaseEstimator):
 
     Each tree learns from a bootstrap sample and tries a few random features at each node. It stops
     where the rows are too few to vouch for a split, so the forest is slow to follow wrong labels.
-    It takes numeric and categorical features, missing values and sparse input as they are.
+    It takes numbers, categories, dates, missing values and sparse input as they are.
 
     Parameters
     ----------
@@ -91,7 +91,7 @@ class CredalForestClassifier(ClassifierMixin, BaseEstimator):
         The weight that at least two branches of every split must have; 1 or more.
     max_depth : int, optional
         The most splits between a root and a leaf.
-    categorical_features : "from_dtype", None or array-like, default="from_dtype"
+    categorical_features : "from_dtype", "unordered", None or array-like, default="from_dtype"
         As in `CredalC45Classifier`.
     class_weight : dict or "balanced", optional
         Factors on the weights of each class. "balanced" gives every class the same total.
