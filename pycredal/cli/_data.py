@@ -19,9 +19,12 @@ from pycredal.datasets._internal import (
     DataFile,
     Format,
     Roles,
+    Source,
+    dataset_like,
     dataset_of,
     file_of,
     open_file,
+    source_of,
     take_rows,
     typed_features,
 )
@@ -70,16 +73,18 @@ def add_data_options(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def read_data(source: str, args: argparse.Namespace) -> Dataset:
+def read_data(source: str, args: argparse.Namespace, *, partly_known: bool = False) -> Dataset:
     """Read a file or load a named data set, without the rows that lack a target."""
-    return without_missing_targets(read_with_table(source, args)[0], source)
+    return without_missing_targets(
+        read_with_table(source, args)[0], source, partly_known=partly_known
+    )
 
 
 def read_with_table(source: str, args: argparse.Namespace) -> tuple[Dataset, DataFile | None]:
     """All rows of DATA and, if it is a file, the table that they came from."""
     roles = roles_of(args)
     if _is_file(source):
-        file = open_data(source, args)
+        file = _open(source, args)
         data = dataset_of(file, roles)
         _warn_of_identifiers(data, source, roles)
         return data, file
@@ -101,14 +106,20 @@ def roles_of(args: argparse.Namespace) -> Roles:
     return Roles(**{name: value for name, value in given.items() if value not in (None, [])})
 
 
-def open_data(source: str, args: argparse.Namespace, missing: list[str] | None = None) -> DataFile:
-    """DATA as a table whose columns have no roles yet. `missing` is the default of --missing."""
-    if not _is_file(source):
-        return file_of(_load(source, args))
+def read_like(
+    source: str, args: argparse.Namespace, like: Any, *, targets: bool = True
+) -> tuple[Dataset, DataFile]:
+    """All rows of DATA as a model or a data set knows them; ``y`` is None if the file lacks it."""
+    file = (
+        _open(source, args, source_of(like)) if _is_file(source) else file_of(_load(source, args))
+    )
+    return dataset_like(file, like, roles_of(args), targets=targets), file
+
+
+def _open(source: str, args: argparse.Namespace, like: Source | None = None) -> DataFile:
     separator = "\t" if args.separator in ("tab", "\\t") else args.separator
-    missing = args.missing or missing
-    form = Format(args.encoding, separator, args.decimal, args.header, args.sheet, missing)
-    return open_file(Path(source), form)
+    form = Format(args.encoding, separator, args.decimal, args.header, args.sheet, args.missing)
+    return open_file(Path(source), form, like)
 
 
 def _load(name: str, args: argparse.Namespace) -> Dataset:
@@ -190,8 +201,10 @@ def check_target_is_classes(data: Dataset) -> None:
         )
 
 
-def without_missing_targets(data: Dataset, source: str) -> Dataset:
-    unknown = data.y.isna().to_numpy().reshape(len(data.y), -1).any(axis=1)
+def without_missing_targets(data: Dataset, source: str, *, partly_known: bool = False) -> Dataset:
+    """With `partly_known`, a row stays if any of its labels is known."""
+    gaps = data.y.isna().to_numpy().reshape(len(data.y), -1)
+    unknown = gaps.all(axis=1) if partly_known else gaps.any(axis=1)
     if not unknown.any():
         return data
     if unknown.all():
@@ -201,6 +214,6 @@ def without_missing_targets(data: Dataset, source: str) -> Dataset:
     rows = "row" if count == 1 else "rows"
     print(f"{source}: dropped {count} {rows} with a missing target{first}", file=sys.stderr)
     data = take_rows(data, np.flatnonzero(~unknown))
-    if data.y.ndim == 2:
+    if data.y.ndim == 2 and not gaps[~unknown].any():
         data.y = data.y.astype(np.int64)
     return data

@@ -19,7 +19,7 @@ from pycredal.cli._learners import learner_help, parse_learner
 from pycredal.cli._output import all_cores, check_output
 from pycredal.cli._show_data import summary
 from pycredal.datasets import Dataset
-from pycredal.datasets._internal import categorical_mask, typed_features
+from pycredal.datasets._internal import Source, categorical_mask, typed_features
 
 _FOR_CLASSES = "credal-c45"
 _FOR_LABELS = "bagged"
@@ -40,12 +40,11 @@ def add_parser(subparsers: Any) -> None:
 
 def run(args: argparse.Namespace) -> None:
     from pycredal.storage._models import check_savable, save
-    from pycredal.storage._source import Source
 
     check_output(args.output, args.data)
     if args.output.lower().endswith((".csv", ".tsv")):
         raise ValueError("-o names the model's file, such as model.pycredal; 'predict' writes CSV")
-    data, table = read_with_table(args.data, args)
+    data, _ = read_with_table(args.data, args)
     data = without_missing_targets(data, args.data)
     multilabel = data.y.ndim == 2
     learner = args.learner or (_FOR_LABELS if multilabel else _FOR_CLASSES)
@@ -60,14 +59,7 @@ def run(args: argparse.Namespace) -> None:
     if not hasattr(model, "text_features"):
         warn_of_unread_text(data, args.data, learner)
     _fit(model, learner, data)
-    model.source_ = Source(
-        features=data.feature_names,
-        target=None if multilabel else data.y.name,
-        dates=None
-        if table is None
-        else [n for n in data.feature_names if table.times.get(n) == "date"],
-        missing=args.missing,
-    )
+    model.source_ = data.source or Source(data.feature_names, None if multilabel else data.y.name)
     save(model, args.output)
     print(summary(data))
     print(f"Saved {learner} to {args.output}")

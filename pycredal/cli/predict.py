@@ -5,10 +5,9 @@ from typing import Any
 
 import pandas as pd
 
-from pycredal.cli._data import add_data_options, open_data, roles_of
-from pycredal.cli._new_rows import features_for
+from pycredal.cli._data import add_data_options, read_like
 from pycredal.cli._output import all_cores, check_output, write_csv
-from pycredal.datasets._errors import file_warning
+from pycredal.datasets._internal import file_warning
 
 
 def add_parser(subparsers: Any) -> None:
@@ -39,14 +38,12 @@ def run(args: argparse.Namespace) -> None:
 
     check_output(args.output, args.model, args.data)
     model = load(args.model)
-    source = getattr(model, "source_", None)
-    table = open_data(args.data, args, source.missing if source else None)
-    kept = roles_of(args).kept(table)
-    X = features_for(model, source, table, args)
-    if table.empty_line is not None and kept is None:
+    data, file = read_like(args.data, args, model, targets=False)
+    X, kept = data.X, data.kept
+    if file.empty_line is not None and kept is None:
         file_warning(
-            table.path,
-            f"empty rows are skipped, the first on line {table.empty_line}, so the predictions do "
+            file.path,
+            f"empty rows are skipped, the first on line {file.empty_line}, so the predictions do "
             "not line up with the file; write ? for a missing value, or --keep an identifier",
         )
     with all_cores(model):

@@ -9,11 +9,14 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from pycredal._text import quoted
 from pycredal.datasets._arff_header import Header, LineError
 from pycredal.datasets._arff_rows import Rows, read_rows
 from pycredal.datasets._data_file import Column, DataFile, Kind, as_categories, frame_of
-from pycredal.datasets._errors import check_shape, file_error
+from pycredal.datasets._errors import check_shape, file_error, file_warning
 from pycredal.datasets._format import Format
+from pycredal.datasets._java_dates import loses_the_day
+from pycredal.datasets._source import Notation
 
 _LINE = re.compile(r"\S[^\n]*")
 
@@ -30,7 +33,16 @@ def read_arff(path: Path, text: str, form: Format) -> DataFile:
     if header.keel or ".dat" in path.name.lower():
         markers.add("<null>")
     rows = read_rows(path, lines, list(header.attributes.values()), markers)
-    return ArffFile(path, header, rows)
+    for attribute in header.attributes.values():
+        if loses_the_day(attribute.date_format):
+            file_warning(
+                path,
+                f"in the date pattern of {quoted(attribute.name)}, Y is the year of a week, so the "
+                "month and the day are passed over, as in Weka; you probably want yyyy",
+            )
+    file = ArffFile(path, header, rows)
+    file.format = Format(form.encoding, missing=form.missing)
+    return file
 
 
 def _content(text: str) -> Iterator[tuple[int, str]]:
@@ -67,7 +79,9 @@ class ArffFile(DataFile):
         self._dtypes: dict[tuple[str, ...], pd.CategoricalDtype] = {}
         self._header = header
         self.inputs = [self.find(name, "named by @inputs") for name in header.inputs] or self.names
-        self.times = {name: "date" for name in self.names if header.attributes[name].type == "date"}
+        self.notations = {
+            name: Notation("date") for name in self.names if header.attributes[name].type == "date"
+        }
 
     def declared_roles(self) -> tuple[list[str], bool]:
         count = self._header.meka_labels

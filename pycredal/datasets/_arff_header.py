@@ -13,7 +13,7 @@ _KEYWORD = re.compile(r"@([A-Za-z]+)\s*(.*)")
 _NAME = re.compile(rf"""({QUOTED}|[^\s{{%'"][^\s{{%]*)\s*(.*)""")
 _ESCAPE = re.compile(r"\\(u[0-9a-fA-F]{4}|[0-3][0-7]{2}|.)")
 _ESCAPED = {"n": "\n", "r": "\r", "t": "\t", "\\": "\\", "'": "'", '"': '"', "%": "%"}
-_MEKA = re.compile(r"(?:^|[\s:])-C\s+(-?[0-9]{1,9})(?=\s|$)")
+_MEKA = re.compile(r"(?:^|\s)-([Cc])\s+(-?[0-9]{1,9})(?=\s|$)")
 
 
 class LineError(Exception):
@@ -42,10 +42,12 @@ class Header:
     def meka_labels(self) -> int:
         """MEKA's count of labels: positive if they come first, negative if last, else 0.
 
-        Weka's filters append their own options to the relation's name, and some have a ``-C``.
+        Its options follow the first colon. Weka's filters append their own options to the
+        relation's name, and some have a ``-C``.
         """
-        found = _MEKA.search(self.relation.split("-weka.filters")[0])
-        return int(found[1]) if found else 0
+        name, colon, options = self.relation.partition(":")
+        found = _MEKA.search((options if colon else name).split("-weka.filters")[0])
+        return int(found[2]) if found and (colon or found[1] == "C") else 0
 
     def declare(self, line: str) -> bool:
         """Take in one line, and say whether it is ``@data``."""

@@ -12,8 +12,8 @@ from scipy import sparse
 
 from pycredal._text import listed, quoted
 from pycredal.datasets._arff_header import Attribute, LineError, pieces, unquote, values
-from pycredal.datasets._dates import milliseconds
 from pycredal.datasets._errors import file_error
+from pycredal.datasets._java_dates import milliseconds
 from pycredal.datasets._numbers import plain_numbers
 
 _BLOCK = 200_000  # values held as text at a time
@@ -92,9 +92,17 @@ def _split(line: str, width: int) -> tuple[list[int] | None, list[str], float]:
     parts, weight = _take_weight(pieces(line))
     if parts[0] == "{":
         return *_split_sparse(parts), weight
-    tokens = values(parts)
+    words = [part for part in parts if part != ","]
+    has_gap = parts[0] == "," or (",", ",") in itertools.pairwise(parts)
+    # Weka parts values at commas, tabs and blanks alike. KEEL's values may hold blanks.
+    tokens = values(words if len(words) == width and not has_gap else parts)
     if len(tokens) != width:
-        raise LineError(f"{width} attributes are declared, but this row has {len(tokens)}")
+        cause = f"{width} attributes are declared, but this row has {len(tokens)}"
+        if "" in tokens:
+            cause += (
+                f", of which field {tokens.index('') + 1} is empty; a missing value is a bare ?"
+            )
+        raise LineError(cause)
     return None, tokens, weight
 
 
@@ -110,15 +118,17 @@ def _take_weight(parts: list[str]) -> tuple[list[str], float]:
 def _split_sparse(parts: list[str]) -> tuple[list[int], list[str]]:
     if parts[-1] != "}":
         raise LineError("a sparse row must end with a brace")
-    columns, tokens = [], []
+    columns: list[int] = []
+    tokens = []
     for is_comma, group in itertools.groupby(parts[1:-1], ",".__eq__):
         entry = list(group)
         if is_comma:
             continue
-        if len(entry) != 2 or not _INDEX.fullmatch(entry[0]) or entry[1] in "{}":
+        indices, cells = entry[::2], entry[1::2]
+        if len(entry) % 2 or not all(map(_INDEX.fullmatch, indices)) or {"{", "}"} & set(cells):
             raise LineError(f"expected an index and a value, found {quoted(' '.join(entry))}")
-        columns.append(int(entry[0]))
-        tokens.append(entry[1])
+        columns += map(int, indices)
+        tokens += cells
     return columns, tokens
 
 
@@ -175,10 +185,12 @@ class _Converter:
         odd = odd[[token.strip() not in self.missing for token in tokens[odd]]]
         numbers[odd] = plain_numbers(np.array([unquote(t.strip()) for t in tokens[odd]], object))
         for i in odd[np.isnan(numbers[odd])][:1]:
+            empty = "" if tokens[i].strip() else f" (field {columns[i] + 1} is empty)"
             raise file_error(
                 self.path,
                 f"{quoted(tokens[i].strip())} is not a finite number, as "
-                f"{quoted(self.attributes[columns[i]].name)} needs; a missing value is a bare ?",
+                f"{quoted(self.attributes[columns[i]].name)} needs{empty}; a missing value is a "
+                "bare ?",
                 lines[i],
             )
         return numbers
@@ -199,7 +211,9 @@ class _Converter:
         if token in self.missing:
             return np.nan
         if not token:
-            raise LineError(f"{quoted(attribute.name)} has no value; a missing one is a bare ?")
+            raise LineError(
+                f"{quoted(attribute.name)} has an empty field; a missing value is a bare ?"
+            )
         value = unquote(token) if token[0] in "'\"" else " ".join(token.split())
         if attribute.type == "string":
             # Code 0 is the empty string, which is what a sparse row leaves out.

@@ -1,26 +1,44 @@
-"""A table whose cells are text, so that each column's type must be told from its values."""
+"""A file whose cells are text, so that each column's type must be told from its values."""
 
 import functools
 import re
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Protocol
 
 import numpy as np
 import pandas as pd
 
 from pycredal._input import is_prose
 from pycredal._text import quoted
-from pycredal.datasets._data_file import Column, DataFile, Kind
-from pycredal.datasets._dates import date_readings
+from pycredal.datasets._data_file import Column, DataFile, Kind, sorted_categories
+from pycredal.datasets._dates import could_swap_day_and_month, date_readings, durations
 from pycredal.datasets._errors import file_warning, option
 from pycredal.datasets._format import MISSING, Format
 from pycredal.datasets._layout import Layout
-from pycredal.datasets._numbers import might_group_thousands, plain_numbers, spelled_numbers
+from pycredal.datasets._numbers import (
+    are_percentages,
+    might_group_thousands,
+    plain_numbers,
+    spelled_numbers,
+)
+from pycredal.datasets._source import PLAIN, Notation
 
+FEW = 10  # distinct whole numbers that may as well be codes
 _PADDED = re.compile(r"0[0-9]+")
 _DIGIT = re.compile(r"[0-9]")
-_FEW = 10  # distinct whole numbers that may as well be codes
-_SAMPLE = 100  # cells that tell whether a column is likely to hold measurements
+_MARK = re.compile(r"[.,]")
+_MARK_NAMES = {".": "points", ",": "commas"}
+
+
+class RawColumns(Protocol):
+    """The cells of each column, which is given by its position on the sheet."""
+
+    def texts(self, j: int) -> tuple[np.ndarray, np.ndarray]:
+        """For each row the position of its text among the distinct ones, and those."""
+
+    def numbers(self, j: int) -> tuple[np.ndarray, str | None] | None:
+        """Numbers and their decimal mark, if the cells are known to allow no other reading."""
 
 
 @dataclass
@@ -45,34 +63,41 @@ class _Cells:
 
 
 class CellFile(DataFile):
-    """The cells of a delimited file, or with `separator` None those of a workbook."""
+    """The cells of a delimited file, or of a workbook if the format has no separator.
+
+    `shown_as` says which columns a workbook displays as "percent" or as "duration".
+    """
 
     def __init__(
         self,
         layout: Layout,
-        lines: list[int],
-        columns: Iterable[np.ndarray],
+        lines: np.ndarray,
+        columns: RawColumns,
         form: Format,
-        separator: str | None,
+        shown_as: Mapping[int, str] | None = None,
     ) -> None:
-        super().__init__(layout.path, list(layout.columns.values()), np.array(lines))
+        super().__init__(layout.path, list(layout.columns.values()), lines)
+        self.format = replace(form, header=0 if layout.header.line == 0 else None)
         self.notes = layout.notes
         self.row_names = layout.row_names
         self.empty_line = layout.empty_line
         self.inputs = [name for name in self.names if name != layout.row_names]
-        self._columns = dict(zip(self.names, columns, strict=True))
+        self._columns = columns
+        self._places = {name: j for j, name in layout.columns.items()}
+        self._shown_as = {name: (shown_as or {}).get(j) for name, j in self._places.items()}
         self._missing = form.markers(MISSING) | {""}
         markers = plain_numbers(np.array(list(self._missing), dtype=object))
         self._missing_numbers = markers[~np.isnan(markers)]
-        self._decimal = form.decimal
-        self._separator = separator
+        self._is_workbook = form.separator is None
 
     def text(self, name: str) -> np.ndarray:
-        return np.array([cell.strip() for cell in self._columns[name]], dtype=object)
+        codes, texts = self._columns.texts(self._places[name])
+        return np.array([text.strip() for text in texts], dtype=object)[codes]
 
     def column(self, name: str, kind: Kind | None = None) -> Column:
-        if kind != "categorical" and (measurements := self._measurements(name)) is not None:
-            return measurements
+        if kind != "categorical" and (typed := self._typed(name)) is not None:
+            values, mark = typed
+            return self._recorded(name, values, Notation(decimal=mark))
         cells = self._cells(name)
         if kind == "categorical":
             return self._categories(cells)
@@ -82,48 +107,43 @@ class CellFile(DataFile):
                 return cells.spread(np.array(truth))
             if -1 not in truth:
                 return pd.Categorical.from_codes(np.array([*truth, -1])[cells.codes], [False, True])
-        values = self._numbers(cells)
+        values, notation = self._numbers(cells)
         if np.isnan(values).all():
-            values = self._dates(cells, values, kind)
+            values, notation = self._times(cells, kind) or (values, notation)
         if kind is None and _are_categories(cells, values):
-            self.times.pop(name, None)
             return self._categories(cells)
         if np.isnan(values).any():
-            raise self._stray(cells, np.isnan(values), kind)
-        values[np.isin(values, self._missing_numbers)] = np.nan
-        return cells.spread(values)
+            raise self._stray(cells, np.isnan(values), kind, notation)
+        self._check_percentages(cells, values)
+        return self._recorded(name, cells.spread(values), notation)
 
     def classes(self, name: str) -> Column:
         cells = self._cells(name)
-        values = self._numbers(cells)
+        values, _ = self._numbers(cells)
         exact = (np.abs(values) < 2**53).all() and not any(map(_PADDED.fullmatch, cells.texts))
         return cells.spread(values) if exact else self._categories(cells)
 
     def is_missing(self, name: str) -> np.ndarray:
         return self._cells(name).codes < 0
 
-    def _measurements(self, name: str) -> np.ndarray | None:
-        """A short cut for plain numbers that seldom recur, which skips finding the distinct ones.
+    def _typed(self, name: str) -> tuple[np.ndarray, str | None] | None:
+        """The numbers that the parser found, unless training calls for a look at their texts."""
+        typed = self._columns.numbers(self._places[name])
+        if typed is None or self.expected.get(name, PLAIN).percent:
+            return None
+        return None if {typed[1], self._expected_mark(name)} == {".", ","} else typed
 
-        One fraction whose point cannot be a mark between thousands rules out any other reading.
-        """
-        cells = self._columns[name]
-        sample = np.array([*{cell.strip() for cell in cells[:_SAMPLE]} - self._missing], object)
-        if 2 * len(sample) < _SAMPLE or might_group_thousands(sample):
-            return None
-        fractions = sample[plain_numbers(sample) % 1 > 0]
-        if not any("." in text for text in fractions):
-            return None
-        known = ~pd.Series(cells, dtype=object, copy=False).isin(self._missing).to_numpy()
-        values = np.full(len(cells), np.nan)
-        values[known] = plain_numbers(cells[known])
-        if np.isnan(values[known]).any():
-            return None
-        values[np.isin(values, self._missing_numbers)] = np.nan
+    def _recorded(self, name: str, values: np.ndarray, notation: Notation) -> np.ndarray:
+        """The values without those that mark a gap. Their notation is kept for later files."""
+        if len(self._missing_numbers):
+            values = np.where(np.isin(values, self._missing_numbers), np.nan, values)
+        low, high = float(np.fmin.reduce(values)), float(np.fmax.reduce(values))
+        if not np.isnan(low):
+            self.notations[name] = replace(notation, bounds=(low, high))
         return values
 
     def _cells(self, name: str) -> _Cells:
-        codes, raw = pd.factorize(self._columns[name])
+        codes, raw = self._columns.texts(self._places[name])
         stripped = [None if (text := cell.strip()) in self._missing else text for cell in raw]
         if stripped == raw.tolist():
             return _Cells(name, raw, codes)
@@ -132,52 +152,89 @@ class CellFile(DataFile):
 
     def _categories(self, cells: _Cells) -> pd.Categorical:
         """Sorted categories. Only yes, no, true and false are the same in any letter case."""
-        spelling: dict[str, str] = {}
-        for text in cells.texts[np.argsort(-cells.counts, kind="stable")]:
-            spelling.setdefault(text.casefold(), text)
-        texts = cells.texts.tolist()
-        if set(spelling) <= {"yes", "no", "true", "false"}:
-            texts = [spelling[text.casefold()] for text in texts]
-        elif len(spelling) < len(texts) and not _are_prose(cells):
-            odd = next(text for text in texts if spelling[text.casefold()] != text)
-            where, row = cells.first(cells.texts == odd)
+        codes, texts = cells.codes, cells.texts.tolist()
+        if len(set(map(str.casefold, texts))) < len(texts):
+            merged, texts = pd.factorize(np.array(self._in_usual_case(cells), dtype=object))
+            codes = np.append(merged, -1)[codes]
+        return sorted_categories(codes, texts)
+
+    def _in_usual_case(self, cells: _Cells) -> list[str]:
+        in_file_order = pd.unique(cells.codes[cells.codes >= 0])
+        usual: dict[str, str] = {}
+        for i in in_file_order[np.argsort(-cells.counts[in_file_order], kind="stable")]:
+            usual.setdefault(cells.texts[i].casefold(), cells.texts[i])
+        texts = [usual[text.casefold()] for text in cells.texts]
+        if set(usual) <= {"yes", "no", "true", "false"}:
+            return texts
+        n_cells = int(cells.counts.sum())
+        if not is_prose(cells.texts.tolist(), n_cells, lambda: n_cells):
+            where, row = cells.first(cells.texts != np.array(texts, dtype=object))
             file_warning(
                 self.path,
-                f"{where} (line {self.lines[row]}) and {quoted(spelling[odd.casefold()])} differ "
+                f"{where} (line {self.lines[row]}) and {quoted(texts[cells.codes[row]])} differ "
                 "only in letter case, and are read as two categories",
             )
-        codes, categories = pd.factorize(np.array(texts, dtype=object), sort=True)
-        return pd.Categorical.from_codes(np.append(codes, -1)[cells.codes], categories.tolist())
+        return cells.texts.tolist()
 
-    def _readings(self, texts: np.ndarray) -> dict[str, np.ndarray]:
+    # Numbers
+
+    def _readings(self, cells: _Cells) -> dict[str, np.ndarray]:
         """The numbers under each decimal mark that reads the most of them; NaN for words."""
+        texts, decimal = cells.texts, self.format.decimal
         plain = plain_numbers(texts)
         # A workbook's own numbers, and the unquoted ones between commas, have decimal points.
-        points_may_group = self._separator not in (",", None) or (
-            self._decimal == "," and self._separator is not None
+        points_may_group = not self._is_workbook and (
+            self.format.separator != "," or "," in (decimal, self._expected_mark(cells.name))
         )
         if not np.isnan(plain).any() and not (points_may_group and might_group_thousands(texts)):
             return {".": plain}
         if not _DIGIT.search("".join(texts)):
             return {".": plain}
-        readings = {mark: spelled_numbers(texts, mark) for mark in self._decimal or ".,"}
+        # Once training has shown the column's scale, a cell's own percent sign decides.
+        each = self.expected.get(cells.name, PLAIN).bounds is not None
+        readings = {mark: spelled_numbers(texts, mark, each) for mark in decimal or ".,"}
         if "," in readings and not points_may_group:
             differs = ~np.isnan(plain) & (plain != readings[","])
-            readings[","][differs] = plain[differs] if self._separator is None else np.nan
+            readings[","][differs] = plain[differs] if self._is_workbook else np.nan
         fewest = min(np.isnan(values).sum() for values in readings.values())
         return {mark: v for mark, v in readings.items() if np.isnan(v).sum() == fewest}
 
-    def _numbers(self, cells: _Cells) -> np.ndarray:
-        readings = self._readings(cells.texts)
-        values = next(iter(readings.values()))
+    def _numbers(self, cells: _Cells) -> tuple[np.ndarray, Notation]:
+        readings = self._readings(cells)
+        mark, values = next(iter(readings.items()))
+        if np.isnan(values).all():
+            return values, PLAIN
         differs = np.abs(values - readings.get(",", values)) > 0
-        if not differs.any() or _are_categories(cells, values):
-            return values
-        marks = self._decimal_marks
-        if len(marks) == 1:
-            return readings[next(iter(marks))]
-        if not marks and self._separator != ";" and "," not in "".join(cells.texts):
-            return values
+        if differs.any() and not _are_categories(cells, values):
+            mark = self._settled_mark(cells, readings, differs)
+            values = readings[mark]
+        self._warn_of_another_mark(cells, mark, values)
+        shows_mark = not self._is_workbook and _MARK.search("".join(cells.texts))
+        percent = are_percentages(cells.texts) or self._shown_as[cells.name] == "percent"
+        return values, Notation(decimal=mark if shows_mark else None, percent=percent)
+
+    def _settled_mark(
+        self, cells: _Cells, readings: dict[str, np.ndarray], differs: np.ndarray
+    ) -> str:
+        """The decimal mark of a column that allows both: that of the others, or of training."""
+        expected, marks = self._expected_mark(cells.name), self._proven_marks
+        if expected is not None and self._is_laid_out_as_expected:
+            # The columns of one file may differ, so only one that has changed tells of a change.
+            marks = {n: mark for n, mark in marks.items() if self._has_changed(n, mark)}
+        if len(proven := set(marks.values())) == 1:
+            return proven.pop()
+        if expected is not None:
+            other = ".,".replace(expected, "")
+            odd = differs & ~self._is_near(cells.name, readings[expected])
+            odd &= self._is_near(cells.name, readings[other])
+            if odd.any() and self._is_laid_out_as_expected:
+                self._warn_of_mark(
+                    cells, odd, expected, "as in training, but is then unlike its numbers"
+                )
+            if self._is_laid_out_as_expected or not odd.any():
+                return expected
+        if not proven and self.format.separator != ";" and "," not in "".join(cells.texts):
+            return "."
         where, row = cells.first(differs)
         raise self.error(
             f"{where} may have a decimal mark or a mark between thousands; say which character is "
@@ -186,43 +243,109 @@ class CellFile(DataFile):
         )
 
     @functools.cached_property
-    def _decimal_marks(self) -> set[str]:
+    def _proven_marks(self) -> dict[str, str]:
         """The decimal marks of those columns that can be read in one way only."""
-        marks = set()
+        marks: dict[str, str] = {}
         for name in self.names:
-            texts = self._cells(name).texts
-            (mark, values), *others = self._readings(texts).items()
-            if not others and not np.isnan(values).any() and re.search("[.,]", "".join(texts)):
-                marks.add(mark)
+            if (typed := self._columns.numbers(self._places[name])) is not None:
+                marks |= {} if typed[1] is None else {name: typed[1]}
+                continue
+            cells = self._cells(name)
+            (mark, values), *others = self._readings(cells).items()
+            if not others and not np.isnan(values).any() and _MARK.search("".join(cells.texts)):
+                marks[name] = mark
         return marks
 
-    def _dates(self, cells: _Cells, otherwise: np.ndarray, kind: Kind | None) -> np.ndarray:
-        values, *others = date_readings(cells.texts) or [otherwise]
-        if np.isnan(values).all():
-            return otherwise
+    def _expected_mark(self, name: str) -> str | None:
+        if name not in self.expected or self.format.decimal or self._is_workbook:
+            return None
+        return self.expected[name].decimal or self.expected_format.decimal
+
+    def _has_changed(self, name: str, mark: str) -> bool:
+        return self._expected_mark(name) not in (None, mark)
+
+    @property
+    def _is_laid_out_as_expected(self) -> bool:
+        return len(self.names) == 1 or self.format.separator == self.expected_format.separator
+
+    def _is_near(self, name: str, values: np.ndarray) -> np.ndarray:
+        """Which values are within a factor of ten of the sizes that training saw."""
+        low, high = self.expected[name].bounds or (-np.inf, np.inf)
+        least = 0 if low <= 0 <= high else min(abs(low), abs(high))
+        return (np.abs(values) >= least / 10) & (np.abs(values) <= 10 * max(abs(low), abs(high)))
+
+    def _warn_of_another_mark(self, cells: _Cells, mark: str, values: np.ndarray) -> None:
+        """Where other rows or columns have made a cell another number than it would be alone."""
+        if self._has_changed(cells.name, mark) and self._is_laid_out_as_expected:
+            alone = spelled_numbers(cells.texts, ".,".replace(mark, ""), each=True)
+            if (differs := np.abs(alone - values) > 0).any():
+                self._warn_of_mark(cells, differs, mark, "as other cells show, and unlike training")
+
+    def _warn_of_mark(self, cells: _Cells, chosen: np.ndarray, mark: str, why: str) -> None:
+        where, row = cells.first(chosen)
+        file_warning(
+            self.path,
+            f"{where} (line {self.lines[row]}) is read with decimal {_MARK_NAMES[mark]}, {why}; "
+            f"say which character is the decimal mark with {option('decimal')}",
+        )
+
+    def _check_percentages(self, cells: _Cells, values: np.ndarray) -> None:
+        """Refuse a cell that fits the training range only with a percent sign added or dropped."""
+        known = self.expected.get(cells.name, PLAIN)
+        if known.bounds is None or not (known.percent or known.bounds[1] > 1):
+            return
+        has_sign = np.array([text.endswith("%") for text in cells.texts], dtype=bool)
+        has_sign |= self._shown_as[cells.name] == "percent"
+        odd = (has_sign != known.percent) & ~np.isin(values, self._missing_numbers)
+        self.check_scale(cells.name, cells.spread(np.where(odd, values, np.nan)))
+
+    # Dates and durations
+
+    def _times(self, cells: _Cells, kind: Kind | None) -> tuple[np.ndarray, Notation] | None:
+        if kind == "numeric" or self._shown_as[cells.name] == "duration":
+            values = durations(cells.texts)
+            if not np.isnan(values).all():
+                return values, Notation("duration")
+        readings = date_readings(cells.texts)
+        if not readings or np.isnan(readings[0].values).all():
+            return None
+        expected = self.expected.get(cells.name, PLAIN).day_first
+        if expected is not None:
+            readings = [each for each in readings if each.day_first == expected] or readings
+        (values, day_first), *others = readings
         for other in others:
-            if not np.array_equal(values, other, equal_nan=True):
-                where, row = cells.first(values != other)
+            if not np.array_equal(values, other.values, equal_nan=True):
+                where, row = cells.first(values != other.values)
                 remedy = "write dates as 2024-01-31"
                 if kind is None:
                     remedy += f", or use {option('categorical')} or {option('ignore')}"
                 raise self.error(f"{where} may give the day or the month first; {remedy}", row)
-        self.times[cells.name] = "date"
-        return values
+        if {expected, day_first} == {True, False} and (
+            odd := could_swap_day_and_month(values)
+        ).any():
+            where, row = cells.first(odd)
+            file_warning(
+                self.path,
+                f"{where} (line {self.lines[row]}) is read with the "
+                f"{'day' if day_first else 'month'} first, as other cells show, and unlike "
+                "training; if that is wrong, write dates as 2024-01-31",
+            )
+        return values, Notation("date", None if others else day_first)
 
-    def _stray(self, cells: _Cells, words: np.ndarray, kind: Kind | None) -> ValueError:
+    def _stray(
+        self, cells: _Cells, words: np.ndarray, kind: Kind | None, notation: Notation
+    ) -> ValueError:
         where, row = cells.first(words)
-        expected = "a date" if cells.name in self.times else "a number"
-        like = "" if words.all() else f" like {quoted(cells.texts[~words][0])}"
+        expected = notation.time or self.expected.get(cells.name, PLAIN).time or "number"
+        like = (
+            ""
+            if words.all()
+            else f" like {quoted(cells.texts[cells.codes[cells.first(~words)[1]]])}"
+        )
         remedy = f"correct it, or mark it as missing with {option('missing')}"
         if kind is None:
             remedy += f", or read the column as categories with {option('categorical')}"
-        return self.error(f"{where} is not {expected}{like}; {remedy}", row)
-
-
-def _are_prose(cells: _Cells) -> bool:
-    n_cells = int(cells.counts.sum())
-    return is_prose(cells.texts.tolist(), n_cells, lambda: n_cells)
+        return self.error(f"{where} is not a {expected}{like}; {remedy}", row)
 
 
 def _are_categories(cells: _Cells, values: np.ndarray) -> bool:
@@ -234,11 +357,11 @@ def _are_categories(cells: _Cells, values: np.ndarray) -> bool:
     whole = not (numbers % 1).any()
     if whole and any(map(_PADDED.fullmatch, cells.texts)):
         widths = {len(text) for text in cells.texts[~words]}
-        if len(widths) == 1 or len(numbers) <= _FEW:
+        if len(widths) == 1 or len(numbers) <= FEW:
             return True  # codes such as 01 and 02, whose zeros a number would lose
     word_cells = cells.counts[words].sum()
     if 20 * word_cells <= cells.counts.sum():
         return False
     if words.sum() > len(numbers) or (whole and words.sum() == len(numbers)):
         return True
-    return bool(whole and len(numbers) <= _FEW and word_cells > words.sum())  # 2, 3, 4, 5more
+    return bool(whole and len(numbers) <= FEW and word_cells > words.sum())  # 2, 3, 4, 5more

@@ -1,84 +1,126 @@
 """Delimited text: CSV and TSV as spreadsheets save them."""
 
+import contextlib
 import csv
 import io
 import itertools
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import clevercsv
-import pandas as pd
+import numpy as np
 
 from pycredal.datasets._cells import CellFile
-from pycredal.datasets._data_file import DataFile
+from pycredal.datasets._csv_columns import CsvColumns
+from pycredal.datasets._csv_scan import Body, scan
+from pycredal.datasets._data_file import DataFile, folded
 from pycredal.datasets._errors import file_error, option
 from pycredal.datasets._format import Format
 from pycredal.datasets._header import Row
 from pycredal.datasets._layout import Layout
+from pycredal.datasets._source import Source
 
 _SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars"}
-_EXCEL_HINT = re.compile(r'"?sep=([^"\n])"?[,;]*(?=\n)', re.IGNORECASE)
+_EXCEL_HINT = re.compile(rb'"?sep=([^"\n][\x80-\xbf]*)"?[,;]*(?=\n)', re.IGNORECASE)
 _SAMPLE_LINES, _SAMPLE_CHARACTERS = 60, 2000  # of each line
 
 
-def read_csv(path: Path, text: str, form: Format) -> DataFile:
-    separator = form.separator
-    if hint := _EXCEL_HINT.match(text):
-        separator, text = separator or hint[1], text[hint.end() :]
-    lines = text.split("\n")
-    above_header = min((form.header or 1) - 1, len(lines))
-    lines[:above_header] = [""] * above_header
-    dialect = _dialect(lines, separator)
-    layout = Layout(path, _rows(path, lines, dialect), form.header, delimited=True)
-    spans = [(row.line, row.last_line) for row in layout.body()]
-    body = "\n".join(line for first, last in spans for line in lines[first - 1 : last])
-    frame = pd.read_csv(
-        io.BytesIO(body.encode()),
-        header=None,
-        usecols=list(layout.columns),
-        index_col=False,
-        dtype=object,
-        na_filter=False,
-        **dialect,
-    )
-    if len(frame) != len(spans):
-        raise file_error(path, "its quotes do not pair up, so that its rows cannot be told apart")
+def read_csv(path: Path, data: bytes, form: Format, like: Source | None = None) -> DataFile:
+    """Read text in UTF-8 whose lines end in line feeds."""
+    first_line = form.header or 1
+    if hint := _EXCEL_HINT.match(data):
+        form = replace(form, separator=form.separator or hint[1].decode())
+        first_line = max(first_line, 2)
+
+    def lines() -> Iterator[str]:
+        for number, line in enumerate(io.BytesIO(data), 1):
+            yield "" if number < first_line else line.decode().removesuffix("\n")
+
+    with _fields_of_any_length():
+        form = _with_dialect(form, lines(), like)
+        dialect = _arguments(form)
+        layout = Layout(path, _rows(path, lines(), dialect), form.header, True, like)
+        body = None if layout.is_sampled_whole else _scanned(data, layout, dialect)
+        body = body or _row_by_row(data, layout)
     separator = dialect["delimiter"]
     layout.notes.append(f"fields are separated by {_SEPARATORS.get(separator, repr(separator))}")
-    columns = (frame[j].to_numpy() for j in layout.columns)
-    return CellFile(layout, [first for first, _ in spans], columns, form, separator)
+    points_may_group = (
+        separator != "," or form.decimal == "," or bool(like and like.has_decimal_commas)
+    )
+    columns = CsvColumns(body, layout, dialect, form, points_may_group)
+    return CellFile(layout, body.lines, columns, form)
 
 
-def _dialect(lines: list[str], separator: str | None) -> dict[str, Any]:
-    """The separator and the quoting, as arguments that pandas and `csv` both take."""
-    filled = (line[:_SAMPLE_CHARACTERS] for line in lines if line.strip(" ,;\t|"))
-    sample = "\n".join(itertools.islice(filled, _SAMPLE_LINES)) + "\n"
+@contextlib.contextmanager
+def _fields_of_any_length() -> Iterator[None]:
+    limit = csv.field_size_limit(2**31 - 1)
+    try:
+        yield
+    finally:
+        csv.field_size_limit(limit)
+
+
+def _with_dialect(form: Format, lines: Iterable[str], like: Source | None) -> Format:
+    """The format with its separator and its quote."""
+    filled = (line for line in lines if line.strip(" ,;\t|"))
+    head = list(itertools.islice(filled, _SAMPLE_LINES))
+    separator = form.separator
+    if like and separator in (None, like.format.separator) and _is_written_like(head, like):
+        separator = like.format.separator
+        if like.format.quote is not None:
+            return replace(form, separator=separator, quote=like.format.quote)
+    sample = "".join(line[:_SAMPLE_CHARACTERS] + "\n" for line in head)
     candidates = [separator] if separator else [mark for mark in _SEPARATORS if mark in sample]
-    found = clevercsv.Detector().detect(sample, delimiters=candidates) if candidates else None
+    found = None
+    if len(candidates) > 1 or (candidates and ("'" in sample or candidates == ["\t"])):
+        found = clevercsv.Detector().detect(sample, delimiters=candidates)
     separator = (found and found.delimiter) or max(candidates, key=sample.count, default=",")
-    # Tab-separated text is often written without quoting, and its quotes are then part of it.
-    literal = separator == "\t" and found and not found.quotechar and '"' in sample
+    if '"' not in sample:
+        quote = "'" if found and found.quotechar == "'" else None
+    else:
+        # Tab-separated text is often written without quoting, and its quotes are then part of it.
+        quote = "" if separator == "\t" and found and not found.quotechar else '"'
+    return replace(form, separator=separator, quote=quote)
+
+
+def _is_written_like(head: list[str], like: Source) -> bool:
+    """Whether the separator of `like` parts some line into the names of its features."""
+    if like.format.separator is None:
+        return False
+    wanted = set(map(folded, like.features))
+    for line in head:
+        cells = next(csv.reader([line], **_arguments(like.format)))
+        if wanted <= set(map(folded, cells)):
+            return True
+    return like.format.header == 0 and all(like.format.separator in line for line in head[:1])
+
+
+def _arguments(form: Format) -> dict[str, Any]:
+    """The separator and the quoting, as arguments that pandas and `csv` both take."""
     return {
-        "delimiter": separator,
-        "quotechar": "'" if found and found.quotechar == "'" and '"' not in sample else '"',
-        "quoting": csv.QUOTE_NONE if literal else csv.QUOTE_MINIMAL,
+        "delimiter": form.separator,
+        "quotechar": form.quote or '"',
+        "quoting": csv.QUOTE_NONE if form.quote == "" else csv.QUOTE_MINIMAL,
         "skipinitialspace": True,
     }
 
 
-def _rows(path: Path, lines: list[str], dialect: dict[str, Any]) -> Iterator[Row]:
+def _rows(
+    path: Path, lines: Iterable[str], dialect: dict[str, Any], first: int = 1
+) -> Iterator[Row]:
     """The rows with their lines. pandas tells neither these nor that a row is short."""
     quote, separator = dialect["quotechar"], re.escape(dialect["delimiter"])
     padding = re.compile(f"{quote} +(?={separator}|$)")
     tidied = (padding.sub(quote, line) + "\n" for line in lines)
     reader = csv.reader(tidied, strict=True, **dialect)
-    line = 1
+    line = first
     try:
         for cells in reader:
-            yield Row(line, cells, reader.line_num)
-            line = reader.line_num + 1
+            yield Row(line, cells, first - 1 + reader.line_num)
+            line = first + reader.line_num
     except csv.Error as error:
         raise file_error(
             path,
@@ -86,3 +128,21 @@ def _rows(path: Path, lines: list[str], dialect: dict[str, Any]) -> Iterator[Row
             f"twice, or check {option('separator')}",
             line,
         ) from None
+
+
+def _row_by_row(data: bytes, layout: Layout) -> Body:
+    spans = [(row.line, row.last_line) for row in layout.body()]
+    lines = data.split(b"\n")
+    text = b"\n".join(line for first, last in spans for line in lines[first - 1 : last])
+    return Body(text, 0, np.array([first for first, _ in spans]), None)
+
+
+def _scanned(data: bytes, layout: Layout, dialect: dict[str, Any]) -> Body | None:
+    """The same as `_row_by_row`, for which only the rows that stand out are parsed in Python."""
+    if list(layout.columns) != list(range(len(layout.header.cells))):
+        return None  # the cells of the unnamed columns must all be looked at
+
+    def parse(text: bytes, line: int) -> Row:
+        return next(_rows(layout.path, text.decode().split("\n"), dialect, line))
+
+    return scan(data, layout, dialect, parse)

@@ -3,7 +3,7 @@
 import difflib
 import functools
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, Literal, TypeAlias
 
@@ -12,8 +12,10 @@ import pandas as pd
 
 from pycredal._text import listed, quoted
 from pycredal.datasets._decoding import composed
-from pycredal.datasets._errors import file_error
+from pycredal.datasets._errors import file_error, file_warning
+from pycredal.datasets._format import Format
 from pycredal.datasets._numbers import plain_numbers
+from pycredal.datasets._source import PLAIN, Notation, Source
 
 Kind = Literal["numeric", "categorical", "text"]
 Column: TypeAlias = np.ndarray | pd.Categorical  # float64 with NaN, or categories
@@ -34,7 +36,44 @@ class DataFile(ABC):
         self.is_sparse = False
         self.weights: np.ndarray | None = None
         self.notes: list[str] = []  # how the file was read, for those who ask
-        self.times: dict[str, str] = {}  # the numeric columns that held a "date" or a "duration"
+        self.format = Format()  # as far as the reader has settled it
+        self.notations: dict[str, Notation] = {}  # of the columns that were read as numbers
+        self.expected_format = (
+            Format()
+        )  # the same two for an earlier file, if this is read like one
+        self.expected: dict[str, Notation] = {}
+
+    def expect(self, source: Source, names: list[str]) -> None:
+        """Let an earlier file settle what this one leaves open. `names` are its features here."""
+        self.expected_format = source.format
+        self.expected = dict(zip(names, source.notations or (), strict=False))
+
+    def notation(self, name: str) -> Notation:
+        return self.notations.get(name, PLAIN)
+
+    def check_scale(self, name: str, values: np.ndarray) -> None:
+        """Check numbers that lack the percent sign of training, or have one that it lacked."""
+        known = self.expected[name]
+        low, high = known.bounds or (-np.inf, np.inf)
+        slack = 1e-9 * max(abs(low), abs(high))
+        fits, would_fit = (
+            (low - slack <= numbers) & (numbers <= high + slack)
+            for numbers in (values, values / 100 if known.percent else values * 100)
+        )
+        is_far = known.percent & (np.abs(values) > 10 * max(abs(low), abs(high), 1))
+        for row in np.flatnonzero(~fits & would_fit)[:1].tolist() or np.flatnonzero(is_far)[:1]:
+            if known.percent:
+                cell, was = f"{values[row]:.12g}", f"{100 * low:.6g}% to {100 * high:.6g}%"
+                remedy = f"write {cell}% or {values[row] / 100:.12g}"
+            else:
+                cell, was = f"{100 * values[row]:.12g}%", f"{low:.6g} to {high:.6g}"
+                remedy = "leave out the percent sign"
+            cause = (
+                f"{quoted(cell)} in the column {quoted(name)} is unlike training, which had {was}"
+            )
+            if would_fit[row]:
+                raise self.error(f"{cause}; {remedy}", row)
+            file_warning(self.path, f"{cause}; on line {self.lines[row]}, you may want to {remedy}")
 
     def declared_roles(self) -> tuple[list[str], bool]:
         """The targets that the file itself names, and whether they are labels."""
@@ -62,9 +101,13 @@ class DataFile(ABC):
     def feature(self, name: str, kind: Kind | None) -> Column:
         """Like `column`, but text is a kind too: categories, just as they were written."""
         if kind != "text":
-            return self.column(name, kind)
+            column = self.column(name, kind)
+            if self.expected.get(name, PLAIN).percent and self.notation(name).bounds is None:
+                self.check_scale(name, np.asarray(column))  # a format that has no percent signs
+            return column
         texts = self.text(name)
-        return pd.Categorical(np.where(self.is_missing(name), None, texts).tolist())
+        texts[self.is_missing(name)] = None
+        return sorted_categories(*pd.factorize(texts))
 
     def as_numbers(self, name: str, column: pd.Categorical) -> np.ndarray:
         """Categories that a model needs as numbers."""
@@ -101,6 +144,11 @@ class DataFile(ABC):
         raise self.error(f"there is no column {quoted(name)} ({purpose}); {hint}")
 
 
+def stem(path: Path) -> str:
+    """A file's name without its format's suffix and ``.gz``."""
+    return Path(path.stem).stem if path.suffix.lower() == ".gz" else path.stem
+
+
 def folded(text: str) -> str:
     """Text without the differences that people do not mean: letter case and runs of blanks."""
     return " ".join(composed(text).split()).casefold()
@@ -109,6 +157,15 @@ def folded(text: str) -> str:
 def frame_of(columns: Mapping[str, Any]) -> pd.DataFrame:
     """A frame whose numeric columns are copied into one block."""
     return pd.DataFrame(dict(columns), copy=True)
+
+
+def sorted_categories(codes: np.ndarray, texts: Sequence[str] | np.ndarray) -> pd.Categorical:
+    """The column whose rows hold these of the distinct texts; -1 is missing."""
+    values = list(texts)
+    order = np.array(sorted(range(len(values)), key=values.__getitem__), dtype=np.intp)
+    ranks = np.full(len(values) + 1, -1)
+    ranks[order] = np.arange(len(values))
+    return pd.Categorical.from_codes(ranks[codes], [values[i] for i in order.tolist()])
 
 
 def texts_of(column: pd.Categorical) -> np.ndarray:

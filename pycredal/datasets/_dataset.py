@@ -8,6 +8,7 @@ import pandas as pd
 from scipy import sparse
 
 from pycredal._input import as_dates, as_durations, mark_of, marked, text_mask, time_kind
+from pycredal.datasets._source import Source
 
 _NUMERIC_KINDS, _OTHER_KINDS = ("number", "date", "duration"), ("category", "text")
 
@@ -40,6 +41,8 @@ class Dataset:
     kinds : dict, optional
         By name, the features whose type does not tell their kind: ``"text"`` or ``"category"`` for
         words, and ``"date"`` or ``"duration"`` for milliseconds.
+    source : optional
+        How the file was read. `read` sets it, and uses it for ``like=``.
 
     Examples
     --------
@@ -62,6 +65,7 @@ class Dataset:
         groups: Any = None,
         truth: Any = None,
         kinds: Mapping[str, str] | None = None,
+        source: Source | None = None,
     ) -> None:
         self.X: Any = _as_features(X)
         self.y: Any = None if y is None else _as_target(y)
@@ -71,6 +75,7 @@ class Dataset:
         self.kept = kept
         self.groups = None if groups is None else _as_groups(groups)
         self.truth: Any = None if truth is None else _as_truth(truth, self.y)
+        self.source = source
         self._declared = dict(kinds or {})
         n_rows, n_features = self.X.shape
         if feature_names is None:
@@ -106,7 +111,7 @@ class Dataset:
         """
         found = ["category" if is_one else "number" for is_one in categorical_mask(self.X)]
         if not sparse.issparse(self.X) and "category" in found:
-            for j in np.flatnonzero(text_mask(self.X)):
+            for j in np.flatnonzero(text_mask(self.X)).tolist():
                 found[j] = "text"
         if isinstance(self.X, pd.DataFrame):
             for j, dtype in enumerate(self.X.dtypes):
@@ -209,6 +214,7 @@ def take_rows(data: Dataset, rows: np.ndarray) -> Dataset:
         groups=take(data.groups),
         truth=take(data.truth),
         kinds=data._declared,
+        source=data.source,
     )
 
 

@@ -1,5 +1,6 @@
 """From a path to text."""
 
+import codecs
 import gzip
 import math
 import unicodedata
@@ -11,8 +12,11 @@ import charset_normalizer
 from pycredal.datasets._errors import check_size, file_error, option
 
 
-def read_text(path: Path, encoding: str | None) -> tuple[str, str]:
-    """The text of a file, which may be gzipped, with line feeds only; and its encoding."""
+def read_text(path: Path, encoding: str | None, expected: str | None = None) -> tuple[str, str]:
+    """The text of a file, which may be gzipped, with line feeds only; and its encoding.
+
+    Unicode shows itself. For other text, an `expected` encoding comes before Windows-1252.
+    """
     data = _decompress(path) if path.suffix.lower() == ".gz" else path.read_bytes()
     if encoding is None:
         # The smallest sample lets validity decide. Judged by how it looks, valid UTF-8 with symbols
@@ -26,13 +30,16 @@ def read_text(path: Path, encoding: str | None) -> tuple[str, str]:
             preemptive_behaviour=False,
             cp_isolation=["utf_8", "utf_16", "cp1252"],
         ).best()
-        if best is None:
+        if expected and (best is None or best.encoding == "cp1252") and _fits(data, expected):
+            text, encoding = data.decode(expected), expected
+        elif best is None:
             raise file_error(
                 path,
                 "this is not text in UTF-8, UTF-16 or Windows-1252; "
                 f"name its encoding with {option('encoding')}",
             )
-        text, encoding = str(best), best.encoding
+        else:
+            text, encoding = str(best), best.encoding
     else:
         try:
             text = data.decode(encoding)
@@ -42,8 +49,19 @@ def read_text(path: Path, encoding: str | None) -> tuple[str, str]:
         line = text.count("\n", 0, text.index("\0")) + 1
         cause = f"a NUL character; the file is damaged, is not text, or needs {option('encoding')}"
         raise file_error(path, cause, line)
-    text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+    text = text.removeprefix("\ufeff")
+    if "\r" in text:
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
     return composed(text), encoding
+
+
+def _fits(data: bytes, encoding: str) -> bool:
+    """Whether the bytes are valid in an encoding other than Unicode's."""
+    try:
+        data.decode(encoding)
+    except (LookupError, UnicodeError):
+        return False
+    return not codecs.lookup(encoding).name.startswith("utf")
 
 
 def composed(text: str) -> str:

@@ -4,12 +4,26 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from numbers import Integral
 
+from pycredal._fields import INTEGER, TEXT, Each, Maybe
+from pycredal._registry import stored
+
 MISSING = ("?", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "<NA>")
 
 
+@stored(
+    "format",
+    {
+        **dict.fromkeys(["encoding", "separator", "decimal", "sheet", "quote"], Maybe(TEXT)),
+        "header": Maybe(INTEGER),
+        "missing": Maybe(Each(TEXT)),
+    },
+)
 @dataclass(frozen=True)
 class Format:
-    """What the caller says about how a file is written. None leaves it to the reader."""
+    """What the caller says about how a file is written, or what the reader found.
+
+    None leaves it open.
+    """
 
     encoding: str | None = None
     separator: str | None = None
@@ -17,10 +31,13 @@ class Format:
     header: int | None = None
     sheet: str | None = None
     missing: Sequence[str] | None = None
+    quote: str | None = None  # "" if quotes are part of the text
 
     def __post_init__(self) -> None:
         if self.separator is not None and (len(self.separator) != 1 or self.separator in '"\r\n'):
             raise ValueError(f"separator must be one character, got {self.separator!r}")
+        if self.quote not in (None, "", '"', "'"):
+            raise ValueError(f"{self.quote!r} is not a quote")
         if self.decimal not in (None, ".", ","):
             raise ValueError(f"decimal must be '.' or ',', got {self.decimal!r}")
         is_line = isinstance(self.header, Integral) and self.header is not True and self.header >= 0

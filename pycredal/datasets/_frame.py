@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from pycredal._input import duration_milliseconds, time_kind
 from pycredal._text import quoted
 from pycredal.datasets._data_file import Column, DataFile, Kind, number_text
 from pycredal.datasets._dataset import Dataset
@@ -13,6 +14,7 @@ from pycredal.datasets._dates import as_milliseconds
 from pycredal.datasets._errors import check_shape, check_size, file_error, needs_tables, option
 from pycredal.datasets._format import Format
 from pycredal.datasets._numbers import plain_numbers
+from pycredal.datasets._source import Notation
 
 
 def read_parquet(path: Path, form: Format) -> DataFile:
@@ -62,6 +64,7 @@ class FrameFile(DataFile):
 
     def __init__(self, path: Path, frame: pd.DataFrame, form: Format) -> None:
         super().__init__(path, list(map(str, frame.columns)), np.arange(1, len(frame) + 1))
+        self.format = Format(missing=form.missing)
         self._frame = frame
         self._missing = list(form.markers())
         self.roles: tuple[list[str], bool] = [], False
@@ -76,9 +79,9 @@ class FrameFile(DataFile):
     def column(self, name: str, kind: Kind | None = None) -> Column:
         series = self._series(name)
         holds = pd.api.types.infer_dtype(series)
-        if kind != "categorical" and holds in ("datetime64", "datetime", "date"):
-            self.times[name] = "date"
-            return as_milliseconds(series)
+        if kind != "categorical" and (time := time_kind(series)) is not None:
+            self.notations[name] = Notation(time)
+            return as_milliseconds(series) if time == "date" else duration_milliseconds(series)
         numeric = holds in ("integer", "floating", "decimal", "empty")
         if (kind != "categorical" and numeric) or (kind == "numeric" and holds == "boolean"):
             values = series.to_numpy(np.float64, na_value=np.nan, copy=True)
@@ -103,7 +106,7 @@ class FrameFile(DataFile):
         except TypeError:
             cause = f"the column {quoted(name)} is nested; leave it out with {option('ignore')}"
             raise self.error(cause) from None
-        column = pd.Categorical.from_codes(column.codes, column.categories.tolist())
+        column = pd.Categorical.from_codes(column.codes, column.categories.tolist(), column.ordered)
         return column.remove_categories([c for c in column.categories if str(c) in self._missing])
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from pycredal.datasets._format import MISSING
 from pycredal.datasets._numbers import spelled_numbers
 
-_LONGEST_PREAMBLE = 20  # rows
+LONGEST_PREAMBLE = 20  # rows
 _COLUMNS_COMPARED = 50
 
 
@@ -35,7 +35,7 @@ def find_header(rows: list[Row]) -> int:
     fields = statistics.median_high(len(row.cells) for row in rows)
     width = len({j for columns in filled for j in columns if j < fields})
     start = next((i for i, columns in enumerate(filled) if 2 * len(columns) > width), 0)
-    for i in range(start + 1, min(len(rows) - 1, _LONGEST_PREAMBLE)):
+    for i in range(start + 1, min(len(rows) - 1, LONGEST_PREAMBLE)):
         above, row, below = rows[:i], rows[i], rows[i + 1 :]
         after_gap = row.line > above[-1].last_line + 1
         apart = (

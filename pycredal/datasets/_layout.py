@@ -5,12 +5,17 @@ import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+import numpy as np
+
 from pycredal._text import quoted
+from pycredal.datasets._data_file import folded
 from pycredal.datasets._errors import check_shape, file_error, file_warning, option
-from pycredal.datasets._header import Row, find_header, looks_like_data
+from pycredal.datasets._header import LONGEST_PREAMBLE, Row, find_header, looks_like_data
+from pycredal.datasets._source import Source
 
 _SAMPLE = 200  # rows in which the header is sought
-_TOTAL = re.compile(r"(grand )?(totals?|sum|summe|gesamt|totale|totaal):?", re.IGNORECASE)
+TOTALS = ("grand", "total", "totals", "sum", "summe", "gesamt", "totale", "totaal")
+_TOTAL = re.compile(f"({TOTALS[0]} )?({'|'.join(TOTALS[1:])}):?", re.IGNORECASE)
 
 
 class Layout:
@@ -18,10 +23,16 @@ class Layout:
 
     `header` is its line, 0 if there is none, or None to look for it. In a `delimited` file a row
     with fewer fields than the header is a fault; a workbook does not store trailing empty cells.
+    A row that names all the features of `like` is the header, whatever it looks like.
     """
 
     def __init__(
-        self, path: Path, rows: Iterable[Row], header: int | None, delimited: bool
+        self,
+        path: Path,
+        rows: Iterable[Row],
+        header: int | None,
+        delimited: bool,
+        like: Source | None = None,
     ) -> None:
         self.path = path
         self.notes: list[str] = []
@@ -33,41 +44,64 @@ class Layout:
             raise file_error(path, "the header's line is empty", header)
         if not sample:
             raise file_error(path, "the file is empty")
+        self.is_sampled_whole = len(sample) < _SAMPLE
+        start = 0 if header else None
+        if header is None and like is not None:
+            start = _naming_row(sample, like.features)
+            header = like.format.header if start is None else None
         if header == 0:
             width = max(row.filled()[-1] for row in sample) + 1
-            self._header = Row(0, [f"column{j + 1}" for j in range(width)], 0)
+            if like is not None and like.format.header == 0:  # its last features may be empty here
+                numbers = [name.removeprefix("column") for name in like.features]
+                needed = max([int(number) for number in numbers if number.isdecimal()], default=0)
+                width = max(width, min(needed, len(sample[0].cells)) if delimited else needed)
+            self.header = Row(0, [f"column{j + 1}" for j in range(width)], 0)
         else:
-            start = 0 if header else self._skip_titles(sample)
-            self._header, sample = sample[start], sample[start + 1 :]
+            start = self._skip_titles(sample) if start is None else start
+            self.header, sample = sample[start], sample[start + 1 :]
         if not sample:
-            raise file_error(path, "there are no rows below the header", self._header.line)
+            raise file_error(path, "there are no rows below the header", self.header.line)
         self.row_names: str | None = None
         self.columns = self._name_columns(sample)
+        self.sample = sample
+        self._width = max(self.columns) + 1
+        self._gaps = [j for j in range(self._width) if j not in self.columns]
+        self._key = min(self.columns)
         self._rows = itertools.chain(sample, rows)
 
     def body(self) -> Iterator[Row]:
         """The rows of data, each checked."""
-        width = max(self.columns) + 1
-        gaps = [j for j in range(width) if j not in self.columns]
-        key = min(self.columns)
-        totals, next_line = 0, self._header.last_line + 1
+        lines, last_lines, n_totals = [], [], 0
         for row in self._rows:
-            if self._delimited and len(row.cells) < width:
-                raise self._ragged(row)
-            for j in itertools.chain(gaps, range(width, len(row.cells))):
-                if row.cell(j):
-                    raise self._unnamed(row, j)
-            if row.cells == self._header.cells:
-                raise file_error(self.path, "the header is repeated; remove this row", row.line)
-            totals += bool(_TOTAL.fullmatch(row.cell(key)))
-            if row.line > next_line and self.empty_line is None:
-                self.empty_line = next_line
-            next_line = row.last_line + 1
+            self.check(row)
+            n_totals += self.is_total(row)
+            lines.append(row.line)
+            last_lines.append(row.last_line)
             yield row
-        words = [cell for cell in row.cells if any(map(str.isalpha, cell))]
-        if totals == len(words) == 1 and _TOTAL.fullmatch(row.cell(key)):
-            cause = f"{quoted(row.cell(key))} begins a row of totals, which is not data; remove it"
-            raise file_error(self.path, cause, row.line)
+        self.finish(np.array(lines), np.array(last_lines), row, n_totals)
+
+    def check(self, row: Row) -> None:
+        """Refuse a row that does not fit the header."""
+        if self._delimited and len(row.cells) < self._width:
+            raise self._ragged(row)
+        for j in itertools.chain(self._gaps, range(self._width, len(row.cells))):
+            if row.cell(j):
+                raise self._unnamed(row, j)
+        if row.cells == self.header.cells:
+            raise file_error(self.path, "the header is repeated; remove this row", row.line)
+
+    def is_total(self, row: Row) -> bool:
+        return bool(_TOTAL.fullmatch(row.cell(self._key)))
+
+    def finish(self, lines: np.ndarray, last_lines: np.ndarray, last: Row, n_totals: int) -> None:
+        """Note the first empty row, and refuse a last row of totals."""
+        following = np.append(self.header.last_line, last_lines[:-1]) + 1
+        self.empty_line = next(iter(following[lines > following].tolist()), None)
+        words = [cell for cell in last.cells if any(map(str.isalpha, cell))]
+        if n_totals == len(words) == 1 and self.is_total(last):
+            first = quoted(last.cell(self._key))
+            cause = f"{first} begins a row of totals, which is not data; remove it"
+            raise file_error(self.path, cause, last.line)
 
     def _skip_titles(self, sample: list[Row]) -> int:
         start = find_header(sample)
@@ -86,7 +120,7 @@ class Layout:
         return start
 
     def _name_columns(self, below: list[Row]) -> dict[int, str]:
-        header = self._header
+        header = self.header
         check_shape(self.path, 1, len(header.cells))
         columns = {j: " ".join(header.cells[j].split()) for j in header.filled()}
         if min(columns) == 1 and all(row.cells[0].strip() for row in below):
@@ -104,23 +138,34 @@ class Layout:
     def _ragged(self, row: Row) -> ValueError:
         hint = (
             "a value that holds the separator must be in quotes"
-            if len(row.cells) > len(self._header.cells)
+            if len(row.cells) > len(self.header.cells)
             else "a missing value still needs its separator, and a note must be removed"
         )
         return file_error(
             self.path,
-            f"the header has {len(self._header.cells)} fields, but this row has {len(row.cells)}; "
+            f"the header has {len(self.header.cells)} fields, but this row has {len(row.cells)}; "
             + hint,
             row.line,
         )
 
     def _unnamed(self, row: Row, j: int) -> ValueError:
-        if self._delimited and j >= len(self._header.cells):
+        if self._delimited and j >= len(self.header.cells):
             return self._ragged(row)
         return file_error(
             self.path,
             f"{quoted(row.cells[j])} is in column {j + 1}, which has no name in the header on line "
-            f"{self._header.line}; name the column, or give the header's line with "
+            f"{self.header.line}; name the column, or give the header's line with "
             + option("header"),
             row.line,
         )
+
+
+def _naming_row(sample: list[Row], names: list[str]) -> int | None:
+    """The position of the row that holds all these names; of several, the first of the widest."""
+    wanted = set(map(folded, names))
+    rows = [
+        i
+        for i, row in enumerate(sample[:LONGEST_PREAMBLE])
+        if wanted <= set(map(folded, row.cells))
+    ]
+    return max(rows, key=lambda i: len(sample[i].filled()), default=None)

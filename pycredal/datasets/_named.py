@@ -101,7 +101,7 @@ def _local_files() -> dict[str, Path]:
 def _read_part(file: str, xml: str, local: dict[str, Path]) -> Dataset:
     if file.endswith(".csv") and file not in local:
         path, source = fetch(file)
-        return dataset_of(read_csv(path, reformat(file, source), Format()), Roles())
+        return dataset_of(read_csv(path, reformat(file, source).encode(), Format()), Roles())
     path = local.get(file) or fetch(file)[0]
     return read(path, labels=(local.get(xml) or fetch(xml)[0]) if xml in SOURCES else None)
 

@@ -40,26 +40,30 @@ _TYPOGRAPHY = str.maketrans("\u2212\u00a0\u202f\u2009\u2019", "-   '")
 _CURRENCY = re.compile("[$€£¥]")
 
 
-def spelled_numbers(texts: np.ndarray, decimal: str) -> np.ndarray:
+def spelled_numbers(texts: np.ndarray, decimal: str, each: bool = False) -> np.ndarray:
     """Like `plain_numbers`, for cells as a spreadsheet shows them with this decimal mark.
 
     Thousands may be grouped, and one currency sign is dropped. Where most are percentages, ``12%``
-    is 0.12 and a bare ``12`` is not taken.
+    is 0.12 and a bare ``12`` is not taken. With `each`, both are taken in any column.
     """
     currency = _CURRENCY.search("".join(texts))
-    percent = 2 * sum(text.endswith("%") for text in texts) > len(texts)
+    percent = not each and are_percentages(texts)
     spelling, to_plain = _SPELLINGS[decimal], _TO_PLAIN[decimal]
 
     def plain(text: str) -> str:
         text = text if text.isascii() else text.translate(_TYPOGRAPHY)
         exponent = ""
-        if percent:
+        if percent or (each and text.endswith("%")):
             text, exponent = text[:-1].rstrip() if text.endswith("%") else "", "e-2"
         elif currency:
             text = text.replace(currency[0], "", 1).strip()
         return text.translate(to_plain) + exponent if spelling.fullmatch(text) else "nan"
 
     return plain_numbers(np.array([plain(text) for text in texts], dtype=object))
+
+
+def are_percentages(texts: np.ndarray) -> bool:
+    return 2 * sum(text.endswith("%") for text in texts) > len(texts)
 
 
 def might_group_thousands(texts: np.ndarray) -> bool:

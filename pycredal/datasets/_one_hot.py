@@ -78,7 +78,7 @@ class WeightedPipeline(Pipeline):
 
 
 # Its output is an array under any set_config(transform_output=...): a frame could not be sparse.
-class Encoder(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):
+class Encoder(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # type: ignore[call-arg]
     """Numbers with their gaps filled, then the indicators of the categories, then the terms."""
 
     __metadata_request__fit: ClassVar = {"sample_weight": True}

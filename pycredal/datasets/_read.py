@@ -2,7 +2,9 @@
 
 import os
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from pycredal.datasets._arff import looks_like_arff, read_arff
 from pycredal.datasets._csv import read_csv
@@ -12,7 +14,9 @@ from pycredal.datasets._decoding import read_text
 from pycredal.datasets._errors import file_error
 from pycredal.datasets._format import Format
 from pycredal.datasets._frame import read_parquet
+from pycredal.datasets._like import dataset_like, source_of
 from pycredal.datasets._roles import Roles, dataset_of
+from pycredal.datasets._source import Source
 from pycredal.datasets._targets import Labels
 from pycredal.datasets._xlsx import read_xlsx
 
@@ -37,6 +41,7 @@ def read(
     numeric: Sequence[str] = (),
     groups: str | None = None,
     truth: Labels | None = None,
+    like: Any = None,
 ) -> Dataset:
     """Read a CSV, TSV, ARFF, KEEL, xlsx or Parquet file. Text formats may be gzipped.
 
@@ -83,6 +88,11 @@ def read(
     truth : str or list of str, optional
         The column of the right classes, for ``Dataset.truth``; or the right labels, in the forms
         that `labels` takes. They are no features.
+    like : Dataset or fitted model, optional
+        Read new rows as that one's were read. ``X`` gets its features, in its order and of its
+        kinds, and ``y`` its classes or labels, or is None if the file lacks them. Its encoding,
+        decimal mark, date order and missing markers settle what this file leaves open. A model
+        knows those if ``pycredal fit`` made it; otherwise pass the data set that it was fitted on.
 
     Returns
     -------
@@ -108,23 +118,30 @@ def read(
     """
     roles = Roles(target, labels, ignore, categorical, keep, text, numeric, groups, truth)
     form = Format(encoding, separator, decimal, header, sheet, missing)
-    file = open_file(Path(path).expanduser(), form)
-    return dataset_of(file, roles)
+    file = open_file(Path(path).expanduser(), form, None if like is None else source_of(like))
+    return dataset_of(file, roles) if like is None else dataset_like(file, like, roles)
 
 
-def open_file(path: Path, form: Format) -> DataFile:
-    """Read a file with the reader for its format."""
+def open_file(path: Path, form: Format, like: Source | None = None) -> DataFile:
+    """Read a file with the reader for its format. `like` settles what is left open."""
     suffix = path.suffix.lower()
     if suffix in _UNREAD and path.exists():
         raise file_error(path, f"{suffix} files are not read; use CSV, xlsx, ARFF or Parquet")
+    if like is not None and form.missing is None:
+        form = replace(form, missing=like.format.missing)
     try:
         if suffix in (".xlsx", ".xlsm"):
-            return read_xlsx(path, form)
+            return read_xlsx(path, form, like)
         if suffix in (".parquet", ".pq"):
             return read_parquet(path, form)
-        text, encoding = read_text(path, form.encoding)
-        arff = path.name.lower().endswith((".arff", ".arff.gz")) or looks_like_arff(text)
-        file = (read_arff if arff else read_csv)(path, text, form)
+        text, encoding = read_text(path, form.encoding, like.format.encoding if like else None)
+        form = replace(form, encoding=encoding, sheet=None)
+        if path.name.lower().endswith((".arff", ".arff.gz")) or looks_like_arff(text):
+            file = read_arff(path, text, form)
+        else:
+            data = text.encode()
+            del text  # as large as the file
+            file = read_csv(path, data, form, like)
         file.notes.append(f"the text was decoded as {encoding}")
         return file
     except MemoryError:

@@ -1,17 +1,17 @@
 """From the columns of a file to a data set: which are features, which targets, and the rest."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from pathlib import Path
+from dataclasses import dataclass, replace
 
 import pandas as pd
 
 from pycredal._text import quoted
 from pycredal.datasets._arff import ArffFile
-from pycredal.datasets._data_file import DataFile, Kind
+from pycredal.datasets._data_file import DataFile, Kind, stem
 from pycredal.datasets._dataset import Dataset
 from pycredal.datasets._errors import option
 from pycredal.datasets._mulan import xml_beside
+from pycredal.datasets._source import Source
 from pycredal.datasets._targets import Labels, Targets, choose_targets, choose_truth, with_truth
 
 _DECLARED = {"categorical": "category", "numeric": "number", "text": "text"}
@@ -85,8 +85,8 @@ def dataset_of(file: DataFile, roles: Roles) -> Dataset:
     X = file.features({name: chosen.get(name) for name in features})
     kinds = {name: _DECLARED[chosen[name]] for name in features if name in chosen}
     for name in features:
-        if name in file.times and kinds.get(name, "number") == "number":
-            kinds[name] = file.times[name]
+        if (time := file.notation(name).time) and kinds.get(name, "number") == "number":
+            kinds[name] = time
     return Dataset(
         X,
         y,
@@ -98,6 +98,22 @@ def dataset_of(file: DataFile, roles: Roles) -> Dataset:
         groups=roles.groups_of(file),
         truth=right,
         kinds=kinds,
+        source=_source(file, features, targets),
+    )
+
+
+def _source(file: DataFile, features: list[str], targets: Targets) -> Source:
+    form, notations = file.format, [file.notation(name) for name in features]
+    if form.decimal is None and len(marks := {each.decimal for each in notations} - {None}) == 1:
+        form = replace(form, decimal=marks.pop())
+    if form.missing is not None:
+        form = replace(form, missing=sorted(form.markers()))
+    return Source(
+        features,
+        target=targets.columns[0] if targets.form == "class" else None,
+        tags=targets.columns[0] if targets.form == "tags" else None,
+        format=form,
+        notations=notations,
     )
 
 
@@ -120,11 +136,6 @@ def assign_roles(file: DataFile, roles: Roles) -> tuple[list[str], Targets, Targ
     if not inputs:
         raise file.error("no column is left to be a feature")
     return [name for name in file.names if name in inputs], targets, truth
-
-
-def stem(path: Path) -> str:
-    """A file's name without its format's suffix and ``.gz``."""
-    return Path(path.stem).stem if path.suffix.lower() == ".gz" else path.stem
 
 
 def _found(file: DataFile, names: Sequence[str], purpose: str) -> list[str]:

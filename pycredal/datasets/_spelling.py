@@ -18,7 +18,7 @@ def match_categories(texts: Sequence[str], categories: Sequence[Any]) -> np.ndar
     codes = np.array([exact.get(text, -1) for text in texts], dtype=np.intp)
     if (codes < 0).any():
         loose = _loose_spellings(categories)
-        for i in np.flatnonzero(codes < 0):
+        for i in np.flatnonzero(codes < 0).tolist():
             codes[i] = loose.get(_plain(texts[i]), -1)
     return codes
 

@@ -29,12 +29,13 @@ _QUOTED_LIST = re.compile(rf"\[\s*(?:(?:{QUOTED})[\s,]*)*\]")
 class Targets:
     columns: list[str]
     form: Literal["class", "labels", "tags"]
+    may_be_empty: bool = False  # whether a column without any tag is in order
 
     def values(self, file: DataFile, kinds: Mapping[str, Kind]) -> pd.Series | pd.DataFrame:
         if self.form == "class":
             return _class(file, self.columns[0], kinds.get(self.columns[0]))
         if self.form == "tags":
-            return _tags(file, self.columns[0])
+            return _tags(file, self.columns[0], self.may_be_empty)
         check_shape(file.path, len(file.lines), len(self.columns))
         labels = np.array([_label(file, name) for name in self.columns]).T
         whole = labels if np.isnan(labels).any() else labels.astype(np.int64)
@@ -213,7 +214,7 @@ def _label(file: DataFile, name: str) -> np.ndarray:
     return values
 
 
-def _tags(file: DataFile, name: str) -> pd.DataFrame:
+def _tags(file: DataFile, name: str, may_be_empty: bool = False) -> pd.DataFrame:
     """One label for each tag, in the order of first appearance. An empty cell has no labels."""
     codes, cells = pd.factorize(file.text(name))
     unknown = file.is_missing(name)
@@ -222,7 +223,7 @@ def _tags(file: DataFile, name: str) -> pd.DataFrame:
     cells[codes[unknown]] = ""
     lists = _split_tags(cells)
     tags = {tag: j for j, tag in enumerate(dict.fromkeys(tag for row in lists for tag in row))}
-    if not tags:
+    if not tags and not may_be_empty:
         raise file.error(f"the column {quoted(name)} holds no tags")
     check_shape(file.path, len(codes), len(tags))
     _warn_of_odd_tags(file, name, list(tags))
@@ -232,6 +233,8 @@ def _tags(file: DataFile, name: str) -> pd.DataFrame:
     labels = patterns[codes]
     if unknown.any():
         labels[unknown] = np.nan
+        if not tags:  # which rows are unknown needs a column to stand in
+            return pd.DataFrame({"": np.where(unknown, np.nan, 0)})
     return pd.DataFrame(labels, columns=list(tags))
 
 

@@ -7,10 +7,12 @@ import re
 import warnings
 import zipfile
 from collections.abc import Iterator
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from pycredal._text import listed, quoted
 from pycredal.datasets._cells import CellFile
@@ -20,23 +22,61 @@ from pycredal.datasets._errors import check_size, file_error, file_warning, need
 from pycredal.datasets._format import Format
 from pycredal.datasets._header import Row
 from pycredal.datasets._layout import Layout
+from pycredal.datasets._source import Source
 
 MAX_EMPTY_CELLS = 20_000_000  # they take memory here, but no room in the file
 _MAX_ROWS = 2**20  # Excel's own limit
+_LITERAL = re.compile(r'"[^"]*"|\\.')  # in a number's format
+_CONTROL = re.compile(r"_x(00(?!00)[01][0-9A-Fa-f])_")  # how a workbook writes a control character
 _ZEROS = re.compile(r"0{2,30}")
 
 
-def read_xlsx(path: Path, form: Format) -> DataFile:
+def read_xlsx(path: Path, form: Format, like: Source | None = None) -> DataFile:
     with _workbook(path, cached_values=False) as book:
         names = [sheet.title for sheet in book.worksheets]
         tables = [sheet.title for sheet in book.worksheets if _holds_table(sheet)]
-    name = _choose_sheet(path, form.sheet, names, tables)
-    layout = Layout(path, _read_sheet(path, name), form.header, delimited=False)
+    wanted = form.sheet
+    if wanted is None and like is not None and like.format.sheet in tables:
+        wanted = like.format.sheet
+    name = _choose_sheet(path, wanted, names, tables)
+    layout = Layout(path, _read_sheet(path, name), form.header, False, like)
     layout.notes.append(f"the sheet {quoted(name)} was read")
     rows = list(layout.body())
     _check_empty(path, sum(max(len(layout.columns) - len(row.cells), 0) for row in rows))
-    columns = (np.array([row.cell(j) for row in rows], dtype=object) for j in layout.columns)
-    return CellFile(layout, [row.line for row in rows], columns, form, separator=None)
+    shown_as = {
+        j: cell.shown_as
+        for row in rows
+        for j, cell in enumerate(row.cells)
+        if isinstance(cell, _Formatted)
+    }
+    form = Format(decimal=form.decimal, sheet=wanted and name, missing=form.missing)
+    lines = np.array([row.line for row in rows])
+    return CellFile(layout, lines, _SheetColumns(rows), form, shown_as)
+
+
+class _Formatted(str):
+    """The text of a cell whose format says more than its value."""
+
+    shown_as: str
+
+
+class _Percentage(_Formatted):
+    shown_as = "percent"
+
+
+class _Duration(_Formatted):
+    shown_as = "duration"
+
+
+@dataclass
+class _SheetColumns:
+    rows: list[Row]
+
+    def texts(self, j: int) -> tuple[np.ndarray, np.ndarray]:
+        return pd.factorize(np.array([str(row.cell(j)) for row in self.rows], dtype=object))
+
+    def numbers(self, j: int) -> None:
+        return None
 
 
 @contextlib.contextmanager
@@ -138,8 +178,13 @@ def _text(cell: Any) -> str:
         return "TRUE" if value else "FALSE"
     if isinstance(value, int | float):
         text = repr(value).removesuffix(".0")
+        if "%" in _LITERAL.sub("", cell.number_format):
+            return _Percentage(text)
         padded = _ZEROS.fullmatch(cell.number_format) and text.isdigit()
         return text.zfill(len(cell.number_format)) if padded else text
     if isinstance(value, datetime.datetime):
         return value.isoformat(" ").removesuffix(" 00:00:00")
-    return composed(str(value))
+    if isinstance(value, datetime.time | datetime.timedelta):
+        return _Duration(value)
+    text = _CONTROL.sub(lambda found: chr(int(found[1], 16)), str(value))
+    return composed(text.replace("\r\n", "\n").replace("\r", "\n"))

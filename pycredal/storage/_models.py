@@ -10,9 +10,9 @@ from sklearn.base import BaseEstimator
 
 from pycredal._atomic import write_atomically
 from pycredal._fields import Maybe, Part, require
+from pycredal.datasets._internal import Source
 from pycredal.storage import _codecs
 from pycredal.storage._archive import NewerFileError, Reader, Writer
-from pycredal.storage._source import Source
 from pycredal.storage._values import dump_unfitted
 
 File = str | os.PathLike[str] | IO[bytes]

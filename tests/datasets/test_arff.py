@@ -65,6 +65,7 @@ def test_the_whole_syntax(arff):
         (HEAD + ",a\n", "line 5: '' is not a finite number"),
         (HEAD + "1\n", "line 5: 2 attributes"),
         (HEAD + "1,a,b\n", "line 5: 2 attributes"),
+        (HEAD + "2,,b\n", "line 5: .* field 2 is empty"),
         (HEAD + "1,'a\n", "line 5: a quote"),
         (HEAD + "1,a,{-1}\n", "line 5: the row's weight"),
         (HEAD + "{2 1}\n", "line 5: the index 2 is past"),
@@ -89,6 +90,9 @@ def test_faults_are_reported_with_file_and_line(arff, content, message):
     ("relation", "labels"),
     [
         ("r: -C 1", {"first": [1, 1, 0]}),
+        ("r:-c 1", {"first": [1, 1, 0]}),
+        ("x-weka.filters.unsupervised.attribute.Remove-R1: -C 1", {"first": [1, 1, 0]}),
+        ("r -C 2: -C 1-weka.filters.unsupervised.attribute.Add -C 2", {"first": [1, 1, 0]}),
         ("r: -C -1 -split 2", {"Swainson's Thrush": [0, 1, 1]}),
     ],
 )
@@ -218,3 +222,61 @@ def test_random_files_come_back(arff, monkeypatch, seed):
     found = [[*x, y] for x, y in zip(np.asarray(X, dtype=object), data.y, strict=True)]
     np.testing.assert_equal(found, rows)
     np.testing.assert_equal(data.sample_weight, None if min(weights) == 1 else weights)
+
+
+def dated(pattern, text):
+    return HEAD.replace("numeric", f'date "{pattern}"') + f'"{text}",a\n'
+
+
+# The expected times are those that Weka 3.9 reads, in UTC.
+@pytest.mark.parametrize(
+    ("pattern", "text", "expected"),
+    [
+        ("EEE MMM dd HH:mm:ss zzz yyyy", "Wed Jan 31 10:00:00 CET 2024", "2024-01-31 09:00"),
+        ("yyyy-MM-dd HH:mm z", "2024-07-31 10:00 PST", "2024-07-31 18:00"),
+        ("yyyy-MM-dd HH:mm z", "2024-01-31 10:00 GMT+02:00", "2024-01-31 08:00"),
+        ("yyyy-MM-dd HH:mm z", "2024-01-31 10:00 -0330", "2024-01-31 13:30"),
+        ("yyyy-MM-dd HH:mmX", "2024-01-31 10:00-05", "2024-01-31 15:00"),
+        ("yyyy-MM-dd HH:mmXXX", "2024-01-31 10:00+02:30", "2024-01-31 07:30"),
+        ("dd/MM/yy", "31/01/2024", "2024-01-31"),
+        ("yyMMdd", "240131", "2024-01-31"),
+        ("yyyy-MM-dd kk:mm", "2024-01-31 24:30", "2024-01-31 00:30"),
+        ("yyyy-MM-dd KK:mm a", "2024-01-31 00:30 PM", "2024-01-31 12:30"),
+        ("yyyy-MM-dd HH:mm:ss.S", "2024-01-31 10:00:00.5", "2024-01-31 10:00:00.005"),
+        ("YYYY-ww-u", "2024-10-3", "2024-03-06"),
+        ("YYYY", "2021", "2020-12-27"),
+        ("yyyy-DDD", "2024-060", "2024-02-29"),
+        ("d MMM yyyy", "3 January 2024", "2024-01-03"),
+        ("HH:mm", "10:30", "1970-01-01 10:30"),
+        ("yyyy-MM-dd'T'HH 'o''clock'", "2024-01-31T10 o'clock", "2024-01-31 10:00"),
+    ],
+)
+def test_dates_are_wekas(arff, pattern, text, expected):
+    assert arff(dated(pattern, text)).X["x"][0] == pd.Timestamp(expected).timestamp() * 1000
+
+
+@pytest.mark.parametrize("ahead", [-79, 19])
+def test_a_short_year_lies_from_80_years_ago_to_20_ahead(arff, ahead):
+    year = pd.Timestamp.now().year + ahead
+    assert arff(dated("yy", f"{year % 100:02}")).X["x"][0] == arff(dated("yyyy", year)).X["x"][0]
+
+
+def test_the_year_of_a_week_loses_the_day_as_in_weka(arff):
+    with pytest.warns(UserWarning, match="you probably want yyyy"):
+        day = arff(dated("YYYY-MM-dd", "2024-06-15")).X["x"][0]
+    assert day == pd.Timestamp("2023-12-31").timestamp() * 1000
+
+
+@pytest.mark.parametrize(
+    ("pattern", "text"),
+    [("dd/MM/yyyy", "31/02/2024"), ("dd/MM/yyyy", "31/01/24"), ("kk", "00"), ("HH z", "10 XYZ")],
+)
+def test_impossible_dates(arff, pattern, text):
+    with pytest.raises(ValueError, match=r"line 5: .* is not a date"):
+        arff(dated(pattern, text))
+
+
+@pytest.mark.parametrize("row", ["1,2\tb", "1\t2,'b'", "1 2, b", "{0 1\t1 2,2 b}"])
+def test_commas_tabs_and_blanks_may_be_mixed(arff, row):
+    data = arff(HEAD.replace("@attribute c", "@attribute z real\n@attribute c") + row + "\n")
+    assert (np.ravel(sparse.csr_array(data.X).toarray()).tolist(), data.y[0]) == ([1, 2], "b")

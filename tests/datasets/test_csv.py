@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from pycredal.datasets import _cells, read
+from pycredal.datasets import read
 
 CLEAN = """city,age,income,member,class
 Málaga,34,1234.5,true,yes
@@ -300,41 +300,3 @@ def test_tags_that_were_probably_not_meant_get_a_warning(csv, cell, message):
 def test_a_missing_list_of_tags_in_arff_is_not_an_empty_one(arff):
     text = "@relation r\n@attribute x real\n@attribute t string\n@data\n1,a\n2,''\n3,?\n"
     np.testing.assert_array_equal(arff(text, labels="tags:t").y, [[1], [0], [np.nan]])
-
-
-@pytest.mark.parametrize(
-    ("separator", "spelling"),
-    [(",", "{:.5f}"), (";", "{:.3f} "), (";", "{:.2e}"), (",", "{:08.0f}")],
-)
-def test_the_short_cut_for_measurements_changes_nothing(csv, monkeypatch, separator, spelling):
-    cells = [spelling.format(x) for x in np.random.default_rng(0).uniform(1, 999, 120)]
-    odd = [
-        "",
-        "NA",
-        "NA ",
-        "nan",
-        "-999",
-        "-999.0 ",
-        "inf",
-        "1e999",
-        "1_0",
-        '"1,5"',
-        "٣",
-        "1e",
-        "01",
-    ]
-
-    def outcomes():
-        for i, cell in enumerate(odd):
-            column = cells.copy()
-            column[(5, 110)[i % 2]] = cell
-            text = f"x{separator}y\n" + "".join(f"{x}{separator}a\n" for x in column)
-            for options in ({"missing": ["NA", "-999"]}, {"decimal": ","}):
-                try:
-                    yield csv(text, separator=separator, **options).X["x"].tolist()
-                except ValueError as error:
-                    yield str(error)
-
-    quick = list(outcomes())
-    monkeypatch.setattr(_cells.CellFile, "_measurements", lambda *_: None)
-    np.testing.assert_equal(quick, list(outcomes()))

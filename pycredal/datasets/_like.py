@@ -1,0 +1,294 @@
+"""The columns of a file as a fitted model or an earlier data set knows them."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from pycredal._text import listed, quoted
+from pycredal.datasets._data_file import DataFile, Kind, frame_of, stem
+from pycredal.datasets._dataset import Dataset
+from pycredal.datasets._errors import file_warning, option
+from pycredal.datasets._roles import Roles, assign_roles
+from pycredal.datasets._source import Source
+from pycredal.datasets._spelling import match_categories
+from pycredal.datasets._targets import (
+    Targets,
+    as_classes,
+    choose_targets,
+    choose_truth,
+    with_labels,
+    with_truth,
+)
+
+_TIMES = ("date", "duration")
+_READ_AS: dict[str | None, Kind | None] = {
+    **dict.fromkeys(["number", *_TIMES], "numeric"),
+    **dict.fromkeys(["category", "ordered"], "categorical"),
+    "text": "text",
+    None: None,
+}
+
+
+@dataclass(frozen=True)
+class _Feature:
+    kind: str | None  # that of an encoder; None leaves it to the file
+    categories: Sequence[Any] | None = None
+    takes_dates: bool = True  # if it is a number
+
+
+def source_of(like: Any) -> Source | None:
+    """What a data set or a fitted model remembers of its file."""
+    if isinstance(like, Dataset):
+        return like.source
+    if not hasattr(like, "n_features_in_"):
+        raise TypeError(f"like must be a Dataset or a fitted model, got {quoted(like)}")
+    return getattr(like, "source_", None)
+
+
+def dataset_like(file: DataFile, like: Any, roles: Roles, *, targets: bool = True) -> Dataset:
+    """The features of `like`, in its order and of its kinds; and its targets, if they are here."""
+    source = source_of(like)
+    features = _of_dataset(like) if isinstance(like, Dataset) else _of_model(like)
+    own_names = _own_names(like)
+    wanted = source.features if source else own_names
+    names = _by_position(file, len(features), roles) if wanted is None else _by_name(file, wanted)
+    known = dict(zip(names, features, strict=True))
+    if source is not None:
+        file.expect(source, names)
+    for name, chosen in roles.kinds(file).items():
+        if name in known and known[name].kind is None:
+            known[name] = _Feature(next(each for each in _READ_AS if _READ_AS[each] == chosen))
+        elif name in known and _READ_AS[known[name].kind] != chosen:
+            file_warning(file.path, f"{quoted(name)} is read as in training, and not as {chosen}")
+
+    X = _features(file, known, like)
+    if isinstance(X, pd.DataFrame):
+        X.columns = range(len(names)) if own_names is None else own_names
+    kinds = {}
+    for name, own_name in zip(names, wanted or names, strict=True):
+        kind = _checked_time(file, name, known[name]) or known[name].kind
+        if kind in _TIMES or (kind == "text" and not isinstance(like, Dataset)):
+            kinds[own_name] = str(kind)
+    if isinstance(like, Dataset) and wanted is not None:
+        kinds = like._declared | kinds
+    y, truth = _targets(file, like, source, roles) if targets else (None, None)
+    return Dataset(
+        X,
+        y,
+        stem(file.path),
+        feature_names=wanted or names,
+        sample_weight=file.weights,
+        lines=file.lines,
+        kept=roles.kept(file),
+        groups=roles.groups_of(file) if targets else None,
+        truth=truth,
+        kinds=kinds,
+        source=source,
+    )
+
+
+def _own_names(like: Any) -> list[str] | None:
+    if not isinstance(like, Dataset):
+        return list(like.feature_names_in_) if hasattr(like, "feature_names_in_") else None
+    is_named = isinstance(like.X, pd.DataFrame) and all(isinstance(n, str) for n in like.X.columns)
+    return list(like.X.columns) if is_named else None
+
+
+def _of_dataset(data: Dataset) -> list[_Feature]:
+    if sparse.issparse(data.X):
+        return [_Feature("number")] * data.X.shape[1]
+    X, features = pd.DataFrame(data.X), []
+    for j, kind in enumerate(data.kinds.values()):
+        values = pd.Categorical(X.iloc[:, j]).categories.tolist() if kind == "category" else None
+        features.append(_Feature(kind, values))
+    return features
+
+
+def _of_model(model: Any) -> list[_Feature]:
+    if (schema := getattr(model, "schema_", None)) is not None:
+        return [
+            _Feature(encoder.kind, encoder.categories, getattr(encoder, "takes_dates", True))
+            for encoder in schema.encoders
+        ]
+    # pycredal's learners keep a schema unless they take only numbers. Others may take anything.
+    parts = [model, *getattr(model, "get_params", dict)().values()]
+    parts = [each for part in parts for each in (part if isinstance(part, list) else [part])]
+    modules = [type(part).__module__ for part in parts if hasattr(part, "fit")]
+    is_ours = all(module.startswith("pycredal.") for module in modules)
+    return [_Feature("number" if is_ours else None)] * model.n_features_in_
+
+
+def _by_name(file: DataFile, wanted: list[str]) -> list[str]:
+    found = [file.lookup(name) for name in wanted]
+    uses = Counter(found)
+    absent = [
+        name
+        for name, column in zip(wanted, found, strict=True)
+        if column is None or (uses[column] > 1 and column != name)
+    ]
+    if absent:
+        raise file.error(
+            f"the model needs columns that it lacks: {listed(absent)}; it has {listed(file.names)}"
+        )
+    return [column for column in found if column is not None]
+
+
+def _by_position(file: DataFile, count: int, roles: Roles) -> list[str]:
+    """A model that was fitted on an array takes the file's features in the file's order."""
+    aside = roles.aside(file)
+    names = [name for name in file.inputs if name not in aside]
+    if len(names) > count:
+        names = assign_roles(file, roles)[0]
+    if len(names) != count:
+        raise file.error(
+            f"the model was fitted on {count} columns without names, and this file has "
+            f"{len(names)} features; set the others aside with --ignore or --keep"
+        )
+    file_warning(file.path, f"the model has no column names, and is given {listed(names)}")
+    return names
+
+
+def _features(file: DataFile, known: dict[str, _Feature], like: Any) -> Any:
+    kinds = {name: _READ_AS[feature.kind] for name, feature in known.items()}
+    if isinstance(like, Dataset) and sparse.issparse(like.X):
+        X: Any = file.features(dict.fromkeys(kinds)) if file.is_sparse else None
+        X = X if sparse.issparse(X) else sparse.csr_array(np.asarray(file.features(kinds)))
+        return X.astype(bool) if like.X.dtype == bool and np.isin(X.data, (0, 1)).all() else X
+    schema = getattr(like, "schema_", None)
+    is_plain = schema and (schema.is_numeric or schema.is_boolean) and _own_names(like) is None
+    if is_plain and file.is_sparse and sparse.issparse(X := file.features(kinds)):
+        return X
+    return frame_of(
+        {
+            name: file.feature(name, kinds[name])
+            if feature.categories is None
+            else _match(file, name, feature.categories, keep_unknown=isinstance(like, Dataset))
+            for name, feature in known.items()
+        }
+    )
+
+
+def _match(
+    file: DataFile, name: str, categories: Sequence[Any], keep_unknown: bool
+) -> pd.Categorical:
+    """A cell that spells a category is that category, even if it also marks a missing value."""
+    cells, texts = pd.factorize(file.text(name))
+    codes = match_categories(texts, categories)
+    spelt = {str(category) for category in categories} - {""}
+    is_missing = file.is_missing(name) & ~np.array([text in spelt for text in texts])[cells]
+    unknown = np.flatnonzero((codes[cells] < 0) & ~is_missing)
+    if keep_unknown:
+        added = np.unique(cells[unknown])
+        codes[added] = len(categories) + np.arange(len(added))
+        categories = [*categories, *texts[added]]
+    elif len(unknown):
+        file_warning(
+            file.path,
+            f"the column {quoted(name)} has a category unknown to the model in {len(unknown)} of "
+            f"its rows, first {quoted(texts[cells[unknown[0]]])} on line "
+            f"{file.lines[unknown[0]]}; it counts as missing",
+        )
+    # pandas would make the categories 1 and 2.5 both floats.
+    is_uniform = len({type(category) for category in categories}) == 1
+    index = pd.Index(categories, dtype=None if is_uniform else object)
+    return pd.Categorical.from_codes(np.where(is_missing, -1, codes[cells]), index)
+
+
+def _checked_time(file: DataFile, name: str, feature: _Feature) -> str | None:
+    """Whether a numeric column holds dates or durations. It must hold what it did in training."""
+    if _READ_AS[feature.kind] not in ("numeric", None):
+        return None
+    was = now = file.notation(name).time
+    if feature.kind in _TIMES:
+        was = feature.kind
+    elif name in file.expected:
+        was = file.expected[name].time
+    elif now == "date" and not feature.takes_dates:
+        was = None
+    if was != now and not pd.isna(file.column(name, "numeric")).all():
+        raise file.error(
+            f"the column {quoted(name)} held {was or 'number'}s in training, but holds "
+            f"{now or 'number'}s"
+        )
+    return was
+
+
+def _targets(file: DataFile, like: Any, source: Source | None, roles: Roles) -> tuple[Any, Any]:
+    """The targets and their truth, in the classes or the labels of `like`; None where absent."""
+    classes, labels = _outcomes(like)
+    aside = roles.aside(file)
+    truth = None if roles.truth is None else choose_truth(file, aside, roles.truth)
+    aside |= set(truth.columns if truth else ())
+    if roles.target is not None or roles.labels is not None:
+        targets = choose_targets(file, aside, roles.target, roles.labels)
+    elif (remembered := _remembered_targets(file, like, source, labels, aside)) is not None:
+        targets = remembered
+    elif truth is not None:
+        raise file.error(
+            f"it has a truth but no target; name that with {option('target')} or {option('labels')}"
+        )
+    else:
+        return None, None
+    if (targets.form == "class" and labels) or (targets.form != "class" and classes):
+        was = "several labels" if labels else "one class column"
+        raise file.error(f"training had {was}; see {option('target')} and {option('labels')}")
+
+    are_words = any(isinstance(value, str) for value in classes)
+    kinds: dict[str, Kind] = {targets.columns[0]: "categorical"} if are_words else {}
+    y, right = with_truth(file, replace(targets, may_be_empty=bool(labels)), truth, kinds)
+    if classes:
+        return as_classes(y, classes), None if right is None else as_classes(right, classes)
+    if not labels:
+        return y, right
+    if targets.form == "tags":
+        if unknown := [tag for tag in y.columns if tag and tag not in labels]:
+            file_warning(file.path, f"tags unknown in training are left out: {listed(unknown)}")
+        return with_labels(y, labels), None if right is None else with_labels(right, labels)
+    order = [file.lookup(str(label)) for label in labels]
+    if set(order) != set(y.columns):
+        order = list(y.columns)
+    if len(order) != len(labels):
+        raise file.error(f"training had {len(labels)} labels, but {len(order)} are named here")
+    y, right = (
+        part if part is None else part[order].set_axis(labels, axis=1) for part in (y, right)
+    )
+    return y, right
+
+
+def _outcomes(like: Any) -> tuple[list[Any], list[Any]]:
+    """The classes and the labels, of which at least one is empty."""
+    if not isinstance(like, Dataset):
+        if hasattr(like, "label_names_"):
+            return [], like.label_names_.tolist()
+        classes = getattr(like, "classes_", None)
+        return classes.tolist() if isinstance(classes, np.ndarray) else [], []
+    if like.y is None:
+        return [], []
+    if like.y.ndim == 2:
+        return [], list(like.y.columns)
+    return pd.Categorical(like.y).categories.tolist(), []
+
+
+def _remembered_targets(
+    file: DataFile, like: Any, source: Source | None, labels: list[Any], aside: set[str]
+) -> Targets | None:
+    if source is not None and source.tags is not None:
+        targets = Targets([source.tags], "tags")
+    elif labels:
+        targets = Targets([str(label) for label in labels], "labels")
+    elif source is not None and source.target is not None:
+        targets = Targets([source.target], "class")
+    elif isinstance(like, Dataset) and isinstance(getattr(like.y, "name", None), str):
+        targets = Targets([like.y.name], "class")
+    else:
+        return None
+    found = [name for name in map(file.lookup, targets.columns) if name and name not in aside]
+    if 0 < len(found) < len(targets.columns):
+        absent = [name for name in targets.columns if file.lookup(name) not in found]
+        file_warning(file.path, f"it lacks the labels {listed(absent)}, so none are read")
+    return replace(targets, columns=found) if len(found) == len(targets.columns) else None
