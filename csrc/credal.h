@@ -203,12 +203,12 @@ credal_status credal_vote(const credal_context *context, const credal_query *que
 
 /* In every function here a u of exactly 0 or 1 stands for the nearest double between them. */
 
-typedef enum { CREDAL_CLAYTON, CREDAL_FRANK, CREDAL_GUMBEL } credal_archimedean;
+typedef enum { CREDAL_CLAYTON, CREDAL_FRANK, CREDAL_GUMBEL, CREDAL_JOE } credal_archimedean;
 
 /* The log-density at each row of u (n by d, in [0, 1], d >= 2).
  *
- * theta is finite and at least 0, for Gumbel at least 1. At d = 2 Clayton's may go down to -1 and
- * Frank's may be any number. Where the density is 0 the result is -INFINITY. */
+ * theta is finite and at least 0, for Gumbel and Joe at least 1. At d = 2 Clayton's may go down to
+ * -1 and Frank's may be any number. Where the density is 0 the result is -INFINITY. */
 credal_status credal_archimedean_log_density(const credal_context *context,
                                              credal_archimedean family, double theta, size_t n,
                                              size_t d, const double *u, double *log_density);
@@ -231,6 +231,11 @@ credal_status credal_elliptical_log_density(const credal_context *context, doubl
  * columns is d by n: one column after another. Each row of order sorts that column, NaN last. */
 credal_status credal_kendall_tau(const credal_context *context, size_t n, size_t d,
                                  const double *columns, const int64_t *order, double *tau);
+
+/* For each of n rows, the number of rows that are at or below it in all d >= 1 columns, itself
+ * included: n times the empirical copula. ranks is d by n, from 1 to n, and may hold ties. */
+credal_status credal_count_at_or_below(const credal_context *context, size_t n, size_t d,
+                                       const int32_t *ranks, int32_t *counts);
 
 /* The log-density and distribution function, at m queries, of the Gaussian kernel estimate from
  * n >= 1 finite points. Points and queries both ascend, and NaN is in neither. */

@@ -12,12 +12,13 @@ import numpy as np
 from statsmodels.distributions.copula import api as peer
 
 from pycredal._core.context import AVAILABLE_CPUS, forced_cpu
-from pycredal.copulas import Frank, Gaussian, KernelMargin, StudentT
+from pycredal.copulas import Frank, Gaussian, Joe, KernelMargin, StudentT
 from tests.twins import copula_grid as grid
 from tests.twins import copulas as twin
 
 _DIMENSIONS = (2, 3, 5, 10, 30, 100)
 _TAUS = (1e-8, 1e-4, 0.01, 0.2, 0.5, 0.8, 0.95, 0.99)
+_POSITIVE_ONLY = ("gumbel", "joe")
 _DFS = (0.5, 1.0, 4.0, 30.0, 1000.0)
 
 Comparison = tuple[Any, Any]  # our values, and the reference's
@@ -41,6 +42,7 @@ def run(quick: bool = False) -> list[Row]:
         *rows,
         _row("mpmath: Archimedean CDFs", _archimedean_cdfs(rng), 1e-12),
         _row("mpmath: Frank's tau and its inverse", _frank_taus(), 1e-12),
+        _row("mpmath: Joe's tau and its inverse", _joe_taus(), 1e-12),
         _row("exact sums: kernel margin", _kernel_margins(quick, rng), 1e-9),
         _row("statsmodels: log-densities", _statsmodels(rng), 1e-8),
     ]
@@ -53,7 +55,7 @@ def _row(check: str, comparisons: Iterable[Comparison], tolerance: float) -> Row
 
 def _log_densities(family: str, quick: bool, rng: np.random.Generator) -> Iterator[Comparison]:
     cases = list(product((2, 5, 30), (1e-8, 0.5, 0.99)) if quick else product(_DIMENSIONS, _TAUS))
-    if family != "gumbel":
+    if family not in _POSITIVE_ONLY:
         cases += [(2, -tau) for tau in _TAUS]
     for d, tau in cases:
         for copula in grid.copulas_with_tau(family, d, tau, (4.0,) if quick else _DFS):
@@ -67,7 +69,7 @@ def _log_densities(family: str, quick: bool, rng: np.random.Generator) -> Iterat
 
 def _archimedean_cdfs(rng: np.random.Generator) -> Iterator[Comparison]:
     for family, d, tau in product(grid.ARCHIMEDEAN, (2, 3, 10), (*_TAUS, -1e-8, -0.5, -0.99)):
-        if tau > 0 or (d == 2 and family != "gumbel"):
+        if tau > 0 or (d == 2 and family not in _POSITIVE_ONLY):
             (copula,) = grid.copulas_with_tau(family, d, tau)
             u = grid.hard_points(copula, rng)
             yield copula.cdf(u), [twin.archimedean_cdf(family, copula.theta, row) for row in u]
@@ -78,6 +80,13 @@ def _frank_taus() -> Iterator[Comparison]:
         tau = twin.frank_tau(theta)
         yield Frank(theta).tau / tau, 1.0
         yield Frank._theta_of(tau) / theta, 1.0
+
+
+def _joe_taus() -> Iterator[Comparison]:
+    for theta in (1 + 1e-7, 1.1, 1.818, 1.819, 2, 2 + 1e-9, 2.222, 2.223, 5, 50, 400):
+        tau = twin.joe_tau(theta)
+        yield Joe(theta).tau, tau
+        yield Joe._theta_of(tau), theta
 
 
 def _kernel_margins(quick: bool, rng: np.random.Generator) -> Iterator[Comparison]:
@@ -96,7 +105,8 @@ def _kernel_margins(quick: bool, rng: np.random.Generator) -> Iterator[Compariso
 
 def _statsmodels(rng: np.random.Generator) -> Iterator[Comparison]:
     """Stay where its plain formulas are accurate: few dimensions, mild tau, away from the edges."""
-    for family, d, tau in product(grid.FAMILIES, (2, 3, 4), (0.1, 0.4, 0.6)):
+    offered = [family for family in grid.FAMILIES if family != "joe"]
+    for family, d, tau in product(offered, (2, 3, 4), (0.1, 0.4, 0.6)):
         for copula in grid.copulas_with_tau(family, d, tau):
             u = rng.uniform(0.01, 0.99, (100, d))
             yield copula.logpdf(u), statsmodels_copula(copula).logpdf(u)

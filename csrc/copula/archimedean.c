@@ -1,5 +1,5 @@
-/* Log-densities of the Clayton, Frank and Gumbel copulas, arranged so that nothing overflows and
- * no sum under a logarithm has a negative term. docs/copulas.md has the formulas.
+/* Log-densities of the Clayton, Frank, Gumbel and Joe copulas, arranged so that nothing overflows
+ * and no sum under a logarithm has a negative term. docs/copula-families.md has the formulas.
  *
  * The densities are symmetric, so each row's smallest u is first moved to column 0. */
 #include "copula/log_polynomial.h"
@@ -13,6 +13,9 @@ typedef struct {
     log_polynomial polynomial;
     tile_column *tile;
 } workspace;
+
+/* In Joe's polynomial a smaller y than this changes nothing, to within rounding. */
+#define MIN_JOE_Y 1e-30
 
 static double log_add(double a, double b) { return larger(a, b) + log1p(exp(-fabs(a - b))); }
 
@@ -46,25 +49,41 @@ static void next_gumbel_row(double theta, size_t j, double *row)
     }
 }
 
+/* Likewise for a(j + 1, k) = k a(j, k) + (k - 1 - 1/theta) a(j, k - 1), from k = 1. */
+static void next_joe_row(double theta, size_t j, double *row)
+{
+    for (size_t k = j; k > 0; k--) {
+        double raised = log((double)(k - 1) + (theta - 1.0) / theta) + row[k - 1];
+        row[k] = k < j ? log_add(log((double)(k + 1)) + row[k], raised) : raised;
+    }
+}
+
 static credal_status prepare(const credal_context *context, workspace *work)
 {
-    bool frank = work->family == CREDAL_FRANK;
     log_polynomial *p = &work->polynomial;
-    double d = (double)work->d, size = fabs(work->theta);
+    double d = (double)work->d, size = fabs(work->theta), largest_x = 1.0;
 
-    if (work->family == CREDAL_CLAYTON) {
-        work->constant = clayton_constant(work->theta, work->d);
-        return CREDAL_OK;
-    }
-    work->constant = frank ? (d - 1.0) * log(size / -expm1(-size)) : 0.0;
-    p->n_terms = frank ? work->d - 1 : work->d;
+    p->n_terms = work->d;
     p->in_logs = true;
+    switch (work->family) {
+    case CREDAL_CLAYTON: work->constant = clayton_constant(work->theta, work->d); return CREDAL_OK;
+    case CREDAL_FRANK:
+        work->constant = (d - 1.0) * log(size / -expm1(-size));
+        p->n_terms--;
+        break;
+    case CREDAL_GUMBEL: largest_x = 745.0 * d; break; /* no -log u is above 745 */
+    case CREDAL_JOE:
+        work->constant = (d - 1.0) * log(size);
+        largest_x = 1.0 / MIN_JOE_Y;
+        break;
+    }
     for (size_t j = 1; j < p->n_terms; j++) {
         if (credal_cancelled(context)) return CREDAL_ERR_CANCELLED;
-        if (frank) next_frank_row(j, p->coefficients);
-        else next_gumbel_row(work->theta, j, p->coefficients);
+        if (work->family == CREDAL_FRANK) next_frank_row(j, p->coefficients);
+        else if (work->family == CREDAL_GUMBEL) next_gumbel_row(work->theta, j, p->coefficients);
+        else next_joe_row(work->theta, j, p->coefficients);
     }
-    prefer_horner(p, frank ? 1.0 : 745.0 * d); /* no -log u is above 745 */
+    prefer_horner(p, largest_x);
     return CREDAL_OK;
 }
 
@@ -175,6 +194,38 @@ CREDAL_INLINE void gumbel_tile(const workspace *work, size_t rows, double *out)
     add_log_polynomial(&work->polynomial, rows, x, out);
 }
 
+CREDAL_INLINE void joe_tile(const workspace *work, size_t rows, double *out)
+{
+    double theta = work->theta, d = (double)work->d;
+    tile_column product, sum, x, *l = work->tile;
+
+    for (size_t j = 0; j < work->d; j++) {
+        EACH_ROW(i, rows) l[j][i] = simd_log1p(-l[j][i]);
+    }
+    EACH_ROW(i, rows)
+    {
+        product[i] = -simd_expm1(theta * l[0][i]);
+        sum[i] = 0.0;
+    }
+    for (size_t j = 1; j < work->d; j++) {
+        EACH_ROW(i, rows)
+        {
+            double gap = theta * smaller(l[j][i] - l[0][i], 0.0);
+            sum[i] += product[i] * simd_exp(gap);
+            product[i] *= -simd_expm1(theta * l[j][i]);
+            out[i] += gap - l[j][i];
+        }
+    }
+    EACH_ROW(i, rows)
+    {
+        /* y is 1 - product, summed without cancellation. */
+        double y = larger(simd_exp(theta * l[0][i]) * (1.0 + sum[i]), MIN_JOE_Y);
+        x[i] = product[i] / y;
+        out[i] += (d - 1.0) * simd_log(y) - (d - 1.0 / theta) * simd_log1p(sum[i]);
+    }
+    add_log_polynomial(&work->polynomial, rows, x, out);
+}
+
 CREDAL_INLINE credal_status evaluate(const credal_context *context, const workspace *work, size_t n,
                                      const double *u, double *log_density)
 {
@@ -191,6 +242,7 @@ CREDAL_INLINE credal_status evaluate(const credal_context *context, const worksp
         EACH_ROW(i, rows) out[i] = work->constant;
         if (work->family == CREDAL_FRANK) frank_tile(work, rows, out);
         else if (work->family == CREDAL_GUMBEL) gumbel_tile(work, rows, out);
+        else if (work->family == CREDAL_JOE) joe_tile(work, rows, out);
         else if (work->theta > 0.0) clayton_tile(work, rows, out);
         else negative_clayton_tile(work, rows, out);
     }
@@ -209,7 +261,8 @@ static bool in_family(credal_archimedean family, double theta, size_t d)
     switch (family) {
     case CREDAL_CLAYTON: return theta >= (d == 2 ? -1.0 : 0.0);
     case CREDAL_FRANK: return d == 2 || theta >= 0.0;
-    case CREDAL_GUMBEL: return theta >= 1.0;
+    case CREDAL_GUMBEL:
+    case CREDAL_JOE: return theta >= 1.0;
     }
     return false;
 }
@@ -223,7 +276,7 @@ credal_status credal_archimedean_log_density(const credal_context *context,
 
     if (!in_family(family, theta, d)) return CREDAL_ERR_ARGUMENT;
     /* Independence, or so near it that 1/theta could overflow. */
-    if (family == CREDAL_GUMBEL ? theta == 1.0 : fabs(theta) < 1e-100) {
+    if (family == CREDAL_GUMBEL || family == CREDAL_JOE ? theta == 1.0 : fabs(theta) < 1e-100) {
         for (size_t i = 0; i < n; i++) log_density[i] = 0.0;
         return CREDAL_OK;
     }

@@ -1,5 +1,5 @@
 /* The logarithm of a polynomial whose coefficients are positive, and may be too large for a
- * double. The derivatives of Frank's and Gumbel's generators hold one each. */
+ * double. The derivatives of Frank's, Gumbel's and Joe's generators hold one each. */
 #ifndef CREDAL_COPULA_LOG_POLYNOMIAL_H
 #define CREDAL_COPULA_LOG_POLYNOMIAL_H
 

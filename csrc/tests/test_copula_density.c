@@ -7,7 +7,7 @@
 enum { N = 150, D = 40 }; /* more than two tiles, and a Gumbel polynomial that is held in logs */
 
 static const double point[3] = {0.1, 0.4, 0.8};
-static const credal_archimedean families[3] = {CREDAL_CLAYTON, CREDAL_FRANK, CREDAL_GUMBEL};
+static const credal_archimedean families[4] = {CREDAL_CLAYTON, CREDAL_FRANK, CREDAL_GUMBEL, CREDAL_JOE};
 static const credal_context portable = {CREDAL_CPU_PORTABLE, NULL};
 static double u[N * D], scores[N * D], cholesky[D * D], out[N], expected[N];
 
@@ -62,7 +62,7 @@ static void test_extremes_are_alike_on_every_cpu(const credal_context *context)
     for (size_t p = 0; p < sizeof parameters / sizeof *parameters; p++) {
         for (size_t d = 2; d <= D; d += D - 2) {
             double x = parameters[p];
-            for (size_t k = 0; k < (x >= 1.0 ? 3 : 2); k++) {
+            for (size_t k = 0; k < (x >= 1.0 ? 4 : 2); k++) {
                 CHECK(
                     !credal_archimedean_log_density(&portable, families[k], x, N, d, u, expected));
                 CHECK(!credal_archimedean_log_density(context, families[k], x, N, d, u, out));

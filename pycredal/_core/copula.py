@@ -1,4 +1,4 @@
-"""Copula log-densities, Kendall's tau and kernel sums, computed in C."""
+"""Copula log-densities, Kendall's tau, the empirical copula and kernel sums, computed in C."""
 
 from typing import Any
 
@@ -10,7 +10,12 @@ from pycredal._core.context import call_context
 
 Floats = NDArray[np.floating[Any]]  # always float64, which NumPy's own annotations often forget
 
-_FAMILIES = {"clayton": lib.CREDAL_CLAYTON, "frank": lib.CREDAL_FRANK, "gumbel": lib.CREDAL_GUMBEL}
+_FAMILIES = {
+    "clayton": lib.CREDAL_CLAYTON,
+    "frank": lib.CREDAL_FRANK,
+    "gumbel": lib.CREDAL_GUMBEL,
+    "joe": lib.CREDAL_JOE,
+}
 
 
 def _input(array: Floats) -> Any:
@@ -65,6 +70,18 @@ def kendall_tau(table: Floats) -> Floats:
     check(
         lib.credal_kendall_tau(
             call_context(), n, d, _input(columns), pointer("int64_t", order), pointer("double", out)
+        )
+    )
+    return out
+
+
+def count_at_or_below(ranks: NDArray[np.integer[Any]]) -> NDArray[np.int32]:
+    """Count the rows at or below each row in every column. Ranks run from 1 to n, and may tie."""
+    n, d = ranks.shape
+    columns, out = np.ascontiguousarray(ranks.T, np.int32), np.empty(n, np.int32)
+    check(
+        lib.credal_count_at_or_below(
+            call_context(), n, d, pointer("int32_t", columns), pointer("int32_t", out)
         )
     )
     return out

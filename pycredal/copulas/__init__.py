@@ -1,13 +1,17 @@
-"""Copula families, their estimators, and kernel margins."""
+"""Copula families, their fits and tests, and kernel margins."""
 
 from pycredal.copulas._base import Independence
 from pycredal.copulas._clayton import Clayton
 from pycredal.copulas._elliptical import Gaussian, StudentT
 from pycredal.copulas._fit import fit
 from pycredal.copulas._frank import Frank
+from pycredal.copulas._goodness import goodness_of_fit
 from pycredal.copulas._gumbel import Gumbel
+from pycredal.copulas._joe import Joe
 from pycredal.copulas._margins import KernelMargin
 from pycredal.copulas._ranks import kendall_tau, pseudo_observations
+from pycredal.copulas._rotated import Rotated
+from pycredal.copulas._select import select
 
 __all__ = [
     "Clayton",
@@ -15,9 +19,13 @@ __all__ = [
     "Gaussian",
     "Gumbel",
     "Independence",
+    "Joe",
     "KernelMargin",
+    "Rotated",
     "StudentT",
     "fit",
+    "goodness_of_fit",
     "kendall_tau",
     "pseudo_observations",
+    "select",
 ]

@@ -11,15 +11,17 @@ from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy import special
 
+from pycredal._core.context import raise_if_cancelled
 from pycredal._core.copula import Floats, archimedean_log_density
 from pycredal._input import check_integer, check_real
 from pycredal._parallel import interruptible
 from pycredal.copulas._arguments import as_floats, check_probabilities, describe_first
 from pycredal.copulas._base import Copula
-from pycredal.copulas._family import ClassSample, Estimate, FitOptions, Parameter
-from pycredal.copulas._ranks import kendall_tau, mean_tau
-from pycredal.copulas._search import maximise
+from pycredal.copulas._family import ClassSample, Estimate, FitOptions, NoMaximumError, Parameter
+from pycredal.copulas._ranks import MAX_PAIR_TAU, kendall_tau, mean_tau
+from pycredal.copulas._search import derivative, find_roots, maximise
 
 # Beyond these sizes of theta, the CDF and the samples are those of the limit, to within rounding.
 TINY_THETA, _HUGE_THETA = 1e-100, 1e100
@@ -34,6 +36,7 @@ class Archimedean(Copula):
     dim: int = 2
 
     _methods = ("mpl", "itau", "mean_tau")
+    _is_default_candidate = True
     _independent_theta: ClassVar[float] = 0.0
     _min_bivariate_theta: ClassVar[float]
 
@@ -72,6 +75,10 @@ class Archimedean(Copula):
     def _min_theta(cls, dim: int) -> float:
         return cls._min_bivariate_theta if dim == 2 else cls._independent_theta
 
+    @classmethod
+    def _min_estimate(cls, dim: int, options: FitOptions) -> float:
+        return cls._independent_theta if options.method == "mean_tau" else cls._min_theta(dim)
+
     @staticmethod
     @abstractmethod
     def _theta_of(tau: Any) -> Any:
@@ -82,6 +89,10 @@ class Archimedean(Copula):
 
     @abstractmethod
     def _log_inverse(self, u: Floats) -> Floats: ...
+
+    @abstractmethod
+    def _log_derivative(self, k: int) -> Callable[[Floats], Floats]:
+        """Return the function from log t to log |ψ⁽ᵏ⁾(t)|, less any constant, for k >= 1."""
 
     @abstractmethod
     def _sample_log_frailty(self, n: int, rng: np.random.Generator) -> Floats:
@@ -124,8 +135,78 @@ class Archimedean(Copula):
         log_frailty = copula._sample_log_frailty(n, rng)
         return copula._psi(np.log(rng.standard_exponential((n, self.dim))) - log_frailty[:, None])
 
+    def _rosenblatt(self, u: Floats) -> Floats:
+        """With t_k = Σ_{j<k} ψ⁻¹(u_j), coordinate k becomes ψ⁽ᵏ⁾(t_(k+1)) / ψ⁽ᵏ⁾(t_k)."""
+        v, copula = u.copy(), self._moderate()
+        if self._independent:
+            return v
+        log_t = np.logaddexp.accumulate(copula._log_inverse(u), axis=1)
+        for k in range(1, self.dim):
+            raise_if_cancelled()
+            before, after = copula._log_derivative(k)(log_t[:, k - 1 : k + 1]).T
+            v[:, k] = np.exp(np.minimum(after - before, 0))
+        return v
+
+    def _inverse_rosenblatt(self, v: Floats, n_given: int) -> Floats:
+        u, copula = v.copy(), self._moderate()
+        if self._independent:
+            return u
+        log_t = np.logaddexp.reduce(copula._log_inverse(v[:, :n_given]), axis=1)
+        for k in range(n_given, self.dim):
+            raise_if_cancelled()
+            log_step = copula._log_step(k, log_t, v[:, k])
+            u[:, k], log_t = copula._psi(log_step), np.logaddexp(log_t, log_step)
+        return u
+
+    def _log_step(self, k: int, log_t: Floats, v: Floats) -> Floats:
+        """Return log s, where ψ⁽ᵏ⁾(t + s) = v ψ⁽ᵏ⁾(t). The search is over the logit of ψ(s)."""
+        log_derivative = self._log_derivative(k)
+        before, target = log_derivative(log_t), np.log(-np.log(v))
+
+        def log_step(x: Floats) -> Floats:
+            return self._log_inverse(special.expit(x))
+
+        def excess(x: Floats, rows: Any) -> Floats:
+            fall = before[rows] - log_derivative(np.logaddexp(log_t[rows], log_step(x)))
+            return target[rows] - np.log(np.maximum(fall, 0))
+
+        return log_step(find_roots(excess, special.logit(v).clip(-30, 30), -708, 36.7))
+
+    def _spearman_rho(self) -> float:
+        """Integrate 12 E[U (V - W)], where V is the quantile of level W given U.
+
+        Unlike the CDF, V has no kink under strong dependence. The tanh-sinh rule copes with its
+        steep ends.
+        """
+        steps = np.arange(-48, 49) / 16
+        nodes = special.expit(np.pi * np.sinh(steps))
+        weights = np.pi * np.cosh(steps) * nodes * nodes[::-1] / 16
+        grid = np.stack(np.meshgrid(nodes, nodes, indexing="ij"), axis=-1)
+        shift = self._margin([0, 1]).inverse_rosenblatt(grid)[..., 1] - nodes
+        return float(np.clip(12 * (weights * nodes) @ shift @ weights, -1, 1))
+
     def _parameters(self, options: FitOptions) -> list[Parameter]:
-        return [Parameter("theta", self.theta, self._min_theta(self.dim))]
+        return [Parameter("theta", self.theta, self._min_estimate(self.dim, options))]
+
+    def _scores(self, u: Floats, options: FitOptions) -> Floats:
+        def log_density(theta: float) -> Floats:
+            return replace(self, theta=theta)._logpdf(u)
+
+        return derivative(log_density, self.theta, self._min_theta(self.dim))[:, None]
+
+    def _slopes_in_taus(self, taus: Floats, options: FitOptions) -> Floats:
+        def slope(tau: Any) -> Any:
+            step = 1e-6 * (1 - np.abs(tau))
+            return (self._theta_of(tau + step) - self._theta_of(tau)) / step
+
+        if options.method == "mean_tau":
+            return slope(self.tau) * (np.abs(taus) < MAX_PAIR_TAU)[None] / len(taus)
+        counts = (taus >= 0) | (self._min_theta(2) < self._independent_theta)
+        return (counts * slope(counts * taus))[None] / len(taus)
+
+    @classmethod
+    def _rotations(cls, dim: int, tau: float) -> tuple[int, ...]:
+        return (90, 270) if dim == 2 and tau < 0 else (0, 180)
 
     def _margin(self, columns: Sequence[int]) -> Copula:
         return replace(self, dim=len(columns))
@@ -136,7 +217,12 @@ class Archimedean(Copula):
     @classmethod
     def _fit(cls, u: Floats, options: FitOptions) -> Estimate:
         fit = {"mpl": cls._fit_likelihood, "itau": cls._fit_taus, "mean_tau": cls._fit_mean_tau}
-        return fit[options.method](u)
+        estimate, d = fit[options.method](u), u.shape[1]
+        bound = cls._min_estimate(d, options)
+        if estimate.warnings or np.isinf(bound) or estimate.copula != cls(bound, d):
+            return estimate
+        message = f"theta is at its lower bound, {bound:g}, so it has no standard error."
+        return estimate._replace(warnings=(f"{message} {_advice_on_negative_dependence(d)}",))
 
     @classmethod
     def _fit_class(cls, sample: ClassSample) -> Estimate:
@@ -155,13 +241,14 @@ class Archimedean(Copula):
         if cls._min_theta(2) == cls._independent_theta and (taus < 0).any():
             warnings.append(
                 f"{cls.__name__}'s copula has no negative dependence, so the negative taus of "
-                f"{np.count_nonzero(taus < 0)} pairs of columns count as 0."
+                f"{np.count_nonzero(taus < 0)} pairs of columns count as 0. "
+                + _advice_on_negative_dependence(d)
             )
             taus = np.maximum(taus, 0)
         infinite = (taus >= 1) | ((taus <= -1) & np.isinf(cls._min_theta(2)))
         if infinite.any():
             pair = infinite.argmax()
-            raise ValueError(
+            raise NoMaximumError(
                 f"Columns {first[pair]} and {second[pair]} of u have a tau of {taus[pair]:g}, for "
                 "which theta is infinite. Drop one of them, or use method='mean_tau'."
             )
@@ -169,7 +256,8 @@ class Archimedean(Copula):
         if theta < cls._min_theta(d):
             warnings.append(
                 f"The pairs' mean theta is {theta:.3g}, but in {d} dimensions {cls.__name__}'s "
-                "copula has no negative dependence. The fit is independence."
+                "copula has no negative dependence. The fit is independence. "
+                + _advice_on_negative_dependence(d)
             )
         return Estimate(cls(max(theta, cls._min_theta(d)), d), warnings=tuple(warnings))
 
@@ -188,3 +276,12 @@ class Archimedean(Copula):
         """
         origin = cls._independent_theta
         return lambda x: float(archimedean_log_density(cls._name, origin + np.sinh(x), u).sum())
+
+
+def _advice_on_negative_dependence(dim: int) -> str:
+    if dim == 2:
+        return "For negative dependence, change the rotation: 90 and 270 turn the sign of tau."
+    return (
+        "No rotation turns the sign of tau in more than two dimensions: replace the columns that "
+        "run against the others by 1 - u, or use the Gaussian or t family."
+    )

@@ -41,10 +41,10 @@ def describe_first(name: str, array: Floats, wrong: Any) -> str:
     return f"{name}{list(index) if array.ndim else ''} is {float(np.atleast_1d(array)[index])!r}"
 
 
-def check_probabilities(u: Floats) -> Floats:
+def check_probabilities(u: Floats, name: str = "u") -> Floats:
     if u.size and not (u.min() >= 0 and u.max() <= 1):
         raise ValueError(
-            f"u must lie in [0, 1], but {describe_first('u', u, ~((u >= 0) & (u <= 1)))}. "
+            f"{name} must lie in [0, 1], but {describe_first(name, u, ~((u >= 0) & (u <= 1)))}. "
             "pseudo_observations turns complete rows of data into such values."
         )
     return u

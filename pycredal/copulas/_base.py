@@ -1,7 +1,7 @@
 """What all copulas share, and the independence copula."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, ClassVar
 
@@ -10,12 +10,17 @@ from numpy.typing import ArrayLike
 
 from pycredal._core.copula import Floats
 from pycredal._fields import INTEGER
-from pycredal._input import check_integer
+from pycredal._input import check_integer, check_real
 from pycredal._parallel import interruptible
 from pycredal._seeds import as_generator
 from pycredal.copulas._arguments import as_floats, check_probabilities
 from pycredal.copulas._correlation import MIN_PAIRS
 from pycredal.copulas._family import ClassSample, Estimate, FitOptions, Parameter, register
+
+
+def inside(u: Floats) -> Floats:
+    """Return the nearest normal floating-point numbers strictly between 0 and 1."""
+    return np.clip(u, 2.0**-1022, 1 - 2.0**-53)
 
 
 class Copula(ABC):
@@ -25,6 +30,7 @@ class Copula(ABC):
     _methods: ClassVar[tuple[str, ...]] = ("mpl",)  # those that `_fit` knows
     _fit_keywords: ClassVar[tuple[str, ...]] = ()  # the fields of FitOptions that it heeds besides
     _uses_shrinkage: ClassVar[bool] = False  # whether a classifier must choose one for it
+    _is_default_candidate: ClassVar[bool] = False  # whether `select` tries it unasked
 
     if TYPE_CHECKING:
 
@@ -58,37 +64,110 @@ class Copula(ABC):
         """Return the distribution function at points of shape (..., dim)."""
         return self._at_points(self._bounded_cdf, u)
 
-    def sample(self, n: int, random_state: Any = None) -> Floats:
+    @property
+    def tail_dependence(self) -> tuple[Any, Any]:
+        """The lower and the upper coefficient of pairs of variables, each shaped as `tau` is.
+
+        The lower one is the limit of P(V < q | U < q) as q falls to 0.
+        """
+        return self._tail_dependence()[:2]
+
+    @property
+    def spearman_rho(self) -> Any:
+        """Spearman's rank correlation of pairs of variables, shaped as `tau` is."""
+        return interruptible(self._spearman_rho, steps=self.dim**2 * 10_000)
+
+    def rosenblatt(self, u: ArrayLike) -> Floats:
+        """Replace each coordinate by its distribution function, given the coordinates before it.
+
+        Draws from the copula become independent and uniform. `u` has the shape (..., dim).
+        """
+        return self._transform(self._rosenblatt, "u", u)
+
+    def inverse_rosenblatt(self, v: ArrayLike) -> Floats:
+        """Undo `rosenblatt`: column j of `v` is the level of a conditional quantile.
+
+        In two dimensions, ``[u, 0.95]`` gives u and the 95% quantile of the second variable when
+        the first is u. `v` has the shape (..., dim).
+        """
+        return self._transform(lambda rows: self._inverse_rosenblatt(rows, 1), "v", v)
+
+    def sample(
+        self, n: int, random_state: Any = None, *, given: Mapping[int, float] | None = None
+    ) -> Floats:
         """Draw `n` points, all strictly inside the unit cube.
 
         Parameters
         ----------
         n : int
         random_state : int, Generator, RandomState or None
+        given : dict, optional
+            Coordinates to hold fixed, by position: ``{0: 0.99}``. The others are drawn from their
+            conditional distribution.
 
         Returns
         -------
-        ndarray of shape (n, dim)
+        ndarray of shape (n, dim), the given columns included
         """
-        n, rng = check_integer("n", n), as_generator(random_state)
+        n, rng, fixed = check_integer("n", n), as_generator(random_state), self._check_given(given)
 
         def draw() -> Floats:
             with np.errstate(divide="ignore", over="ignore"):
-                return np.clip(self._sample(n, rng), np.finfo(float).tiny, 1 - 2**-53)
+                u = self._sample_given(n, rng, fixed) if fixed else self._sample(n, rng)
+            return inside(u)
 
         return interruptible(draw, steps=n * self.dim**2)
 
-    def _at_points(self, function: Callable[[Floats], Floats], u: ArrayLike) -> Any:
-        points = as_floats("u", u)
+    def _check_given(self, given: Any) -> dict[int, float]:
+        if given is None:
+            return {}
+        if not hasattr(given, "items"):
+            raise TypeError(
+                f"given must map columns to their values, as in {{0: 0.99}}; got {given!r}."
+            )
+        fixed = {}
+        for key, value in given.items():
+            column = check_integer("each key of given, a column's position,", key)
+            if column >= self.dim:
+                raise ValueError(
+                    f"given has the key {key}, but the columns are 0 to {self.dim - 1}."
+                )
+            fixed[column] = check_real(f"given[{key}]", value, above=0, below=1)
+        return fixed
+
+    def _sample_given(self, n: int, rng: np.random.Generator, given: dict[int, float]) -> Floats:
+        order = sorted(range(self.dim), key=lambda column: column not in given)
+        v = inside(rng.random((n, self.dim)))
+        v[:, : len(given)] = [given[column] for column in order[: len(given)]]
+        if len(given) < self.dim:
+            v = self._margin(order)._inverse_rosenblatt(v, len(given))
+        return v[:, np.argsort(order)]
+
+    def _rows(self, name: str, values: ArrayLike) -> tuple[Floats, tuple[int, ...]]:
+        points = as_floats(name, values)
         if points.ndim == 0 or points.shape[-1] != self.dim:
             raise ValueError(
-                f"u must have {self.dim} columns, one for each of the copula's dimensions; "
+                f"{name} must have {self.dim} columns, one for each of the copula's dimensions; "
                 f"got shape {points.shape}."
             )
-        rows = check_probabilities(points).reshape(-1, self.dim)
-        return function(rows).reshape(points.shape[:-1])[()]
+        return check_probabilities(points, name).reshape(-1, self.dim), points.shape
 
-    def _bounded_cdf(self, u: Floats) -> Floats:
+    def _at_points(self, function: Callable[[Floats], Floats], u: ArrayLike) -> Any:
+        rows, shape = self._rows("u", u)
+        return function(rows).reshape(shape[:-1])[()]
+
+    def _transform(self, function: Callable[[Floats], Floats], name: str, u: ArrayLike) -> Floats:
+        rows, shape = self._rows(name, u)
+
+        def transform() -> Floats:
+            with np.errstate(divide="ignore", over="ignore"):
+                out = np.clip(function(inside(rows)), 0, 1)
+            out[:, 0] = rows[:, 0]
+            return out
+
+        return interruptible(transform, steps=rows.size * self.dim).reshape(shape)
+
+    def _bounded_cdf(self, u: Floats, effort: int | None = None) -> Floats:
         """Hold the CDF within Fréchet's bounds, which meet on the faces of the cube."""
         upper = u.min(axis=1)
         out = upper.copy()
@@ -96,7 +175,8 @@ class Copula(ABC):
         if inner.any():
             lower = np.maximum(1 - (1 - u[inner]).sum(axis=1), 0)
             with np.errstate(divide="ignore", over="ignore"):
-                out[inner] = np.clip(self._cdf(u[inner]), lower, upper[inner])
+                values = self._rough_cdf(u[inner], effort) if effort else self._cdf(u[inner])
+            out[inner] = np.clip(values, lower, upper[inner])
         return out
 
     def _unavailable(self, what: str) -> NotImplementedError:
@@ -119,9 +199,28 @@ class Copula(ABC):
         """Return the CDF of rows that have no 0, and at least two coordinates below 1."""
         raise self._unavailable("a distribution function")
 
+    def _rough_cdf(self, u: Floats, effort: int) -> Floats:
+        """Like `_cdf`. One that integrates may make do with `effort` points, a power of 2."""
+        return self._cdf(u)
+
+    def _rosenblatt(self, u: Floats) -> Floats:
+        """Transform rows that lie strictly inside the cube, into a new array."""
+        raise self._unavailable("the Rosenblatt transform")
+
+    def _inverse_rosenblatt(self, v: Floats, n_given: int) -> Floats:
+        """Invert it, where the first `n_given` >= 1 columns already hold u."""
+        raise self._unavailable("conditional quantiles and draws")
+
+    def _tail_dependence(self) -> tuple[Any, Any, Any]:
+        """Return the lower and upper coefficients, and that of a low value with a high one."""
+        raise self._unavailable("tail dependence")
+
+    def _spearman_rho(self) -> Any:
+        raise self._unavailable("Spearman's rho")
+
     def _margin(self, columns: Sequence[int]) -> "Copula":
         """Return the copula of two or more of the variables, in the order given."""
-        raise self._unavailable("the copula of some of its variables, which missing values need")
+        raise self._unavailable("margins, which missing values and conditional draws need")
 
     def _logpdf_of_known(self, u: Floats) -> Floats:
         """Return the log-density of each row's known coordinates, those that are not NaN."""
@@ -137,6 +236,17 @@ class Copula(ABC):
                 out[rows] = margin._logpdf(u[np.ix_(rows, columns)])
         return out
 
+    def _scores(self, u: Floats, options: FitOptions) -> Floats:
+        """Return the derivatives of each row's log-density in each of `_parameters`."""
+        raise self._unavailable("standard errors")
+
+    def _slopes_in_taus(self, taus: Floats, options: FitOptions) -> Floats:
+        """Return the derivatives, in each pair's tau, of the estimates that come from the taus.
+
+        Those are the first of `_parameters`, one to a row. Any others maximise the likelihood.
+        """
+        raise self._unavailable("standard errors")
+
     def _describe(self, names: Sequence[str]) -> Iterator[str]:
         """Yield a headline for ``pycredal show``, and then any lines of detail."""
         facts = (f"{p.name} {p.value:.4g}" for p in self._parameters(FitOptions(self._name)))
@@ -146,6 +256,11 @@ class Copula(ABC):
     def _family_names(cls) -> tuple[str, ...]:
         """Return the names under which `fit` and the classifiers offer this class."""
         return (cls._name,)
+
+    @classmethod
+    def _rotations(cls, dim: int, tau: float) -> tuple[int, ...]:
+        """Return the rotations that `select` should try on data with this mean tau."""
+        return (0,)
 
     @classmethod
     def _fit(cls, u: Floats, options: FitOptions) -> Estimate:
@@ -181,6 +296,7 @@ class Independence(Copula):
 
     _name = "independence"
     _methods = ("mpl", "itau", "mean_tau")
+    _is_default_candidate = True
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "dim", check_integer("dim", self.dim, at_least=1))
@@ -198,6 +314,18 @@ class Independence(Copula):
 
     def _sample(self, n: int, rng: np.random.Generator) -> Floats:
         return rng.random((n, self.dim))
+
+    def _rosenblatt(self, u: Floats) -> Floats:
+        return u.copy()
+
+    def _inverse_rosenblatt(self, v: Floats, n_given: int) -> Floats:
+        return v.copy()
+
+    def _tail_dependence(self) -> tuple[float, float, float]:
+        return 0.0, 0.0, 0.0
+
+    def _spearman_rho(self) -> float:
+        return 0.0
 
     def _parameters(self, options: FitOptions) -> list[Parameter]:
         return []

@@ -1,5 +1,6 @@
 """Clayton's family."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -52,27 +53,63 @@ class Clayton(Archimedean):
     def _log_inverse(self, u: Floats) -> Floats:
         return (log_expm1 if self.theta > 0 else log1mexp)(-abs(self.theta) * np.log(u))
 
+    def _log_derivative(self, k: int) -> Callable[[Floats], Floats]:
+        return lambda log_t: -(k + 1 / self.theta) * np.logaddexp(0, log_t)
+
+    def _log_step(self, k: int, log_t: Floats, v: Floats) -> Floats:
+        return np.logaddexp(0, log_t) + log_expm1(-np.log(v) / (k + 1 / self.theta))
+
+    def _rosenblatt(self, u: Floats) -> Floats:
+        if self.theta > -TINY_THETA:
+            return super()._rosenblatt(u)
+        # With a = -θ, P(V <= v | u) is (1 - (1 - v^a)/u^a)^(1/a - 1) on the support, else 0.
+        size = -self.theta
+        share = -np.expm1(size * np.log(u[:, 1])) / u[:, 0] ** size
+        log_base = np.log1p(-np.where(share < 1, share, 0))
+        return np.column_stack([u[:, 0], (share < 1) * np.exp((1 / size - 1) * log_base)])
+
+    def _inverse_rosenblatt(self, v: Floats, n_given: int) -> Floats:
+        if self.theta > -TINY_THETA:
+            return super()._inverse_rosenblatt(v, n_given)
+        return self._negative_pairs(v[:, 0], -np.log(v[:, 1]))
+
+    def _negative_pairs(self, u: Floats, minus_log_level: Floats) -> Floats:
+        """Pair each u with a conditional quantile of the second variable, for θ < 0."""
+        size = -self.theta
+        log_share = log1mexp(minus_log_level * np.divide(size, 1 - size))
+        return np.column_stack([u, self._psi(size * np.log(u) + log_share)])
+
+    def _tail_dependence(self) -> tuple[float, float, float]:
+        return 2 ** (-1 / self.theta) if self.theta > 0 else 0.0, 0.0, float(self.theta == -1)
+
     def _sample_log_frailty(self, n: int, rng: np.random.Generator) -> Floats:
         return sample_log_gamma(1 / self.theta, n, rng)
 
     def _sample(self, n: int, rng: np.random.Generator) -> Floats:
         if self.theta > -TINY_THETA:
             return super()._sample(n, rng)
-        # There is no frailty, so invert the distribution of the second variable given the first.
-        u, size = rng.random(n), -self.theta
-        log_share = log1mexp(rng.standard_exponential(n) * np.divide(size, 1 - size))
-        return np.column_stack([u, self._psi(size * np.log(u) + log_share)])
+        return self._negative_pairs(
+            rng.random(n), rng.standard_exponential(n)
+        )  # there is no frailty
 
     @classmethod
     def _fit_likelihood(cls, u: Floats) -> Estimate:
         estimate = super()._fit_likelihood(u)
         if u.shape[1] > 2 or estimate.copula != cls(0):
             return estimate
-        # If the edge is below -1/2, the likelihood rises without bound towards it. The edge is
-        # then a sound estimate, as a sample's maximum is of a uniform distribution's end.
         edge, log_likelihood = float(np.arcsinh(_support_edge(u))), cls._log_likelihood(u)
         x = max(maximise(log_likelihood, edge / 2, edge, 0.0, 1e-8), edge, key=log_likelihood)
-        return Estimate(cls(np.sinh(x)))
+        copula = cls(np.sinh(x))
+        if copula.theta >= -0.5:
+            return Estimate(copula)
+        # Below -1/2 the density is infinite at the edge of the support, and so the likelihood
+        # rises without bound as that edge nears a point.
+        message = (
+            "Clayton's likelihood is unbounded on these data, because theta is below -1/2. The "
+            "estimate marks where the support just holds every row, and its loglik, aic and bic "
+            "mean nothing. Use rotation=90 or 270, or method='itau'."
+        )
+        return Estimate(copula, converged=False, warnings=(message,))
 
 
 def _support_edge(u: Floats) -> float:

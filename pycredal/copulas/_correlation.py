@@ -4,12 +4,14 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
+from scipy import special
 
 from pycredal._core.context import raise_if_cancelled
 from pycredal._core.copula import Floats, elliptical_scores
 from pycredal._text import aligned, printable
 from pycredal.copulas._arguments import as_floats, describe_first
 
+STRUCTURES = ("unstructured", "exchangeable", "ar1")
 EIGENVALUE_FLOOR = 1e-8
 MIN_PAIRS = 3  # with fewer rows in common, two variables count as independent
 
@@ -45,6 +47,23 @@ def check_correlation(value: Any) -> tuple[Floats, Floats]:
 def _require(corr: Floats, holds: Any, rule: str) -> None:
     if not holds.all():
         raise ValueError(f"corr must {rule}, but {describe_first('corr', corr, ~holds)}.")
+
+
+class Structure:
+    """Correlation matrices of one parameter: ρ off the diagonal, or for "ar1" ρ^|i - j|."""
+
+    def __init__(self, name: str, dim: int) -> None:
+        lags = np.abs(np.subtract.outer(np.arange(dim), np.arange(dim)))
+        self._powers = lags if name == "ar1" else np.minimum(lags, 1)
+        self.pair_powers = self._powers[np.triu_indices(dim, 1)]
+        self.min_rho = -1.0 if name == "ar1" else -1 / (dim - 1)  # where the matrix turns singular
+
+    def matrix(self, rho: float) -> Floats:
+        return rho**self._powers
+
+    def rho_at(self, x: float) -> float:
+        """Map the real line to the range of ρ."""
+        return self.min_rho + (1 - self.min_rho) * float(special.expit(x))
 
 
 def count_pairs(table: Floats) -> Floats:

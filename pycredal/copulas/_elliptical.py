@@ -5,8 +5,9 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-from scipy import special
+from scipy import linalg, special
 
+from pycredal._core.context import raise_if_cancelled
 from pycredal._core.copula import Floats, elliptical_log_density, elliptical_scores
 from pycredal._fields import MATRIX, REAL
 from pycredal._input import check_real
@@ -14,6 +15,7 @@ from pycredal._parallel import interruptible
 from pycredal.copulas._base import Copula
 from pycredal.copulas._correlation import (
     MIN_PAIRS,
+    Structure,
     check_correlation,
     describe_correlation,
     floor_eigenvalues,
@@ -22,17 +24,27 @@ from pycredal.copulas._correlation import (
     score_correlation,
     shrink,
 )
-from pycredal.copulas._elliptical_cdf import elliptical_cdf
+from pycredal.copulas._elliptical_cdf import elliptical_cdf, signs_and_log_quantiles
 from pycredal.copulas._elliptical_likelihood import (
     MAX_DF,
     MIN_DF,
+    correlation_scores,
     fit_df,
     fit_gaussian,
+    fit_structured,
     fit_student,
 )
-from pycredal.copulas._family import ClassSample, Estimate, FitOptions, Parameter, register
+from pycredal.copulas._family import (
+    ClassSample,
+    Estimate,
+    FitOptions,
+    NoMaximumError,
+    Parameter,
+    register,
+)
 from pycredal.copulas._logs import sample_log_gamma
 from pycredal.copulas._ranks import kendall_tau
+from pycredal.copulas._search import derivative
 
 # Beyond these degrees of freedom, the CDF and the samples are those of the limit.
 _TINY_DF, _HUGE_DF = 1e-100, 1e20
@@ -46,7 +58,7 @@ class Elliptical(Copula):
 
     corr: Floats
 
-    _uses_shrinkage = True
+    _uses_shrinkage = _is_default_candidate = True
 
     def __post_init__(self) -> None:
         corr, cholesky = check_correlation(self.corr)
@@ -83,24 +95,89 @@ class Elliptical(Copula):
     def _logpdf_of_known(self, u: Floats) -> Floats:
         return self._logpdf(u)
 
+    @property
+    def _moderate_df(self) -> float:
+        return np.inf if self._df > _HUGE_DF else max(self._df, _TINY_DF)
+
     def _cdf(self, u: Floats) -> Floats:
-        df = np.inf if self._df > _HUGE_DF else max(self._df, _TINY_DF)
-        return elliptical_cdf(self._cholesky, self.corr, df, u)
+        return elliptical_cdf(self._cholesky, self.corr, self._moderate_df, u)
+
+    def _rough_cdf(self, u: Floats, effort: int) -> Floats:
+        return elliptical_cdf(self._cholesky, self.corr, self._moderate_df, u, effort)
 
     def _sample(self, n: int, rng: np.random.Generator) -> Floats:
-        z = rng.standard_normal((n, self.dim)) @ self._cholesky.T
-        if self._df > _HUGE_DF:
+        z, df = rng.standard_normal((n, self.dim)) @ self._cholesky.T, self._moderate_df
+        if np.isinf(df):
             return special.ndtr(z)
-        a = max(self._df, _TINY_DF) / 2
-        log_ratio = np.log(z**2 / 2) - sample_log_gamma(a, (n, 1), rng)  # of x² to df
-        # Where x would overflow, the leading term of the tail probability is exact.
-        near = special.stdtr(2 * a, -np.sqrt(2 * a) * np.exp(np.minimum(log_ratio, 100) / 2))
-        tail = near * np.exp(-a * np.maximum(log_ratio - 100, 0))
-        return np.where(z < 0, tail, 1 - tail)
+        return _t_cdf(df, z, np.log(z**2 / 2) - sample_log_gamma(df / 2, (n, 1), rng))
+
+    def _rosenblatt(self, u: Floats) -> Floats:
+        return self._condition(u, self.dim)[1]
+
+    def _inverse_rosenblatt(self, v: Floats, n_given: int) -> Floats:
+        return self._condition(v, n_given)[0]
+
+    def _condition(self, known: Floats, n_given: int) -> tuple[Floats, Floats]:
+        """Return u and its Rosenblatt transform v, from `n_given` columns of u and the rest of v.
+
+        The quantiles are x = Lz. Given those before it, z_j is standard normal, or for the t it is
+        r/sqrt(df + j) times a t variable with df + j degrees of freedom, r² = df + Σ_{i<j} z_i².
+        """
+        u, v, df, factor = known.copy(), known.copy(), self._moderate_df, self._cholesky
+        if np.isinf(df):
+            z, k = elliptical_scores(known), n_given
+            z[:, :k] = linalg.solve_triangular(factor[:k, :k], z[:, :k].T, lower=True).T
+            u[:, k:], v[:, :k] = special.ndtr(z @ factor[k:].T), special.ndtr(z[:, :k])
+            return u, v
+        # A small df makes x overflow, so z is held over r, and r as log(r/sqrt(df)).
+        z, first = np.zeros(known.shape), elliptical_scores(u[:, 0], df)
+        log_r = first**2 / (2 * df)
+        z[:, 0] = np.sign(first) * np.sqrt(-np.expm1(-2 * log_r))
+        for j in range(1, self.dim):
+            raise_if_cancelled()
+            mean = z[:, :j] @ factor[j, :j]
+            if j < n_given:
+                sign, log_size = signs_and_log_quantiles(u[:, j], df)
+                step = (sign * np.exp(np.minimum(log_size - log_r, 600)) - mean) / factor[j, j]
+                v[:, j] = _t_cdf(df + j, step, 2 * np.log(np.abs(step)))
+            else:
+                sign, log_size = signs_and_log_quantiles(v[:, j], df + j)
+                step = sign * np.exp(log_size)
+                x = mean + factor[j, j] * step
+                u[:, j] = _t_cdf(df, x, 2 * (np.log(np.abs(x)) + log_r))
+            z[:, j], growth = step, np.hypot(1, step)
+            z[:, : j + 1] /= growth[:, None]
+            log_r += np.log(growth)
+        return u, v
+
+    def _tail_dependence(self) -> tuple[Floats, Floats, Floats]:
+        def coefficient(rho: Floats) -> Floats:
+            if np.isinf(df := self._moderate_df):
+                return (rho == 1).astype(float)
+            with np.errstate(divide="ignore"):
+                return 2 * special.stdtr(df + 1, -np.sqrt((df + 1) * (1 - rho) / (1 + rho)))
+
+        return coefficient(self.corr), coefficient(self.corr), coefficient(-self.corr)
 
     def _parameters(self, options: FitOptions) -> list[Parameter]:
+        if structure := _structure(options, self.dim):
+            return [Parameter("rho", self.corr[0, 1], structure.min_rho, 1, "atanh")]
         pairs = zip(*np.triu_indices(self.dim, 1), strict=True)
-        return [Parameter(f"corr[{i}, {j}]", self.corr[i, j], -1, 1) for i, j in pairs]
+        return [Parameter(f"corr[{i}, {j}]", self.corr[i, j], -1, 1, "atanh") for i, j in pairs]
+
+    def _scores(self, u: Floats, options: FitOptions) -> Floats:
+        scores = correlation_scores(u, self.corr, self._moderate_df)
+        if structure := _structure(options, self.dim):
+            powers = structure.pair_powers
+            return scores @ (powers * self.corr[0, 1] ** (powers - 1))[:, None]
+        return scores
+
+    def _slopes_in_taus(self, taus: Floats, options: FitOptions) -> Floats:
+        slopes = np.pi / 2 * np.cos(np.pi / 2 * taus)
+        if structure := _structure(options, self.dim):
+            counts = structure.pair_powers == 1
+            return (slopes * counts)[None] / counts.sum()
+        return np.diag(slopes)
 
     def _margin(self, columns: Sequence[int]) -> Copula:
         return replace(self, corr=self.corr[np.ix_(columns, columns)])
@@ -132,12 +209,20 @@ class Gaussian(Elliptical):
 
     _name = "gaussian"
     _methods = ("mpl", "itau")
+    _fit_keywords = ("structure",)
+
+    def _spearman_rho(self) -> Floats:
+        return np.where(self.corr == 1, 1, np.arcsin(self.corr / 2) / (np.pi / 6))
 
     @classmethod
     def _fit(cls, u: Floats, options: FitOptions) -> Estimate:
         if options.method == "itau":
-            return Estimate(cls(_invert_taus(u)))
-        corr, converged = fit_gaussian(u, _starting_correlation(u))
+            corr, warnings = _invert_taus(u, options)
+            return Estimate(cls(corr), warnings=warnings, repaired=bool(warnings))
+        if structure := _structure(options, u.shape[1]):
+            corr, _, converged = fit_structured(u, structure, np.inf)
+        else:
+            corr, converged = fit_gaussian(u, _starting_correlation(u))
         return Estimate(cls(corr), converged)
 
     @classmethod
@@ -170,7 +255,7 @@ class StudentT(Elliptical):
 
     _name = "t"
     _methods = ("mpl", "itau", "itau.mpl")
-    _fit_keywords = ("df",)
+    _fit_keywords = ("df", "structure")
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -180,25 +265,57 @@ class StudentT(Elliptical):
     def _df(self) -> float:
         return self.df
 
+    def _spearman_rho(self) -> Floats:
+        """Integrate (6/π) E asin(ρ sqrt(AB)), with A = G1/(G + G1) and B = G2/(G + G2).
+
+        The G are independent gamma variables of shape a = df/2, and the logits of A and B have a
+        density proportional to e^(a(x + y)) / (1 + e^x + e^y)^(3a).
+        """
+        a = min(max(self.df, 1e-6), 1e12) / 2
+        steps = np.linspace(-1, 1, 201) * np.arcsinh(15 + 40 / a)
+        x = np.sinh(steps) / max(np.sqrt(a), 1)
+        log_density = a * (np.add.outer(x, x) - 3 * np.logaddexp.outer(np.logaddexp(0, x), x))
+        weights = np.exp(log_density - log_density.max()) * np.outer(np.cosh(steps), np.cosh(steps))
+        root = np.sqrt(np.outer(special.expit(x), special.expit(x)))
+        values, places = np.unique(self.corr, return_inverse=True)
+        for k, rho in enumerate(values):
+            raise_if_cancelled()
+            values[k] = (
+                1 if rho == 1 else np.average(np.arcsin(rho * root), None, weights) * 6 / np.pi
+            )
+        return values[places].reshape(self.corr.shape).clip(-1, 1)
+
     def _parameters(self, options: FitOptions) -> list[Parameter]:
-        is_fixed = options.df is not None or options.method == "itau"
-        df = [] if is_fixed else [Parameter("df", self.df, MIN_DF, MAX_DF)]
-        return super()._parameters(options) + df
+        df = Parameter("df", self.df, MIN_DF, MAX_DF, "reciprocal")
+        return super()._parameters(options) + [df] * _estimates_df(options)
+
+    def _scores(self, u: Floats, options: FitOptions) -> Floats:
+        scores = super()._scores(u, options)
+        if not _estimates_df(options):
+            return scores
+        in_df = derivative(lambda df: replace(self, df=df)._logpdf(u), self.df)
+        return np.column_stack([scores, in_df])
 
     @classmethod
     def _fit(cls, u: Floats, options: FitOptions) -> Estimate:
-        if options.method == "mpl":
-            corr, df, converged = fit_student(u, _starting_correlation(u), df=options.df)
-            return Estimate(cls(corr, df), converged)
-        corr = _invert_taus(u)
-        if options.method == "itau":
-            return Estimate(cls(corr, options.df or _DEFAULT_DF))
-        if options.df is not None:
+        if options.method == "itau.mpl" and options.df is not None:
             raise ValueError(
                 "df fixes the degrees of freedom, which 'itau.mpl' estimates. Leave it out, or use "
                 "method='itau'."
             )
-        return Estimate(cls(corr, fit_df(u, corr)))
+        warnings: tuple[str, ...] = ()
+        if options.method != "mpl":
+            (corr, warnings), converged = _invert_taus(u, options), True
+            df = fit_df(u, corr) if _estimates_df(options) else options.df or _DEFAULT_DF
+        elif structure := _structure(options, u.shape[1]):
+            corr, df, converged = fit_structured(u, structure, options.df)
+        else:
+            corr, df, converged = fit_student(u, _starting_correlation(u), df=options.df)
+        repaired = bool(warnings)
+        if converged and _estimates_df(options) and df in (MIN_DF, MAX_DF):
+            cause = "The Gaussian family fits as well." if df == MAX_DF else "Check the data."
+            warnings += (f"df is at its bound, {df:g}, so it has no standard error. {cause}",)
+        return Estimate(cls(corr, df), converged, warnings, repaired)
 
     @classmethod
     def _fit_class(cls, sample: ClassSample) -> Estimate:
@@ -222,13 +339,43 @@ class StudentT(Elliptical):
         return Estimate(cls(shrunk, df), repaired=repaired)
 
 
+def _t_cdf(df: float, sign: Floats, log_ratio: Floats) -> Floats:
+    """Return the t distribution function at the x with this sign and this log(x²/df)."""
+    # Where x would overflow, the leading term of the tail probability is exact.
+    near = special.stdtr(df, -np.sqrt(df) * np.exp(np.minimum(log_ratio, 100) / 2))
+    tail = near * np.exp(-df / 2 * np.maximum(log_ratio - 100, 0))
+    return np.where(sign < 0, tail, 1 - tail)
+
+
 def _shrink_and_repair(corr: Floats, shrinkage: float) -> tuple[Floats, bool]:
     shrunk = shrink(corr, shrinkage)
     return (floor_eigenvalues(shrunk), True) if is_singular(shrunk) else (shrunk, False)
 
 
-def _invert_taus(u: Floats) -> Floats:
-    return nearest_correlation(np.sin(np.pi / 2 * kendall_tau(u)))
+def _estimates_df(options: FitOptions) -> bool:
+    return options.df is None and options.method != "itau"
+
+
+def _structure(options: FitOptions, dim: int) -> Structure | None:
+    return None if options.structure == "unstructured" else Structure(options.structure, dim)
+
+
+def _invert_taus(u: Floats, options: FitOptions) -> tuple[Floats, tuple[str, ...]]:
+    """Return the matrix, and a warning if it had to be moved to be positive definite."""
+    wanted = np.sin(np.pi / 2 * kendall_tau(u))
+    if structure := _structure(options, len(wanted)):
+        rho = wanted[np.triu_indices_from(wanted, 1)][structure.pair_powers == 1].mean()
+        wanted = structure.matrix(rho)
+        corr = structure.matrix(np.clip(rho, structure.min_rho + 1e-8, 1 - 1e-8))
+    else:
+        corr = nearest_correlation(wanted)
+    if np.array_equal(corr, wanted):
+        return corr, ()
+    return corr, (
+        "The taus give no positive definite matrix. The fit is the nearest one, which is at the "
+        "bound of the family: nearly singular, with no standard errors and a likelihood that "
+        "means little. Drop redundant columns, or shrink the matrix before using its density.",
+    )
 
 
 def _starting_correlation(u: Floats) -> Floats:
@@ -236,7 +383,7 @@ def _starting_correlation(u: Floats) -> Floats:
     scores /= np.linalg.norm(scores, axis=0)
     start = scores.T @ scores
     if is_singular(start):
-        raise ValueError(
+        raise NoMaximumError(
             f"The likelihood has no maximum, because the {u.shape[1]} columns of u are linearly "
             f"dependent on the normal scale: some repeat others, or {len(u)} rows are too few. "
             "Drop such columns, or use method='itau'."

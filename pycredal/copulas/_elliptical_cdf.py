@@ -1,5 +1,7 @@
 """Distribution functions of the Gaussian (df = inf) and t copulas, by fixed integration rules."""
 
+from functools import lru_cache
+
 import numpy as np
 from scipy import special
 
@@ -9,57 +11,67 @@ from pycredal._memory import row_blocks
 from pycredal._parallel import interruptible
 from pycredal.copulas._logs import log_expm1
 
-_LOG2_POINTS = 16
+_BLOCK_CELLS = 2**15  # keeps the arrays in the cache
 
 
-def elliptical_cdf(cholesky: Floats, corr: Floats, df: float, u: Floats) -> Floats:
-    """Return the CDF of each row. A coordinate of 1 is dropped, so that margins are exact."""
-    return interruptible(lambda: _cdf_by_rows(cholesky, corr, df, u), steps=u.size << _LOG2_POINTS)
+def elliptical_cdf(
+    cholesky: Floats, corr: Floats, df: float, u: Floats, effort: int = 2**16
+) -> Floats:
+    """Return the CDF of each row. A coordinate of 1 is dropped, so that margins are exact.
+
+    `effort`, a power of 2, is the number of points that integrate over three coordinates or more.
+    """
+    return interruptible(lambda: _cdf_by_rows(cholesky, corr, df, u, effort), steps=u.size * effort)
 
 
 @np.errstate(divide="ignore", over="ignore")
-def _cdf_by_rows(cholesky: Floats, corr: Floats, df: float, u: Floats) -> Floats:
+def _cdf_by_rows(cholesky: Floats, corr: Floats, df: float, u: Floats, effort: int) -> Floats:
     # The smallest coordinate goes first, where the integration is most accurate.
     order = np.argsort(u, axis=1, kind="stable")
     u = np.take_along_axis(u, order, axis=1)
     n_binding = np.count_nonzero(u < 1, axis=1)
     out = np.empty(len(u))
-
-    pairs = np.flatnonzero(n_binding == 2)
-    for block in row_blocks(len(pairs), 1, max_cells=256):
-        raise_if_cancelled()
-        rows = pairs[block]
-        out[rows] = _bivariate(corr[order[rows, 0], order[rows, 1]], df, u[rows, :2])
-
-    if len(pairs) < len(u):
-        points, log_radius = _integration_points(n_binding.max(), df)
-        for row in np.flatnonzero(n_binding > 2):
-            k = n_binding[row]
-            factor = np.linalg.qr(cholesky[order[row, :k]].T).R.T
-            factor *= np.sign(np.diag(factor))
-            out[row] = _separated(factor, *_quantiles(u[row, :k], df), points, log_radius)
+    for k in np.unique(n_binding):
+        alike = np.flatnonzero(n_binding == k)
+        if k == 2:
+            fineness = min(max(effort // 64, 4), 32)
+            for block in row_blocks(len(alike), 6 * fineness, _BLOCK_CELLS):
+                raise_if_cancelled()
+                rows = alike[block]
+                rho = corr[0, 1:] if len(corr) == 2 else corr[order[rows, 0], order[rows, 1]]
+                out[rows] = _bivariate(rho, df, u[rows, :2], fineness)
+            continue
+        points, log_radius = _integration_points(k, df, effort)
+        for block in row_blocks(len(alike), effort + k * len(corr), _BLOCK_CELLS):
+            rows = alike[block]
+            factors = np.swapaxes(np.linalg.qr(cholesky[order[rows, :k]].swapaxes(1, 2), "r"), 1, 2)
+            factors *= np.sign(np.diagonal(factors, axis1=1, axis2=2))[:, None]
+            quantiles = signs_and_log_quantiles(u[rows, :k], df)
+            out[rows] = _separated(factors, *quantiles, points, log_radius)
     return out
 
 
-def _quantiles(u: Floats, df: float) -> tuple[Floats, Floats]:
+def signs_and_log_quantiles(u: Floats, df: float) -> tuple[Floats, Floats]:
     """Return the signs of the quantiles x and log |x|, or for the t log(|x|/sqrt(df))."""
     scores = elliptical_scores(u, df)
     log_size = np.log(np.abs(scores)) if np.isinf(df) else log_expm1(scores**2 / df) / 2
     return np.sign(scores), log_size
 
 
-def _bivariate(rho: Floats, df: float, u: Floats) -> Floats:
+def _bivariate(rho: Floats, df: float, u: Floats, fineness: int) -> Floats:
     """Integrate the CDF's derivative in the correlation, up from -1 (Plackett 1954, Genz 2004).
 
     With ρ = -cos 2φ that derivative is g(q)/π, where q = ((x + y)/(2 sin φ))² + ((x - y)/(2 cos
     φ))² and g is exp(-q/2) or (1 + q/df)^(-df/2). It is positive, so small values stay accurate.
-    It changes abruptly near the ends, which the tanh-sinh rule resolves.
+    It changes abruptly near the ends, which the tanh-sinh rule, with a step of 1/fineness,
+    resolves.
     """
-    steps = np.arange(-100, 101) / 32
+    reach = 25 * fineness // 8
+    steps = np.arange(-reach, reach + 1) / fineness
     share = special.expit(np.pi * np.sinh(steps))
-    weights = np.cosh(steps) * share * share[::-1] / 32
+    weights = np.cosh(steps) * share * share[::-1] / fineness
 
-    signs, log_size = _quantiles(u, df)
+    signs, log_size = signs_and_log_quantiles(u, df)
     log_scale = np.maximum(log_size.max(axis=1, keepdims=True), 0)
     x, y = np.hsplit(signs * np.exp(log_size - log_scale), 2)
     end = np.arccos(-rho) / 2
@@ -70,12 +82,16 @@ def _bivariate(rho: Floats, df: float, u: Floats) -> Floats:
     return np.maximum(u[:, 0] - (1 - u[:, 1]), 0) + end * (g * weights).sum(axis=1)
 
 
-def _integration_points(d: int, df: float) -> tuple[Floats, Floats]:
-    """Return Sobol' points by coordinate, and for the t the log of a chi variable at each."""
+@lru_cache(maxsize=2)  # a bootstrap asks for the same ones again and again
+def _sobol_points(d: int, count: int) -> Floats:
     from scipy.stats import qmc  # slow to import, and needed nowhere else
 
-    points = qmc.Sobol(d, scramble=False).random_base2(_LOG2_POINTS).T + 0.5 ** (_LOG2_POINTS + 1)
-    points = np.ascontiguousarray(points)
+    return np.ascontiguousarray(qmc.Sobol(d, scramble=False).random(count).T + 0.5 / count)
+
+
+def _integration_points(d: int, df: float, count: int) -> tuple[Floats, Floats]:
+    """Return Sobol' points by coordinate, and for the t the log of a chi variable at each."""
+    points = _sobol_points(d, count)
     if np.isinf(df):
         return points, np.zeros(1)
     # Where the gamma quantile underflows, the leading term of its series is exact.
@@ -85,16 +101,21 @@ def _integration_points(d: int, df: float) -> tuple[Floats, Floats]:
 
 
 def _separated(
-    factor: Floats, signs: Floats, log_size: Floats, points: Floats, log_radius: Floats
-) -> float:
-    """Average the product of conditional normal probabilities over the points (Genz 1992)."""
-    normals = np.empty((len(factor) - 1, points.shape[1]))
-    product = np.ones(points.shape[1])
-    for j, row in enumerate(factor):
+    factors: Floats, signs: Floats, log_size: Floats, points: Floats, log_radius: Floats
+) -> Floats:
+    """Average the product of conditional normal probabilities over the points (Genz 1992).
+
+    Each row has its own Cholesky factor, for its own order of the coordinates.
+    """
+    n, d = signs.shape
+    normals, product = np.empty((n, d - 1, points.shape[1])), np.ones((n, points.shape[1]))
+    for j in range(d):
         raise_if_cancelled()
-        limit = signs[j] * np.exp(log_size[j] + log_radius)
-        probability = special.ndtr((limit - row[:j] @ normals[:j]) / row[j])
+        limit = signs[:, j, None] * np.exp(log_size[:, j, None] + log_radius)
+        if j > 0:
+            limit = limit - (factors[:, j, None, :j] @ normals[:, :j])[:, 0]
+        probability = special.ndtr(limit / factors[:, j, j, None])
         product *= probability
-        if j < len(normals):
-            normals[j] = elliptical_scores(points[j] * probability)
-    return float(product.mean())
+        if j < d - 1:
+            normals[:, j] = elliptical_scores(points[j] * probability)
+    return product.mean(axis=1)

@@ -6,6 +6,7 @@ w = -2g'/g.
 """
 
 from collections.abc import Callable
+from functools import cache
 
 import numpy as np
 from scipy import optimize
@@ -13,6 +14,7 @@ from scipy.linalg import lapack
 
 from pycredal._core.context import raise_if_cancelled
 from pycredal._core.copula import Floats, elliptical_log_density, elliptical_scores
+from pycredal.copulas._correlation import Structure
 from pycredal.copulas._search import maximise
 
 MIN_DF, MAX_DF = 1 / 32, 1000.0
@@ -21,6 +23,7 @@ MIN_DF, MAX_DF = 1 / 32, 1000.0
 _MAX_PRECISION = 1e12
 _MAX_ROUNDS = 8
 _DF_STEP = 1e-4
+_MAX_LOGIT = 18.0  # keeps a structured matrix about 1e-8 from singular
 
 # Of C, its inverse and the other parameters: the mean loss, the mean of w zz', and the derivatives
 # in the other parameters.
@@ -70,6 +73,40 @@ def fit_df(u: Floats, corr: Floats, *, min_df: float = MIN_DF) -> float:
     cholesky, axis = np.linalg.cholesky(corr), _DfAxis(min_df)
     x = maximise(lambda x: _log_likelihood(u, cholesky, axis.df(x)), axis.start, *axis.ends, 1e-7)
     return axis.df(x)
+
+
+def fit_structured(u: Floats, structure: Structure, df: float | None) -> tuple[Floats, float, bool]:
+    """Like `fit_student`, over a structure's one correlation. An infinite df is the Gaussian."""
+
+    @cache
+    def profile(df: float) -> tuple[float, float]:
+        scores = elliptical_scores(u, df)
+
+        def log_likelihood(x: float) -> float:
+            cholesky = np.linalg.cholesky(structure.matrix(structure.rho_at(x)))
+            return float(elliptical_log_density(cholesky, scores, df).sum())
+
+        x = maximise(log_likelihood, 1.0, -_MAX_LOGIT, _MAX_LOGIT, 1e-8)
+        return log_likelihood(x), x
+
+    if df is None:
+        axis = _DfAxis(MIN_DF)
+        df = axis.df(maximise(lambda x: profile(axis.df(x))[0], axis.start, *axis.ends, 1e-6))
+    x = profile(df)[1]
+    return structure.matrix(structure.rho_at(x)), df, abs(x) < _MAX_LOGIT
+
+
+def correlation_scores(u: Floats, corr: Floats, df: float) -> Floats:
+    """Return each row's derivatives of the log-density in the correlations above the diagonal.
+
+    With y = R⁻¹x they are w y_i y_j - R⁻¹_ij.
+    """
+    precision, scores = np.linalg.inv(corr), elliptical_scores(u, df)
+    x = scores if np.isinf(df) else _scaled_quantiles(scores, df)
+    y = x @ precision
+    weight = 1 if np.isinf(df) else (df + len(corr)) / (1 + (x * y).sum(axis=1, keepdims=True))
+    first, second = np.triu_indices(len(corr), 1)
+    return weight * y[:, first] * y[:, second] - precision[first, second]
 
 
 def _log_likelihood(u: Floats, cholesky: Floats, df: float) -> float:

@@ -6,7 +6,7 @@ know the families through this registry alone.
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Literal, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -44,6 +44,7 @@ class FitOptions:
     family: str
     method: str = "mpl"
     df: float | None = None
+    structure: str = "unstructured"
 
 
 @dataclass(frozen=True)
@@ -54,6 +55,10 @@ class ClassSample:
     X: Floats  # at least two features
     u: Floats  # the class's margins at X, strictly between 0 and 1
     shrinkage: float  # the weight of the identity in a correlation matrix
+
+
+class NoMaximumError(ValueError):
+    """The data admit no estimate: its likelihood is unbounded, or it would be infinite."""
 
 
 class Estimate(NamedTuple):
@@ -72,3 +77,5 @@ class Parameter(NamedTuple):
     value: float
     low: float = -np.inf
     high: float = np.inf
+    # The scale on which its estimate is nearest to normal, and so its interval is symmetric.
+    scale: Literal["linear", "atanh", "reciprocal"] = "linear"

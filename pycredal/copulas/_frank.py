@@ -1,5 +1,6 @@
 """Frank's family, with its Kendall's tau, which is not elementary."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,16 @@ from pycredal._core.copula import Floats
 from pycredal._fields import INTEGER, REAL
 from pycredal.copulas._archimedean import Archimedean
 from pycredal.copulas._family import register
-from pycredal.copulas._logs import log1mexp, log_expm1, log_minus_log1mexp
+from pycredal.copulas._logs import (
+    log1mexp,
+    log1mexp_of_log,
+    log_expm1,
+    log_minus_log1mexp,
+    log_polynomial,
+    log_triangle,
+    sample_log_geometric,
+)
+from pycredal.copulas._search import invert_concave
 
 _TAU_SERIES = (1 / 9, -1 / 900, 1 / 52920, -1 / 2721600, 1 / 131725440, -691 / 4249941696000)
 
@@ -43,7 +53,8 @@ class Frank(Archimedean):
 
     @staticmethod
     def _theta_of(tau: Any) -> Any:
-        return _theta(tau)
+        size = np.abs(tau)  # tau is concave in θ >= 0, with the slope 1/9 at 0
+        return np.copysign(invert_concave(_tau, size, 9 * size), tau)
 
     def _psi(self, log_t: Floats) -> Floats:
         theta, t = self.theta, np.exp(log_t)
@@ -51,24 +62,42 @@ class Frank(Archimedean):
             return np.logaddexp(0, log_expm1(-theta) - t) / -theta
         # The logarithm is of 1 - w, which for w near 1 is summed as (1 - e^-t) + e^(-θ - t).
         w = -np.expm1(-theta) * np.exp(-t)
-        summed = np.logaddexp(np.where(log_t < -40, log_t, log1mexp(t)), -theta - t)
+        summed = np.logaddexp(log1mexp_of_log(log_t), -theta - t)
         return -np.where(w < 0.5, np.log1p(-w), summed) / theta
 
     def _log_inverse(self, u: Floats) -> Floats:
         # For θ > 0 the inverse is -log r, and both r and 1 - r have forms that do not cancel.
         size = abs(self.theta)
-        log_r = log1mexp(size * u) - log1mexp(size)
+        log_top = np.where(size * u < 1e-300, np.log(size) + np.log(u), log1mexp(size * u))
+        log_r = log_top - log1mexp(size)
         log_rest = -size * u + log1mexp(size * (1 - u)) - log1mexp(size)
         log_t = np.where(
             log_r < log_rest, np.log(np.abs(log_r)), log_minus_log1mexp(np.abs(log_rest))
         )
         return log_t if self.theta > 0 else np.logaddexp(log_t, np.log(size * (1 - u)))
 
+    def _log_derivative(self, k: int) -> Callable[[Floats], Floats]:
+        """It is z E(z) / (1 - z)^k with z = (1 - e^-θ) e^-t, and E an Eulerian polynomial."""
+        eulerian = log_triangle(k - 1, lambda j, i: (i, j + 2 - i))
+        log_p = log1mexp(abs(self.theta))  # where θ < 0, k is 1 and E is constant
+
+        def log_derivative(log_t: Floats) -> Floats:
+            t = np.exp(log_t)
+            return k * self.theta * self._psi(log_t) - t + log_polynomial(eulerian, log_p - t)
+
+        return log_derivative
+
+    def _tail_dependence(self) -> tuple[float, float, float]:
+        return 0.0, 0.0, 0.0
+
+    @classmethod
+    def _rotations(cls, dim: int, tau: float) -> tuple[int, ...]:
+        return (0,) if dim == 2 else (0, 180)  # of a pair, each rotation is again in the family
+
     def _sample_log_frailty(self, n: int, rng: np.random.Generator) -> Floats:
         """Draw from the logarithmic series, as a mixture of geometric laws (Kemp 1981)."""
         log_rate = log_minus_log1mexp(self.theta * (1 - rng.random(n)))
-        log_count = np.log(rng.standard_exponential(n)) - log_rate
-        return np.where(log_count > 40, log_count, np.log1p(np.floor(np.exp(log_count))))
+        return sample_log_geometric(log_rate, rng)
 
     def _sample(self, n: int, rng: np.random.Generator) -> Floats:
         if self.theta >= 0:
@@ -85,20 +114,3 @@ def _tau(theta: Any) -> Floats:
     rest = -np.expm1(-large)
     integral = np.pi**2 / 6 + large * np.log(rest) - special.spence(rest)
     return np.copysign(np.where(size < 0.5, series, 1 - 4 / large * (1 - integral / large)), theta)
-
-
-def _theta(tau: Any) -> Floats:
-    """Invert `_tau` within (-1, 1), by the secant method.
-
-    Tau is concave in θ >= 0 with slope 1/9 at 0, so from 0 and 9τ the steps rise to the root.
-    """
-    target = np.abs(tau)
-    before, tau_before, theta = 0 * target, 0 * target, 9 * target
-    for _ in range(100):
-        reached = _tau(theta)
-        moving = (reached > tau_before) & (target - reached > 2e-16 * target)
-        if not moving.any():
-            break
-        step = (target - reached) / np.where(moving, reached - tau_before, 1) * (theta - before)
-        before, tau_before, theta = theta, reached, theta + np.where(moving, step, 0)
-    return np.copysign(theta, tau)

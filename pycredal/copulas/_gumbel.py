@@ -1,5 +1,6 @@
 """Gumbel's family."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,7 @@ from pycredal._core.copula import Floats
 from pycredal._fields import INTEGER, REAL
 from pycredal.copulas._archimedean import Archimedean
 from pycredal.copulas._family import register
+from pycredal.copulas._logs import log_polynomial, log_triangle
 
 
 @register({"theta": REAL, "dim": INTEGER})
@@ -46,6 +48,19 @@ class Gumbel(Archimedean):
 
     def _log_inverse(self, u: Floats) -> Floats:
         return self.theta * np.log(-np.log(u))
+
+    def _log_derivative(self, k: int) -> Callable[[Floats], Floats]:
+        """It is exp(-x) t^-k Σ b(k, i) x^i with x = t^(1/θ), and the b of the density."""
+        b = log_triangle(k, lambda j, i: (j * (self.theta - 1) + (j - i), 1))
+
+        def log_derivative(log_t: Floats) -> Floats:
+            log_x = log_t / self.theta
+            return log_x - np.exp(log_x) - k * log_t + log_polynomial(b, log_x)
+
+        return log_derivative
+
+    def _tail_dependence(self) -> tuple[float, float, float]:
+        return 0.0, 2 - 2 ** (1 / self.theta), 0.0
 
     def _sample_log_frailty(self, n: int, rng: np.random.Generator) -> Floats:
         """Draw a positive stable variable of index 1/θ (Kanter 1975)."""

@@ -1,7 +1,7 @@
 """Statistics that depend on the data only through their ranks."""
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from pycredal._core import copula as core
 from pycredal._core.context import raise_if_cancelled
@@ -9,6 +9,8 @@ from pycredal._core.copula import Floats
 from pycredal._parallel import interruptible
 from pycredal.copulas._arguments import as_floats, as_matrix
 from pycredal.copulas._correlation import MIN_PAIRS, count_pairs
+
+MAX_PAIR_TAU = 0.99
 
 
 def pseudo_observations(X: ArrayLike) -> Floats:
@@ -46,6 +48,15 @@ def _scaled_ranks(table: Floats) -> Floats:
     return u
 
 
+def highest_ranks(table: Floats) -> NDArray[np.intp]:
+    """Return, for each value of complete rows, how many in its column are no larger."""
+    ranks = np.empty(table.shape, dtype=np.intp)
+    for column, out in zip(table.T, ranks.T, strict=True):
+        raise_if_cancelled()
+        out[:] = np.searchsorted(np.sort(column), column, side="right")
+    return ranks
+
+
 def kendall_tau(X: ArrayLike) -> Floats:
     """Return the matrix of Kendall's tau-b between the columns, in O(n log n) time a pair.
 
@@ -73,4 +84,6 @@ def kendall_tau(X: ArrayLike) -> Floats:
 def mean_tau(table: Floats) -> float:
     """Average the pairs' taus, each held within ±0.99, and raise the mean to at least 0."""
     taus = np.where(count_pairs(table) >= MIN_PAIRS, kendall_tau(table), 0)
-    return max(float(np.clip(taus[np.triu_indices_from(taus, 1)], -0.99, 0.99).mean()), 0.0)
+    return max(
+        float(np.clip(taus[np.triu_indices_from(taus, 1)], -MAX_PAIR_TAU, MAX_PAIR_TAU).mean()), 0.0
+    )

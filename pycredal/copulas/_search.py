@@ -1,9 +1,14 @@
-"""Searches in one dimension."""
+"""Numerical methods in one variable: a maximum, an inverse, roots and a derivative."""
 
 from collections.abc import Callable
 from functools import cache
+from typing import Any
 
+import numpy as np
 from scipy import optimize
+
+from pycredal._core.context import raise_if_cancelled
+from pycredal._core.copula import Floats
 
 
 def maximise(
@@ -30,3 +35,63 @@ def maximise(
         lambda x: -value(x), bounds=(left, right), method="bounded", options={"xatol": tolerance}
     )
     return max(best, float(found.x), key=value)
+
+
+def invert_concave(function: Callable[[Any], Floats], target: Any, start: Any) -> Floats:
+    """Invert a rising, concave function that is 0 at 0, by the secant method.
+
+    From 0 and a `start` below the root, the steps rise to it.
+    """
+    before, value_before, x = 0 * target, 0 * target, start
+    for _ in range(100):
+        reached = function(x)
+        moving = (reached > value_before) & (target - reached > 2e-16 * target)
+        if not moving.any():
+            break
+        step = (target - reached) / np.where(moving, reached - value_before, 1) * (x - before)
+        before, value_before, x = x, reached, x + np.where(moving, step, 0)
+    return x
+
+
+@np.errstate(divide="ignore", invalid="ignore", over="ignore")
+def find_roots(
+    function: Callable[[Floats, Any], Floats], start: Floats, low: float, high: float
+) -> Floats:
+    """Find, to 1e-13, where each of many rising functions passes 0 between `low` and `high`.
+
+    ``function(x, which)`` evaluates those with the indices `which`, and may return infinities.
+    The method is Chandrupatla's (1997): inverse quadratic interpolation if safe, else bisection.
+    """
+    roots, which = np.empty(len(start)), np.arange(len(start))
+    # The root lies between a, the newest point, and b. c is the point that was last dropped.
+    a, fa = start, function(start, which)
+    b, fb = np.where(fa > 0, low, high), np.where(fa > 0, -np.inf, np.inf)
+    share = np.minimum(2 / np.abs(b - a), 0.5)
+    while len(which):
+        raise_if_cancelled()
+        x = a + share * (b - a)
+        fx = function(x, which)
+        same_side = (fx > 0) == (fa > 0)
+        c, fc = np.where(same_side, a, b), np.where(same_side, fa, fb)
+        b, fb = np.where(same_side, b, a), np.where(same_side, fb, fa)
+        a, fa = x, fx
+        roots[which] = np.where(np.abs(fa) <= np.abs(fb), a, b)
+
+        least_share = (1e-13 + 4e-16 * np.abs(a)) / np.abs(b - a)
+        xi, phi = (a - b) / (c - b), (fa - fb) / (fc - fb)
+        quadratic = fa / (fc - fb) * (fc / (fa - fb) + (c - a) / (b - a) * fb / (fc - fa))
+        share = np.where((phi**2 < xi) & ((1 - phi) ** 2 < 1 - xi), quadratic, 0.5)
+        # Until the root is enclosed by two evaluations, the steps double.
+        is_open = np.isinf(fb) & ((b == low) | (b == high))
+        share = np.where(is_open, np.minimum(2 * np.abs((a - c) / (b - a)), 0.5), share)
+        share = np.clip(share, least_share, 1 - least_share)
+        going = (least_share < 0.5) & (fa != 0)
+        which, a, fa, b, fb, share = (part[going] for part in (which, a, fa, b, fb, share))
+    return roots
+
+
+def derivative(function: Callable[[float], Any], x: float, low: float = -np.inf) -> Any:
+    """Return a central difference, or a forward one at the lower end of the function's domain."""
+    step = 1e-5 * max(1, abs(x))
+    left, right = max(x - step, low), x + step
+    return (function(right) - function(left)) / (right - left)

@@ -130,7 +130,7 @@ def test_a_categorical_column_is_refused_with_advice():
 @pytest.mark.parametrize(
     "parameters",
     [
-        {"copula": "joe"},
+        {"copula": "galambos"},
         {"margins": "gamma"},
         {"convention": "r"},
         {"shrinkage": 1.5},

@@ -5,7 +5,7 @@ from twins import copula_grid as grid
 from twins import copulas as twin
 
 from pycredal._core.context import AVAILABLE_CPUS, forced_cpu
-from pycredal.copulas import Clayton, Frank, Gaussian, Gumbel, Independence, StudentT
+from pycredal.copulas import Clayton, Frank, Gaussian, Gumbel, Independence, Joe, StudentT
 
 CORR = np.array([[1, 0.5, -0.2], [0.5, 1, 0.3], [-0.2, 0.3, 1]])
 TRIVARIATE = [Clayton(2, 3), Frank(2, 3), Gumbel(2, 3), Gaussian(CORR), StudentT(CORR, 4)]
@@ -13,6 +13,7 @@ EXTREME = [
     *(Clayton(theta, d) for theta in (5e-324, 1e-90, 1e3, 1.7e308) for d in (2, 4)),
     *(Frank(theta, d) for theta in (5e-324, 1e-90, 1e3, 1.7e308) for d in (2, 4)),
     *(Gumbel(theta, d) for theta in (1 + 2e-16, 1e3, 1.7e308) for d in (2, 4)),
+    *(Joe(theta, d) for theta in (1 + 2e-16, 1e3, 1.7e308) for d in (2, 4)),
     *(Clayton(theta) for theta in (-1, -1 + 1e-16, -0.5, -1e-90, -1e-300)),
     *(Frank(theta) for theta in (-1.7e308, -1e3, -1e-90)),
     *(StudentT(-0.9, df) for df in (5e-324, 1e-30, 1e-3, 1, 1e15, 1.7e308)),
@@ -46,6 +47,7 @@ def test_log_density_matches_mpmath(family, d, tau):
         Clayton(3, 200),
         Frank(3, 200),
         Gumbel(1.2, 50),
+        Joe(1.2, 200),
     ],
     ids=repr,
 )
@@ -64,7 +66,9 @@ def test_the_t_tends_to_the_gaussian():
         assert twin.difference(StudentT(CORR, df).logpdf(u), Gaussian(CORR).logpdf(u)) < 1e-11
 
 
-@pytest.mark.parametrize("copula", [Clayton(0, 3), Frank(0, 3), Gumbel(1, 3), Independence(3)])
+@pytest.mark.parametrize(
+    "copula", [Clayton(0, 3), Frank(0, 3), Gumbel(1, 3), Joe(1, 3), Independence(3)]
+)
 def test_independence_is_exact(copula):
     u = np.random.default_rng(0).random((20, 3))
     assert (copula.logpdf(u) == 0).all()
@@ -72,7 +76,7 @@ def test_independence_is_exact(copula):
     assert copula.tau == 0
 
 
-@pytest.mark.parametrize("copula", [*TRIVARIATE, Clayton(-0.2), Frank(-5)], ids=repr)
+@pytest.mark.parametrize("copula", [*TRIVARIATE, Joe(2, 3), Clayton(-0.2), Frank(-5)], ids=repr)
 def test_density_integrates_to_one(copula):
     steps = np.linspace(-2.6, 2.6, 70 if copula.dim == 3 else 600)  # the tanh-sinh rule
     nodes = 1 / (1 + np.exp(-np.pi * np.sinh(steps)))
@@ -97,6 +101,9 @@ def test_extreme_but_valid_input_never_gives_nan(copula):
     sample = copula.sample(2000, random_state=0)
     assert ((sample > 0) & (sample < 1)).all()
     assert np.abs(np.sort(sample, axis=0).T - np.linspace(0, 1, 2000)).max() < 0.05
+    for transformed in (copula.rosenblatt(u), copula.inverse_rosenblatt(u)):
+        assert ((transformed >= 0) & (transformed <= 1)).all()
+    assert (np.abs([copula.spearman_rho, *copula.tail_dependence]) <= 1).all()
     if hasattr(copula, "generator"):
         assert not np.isnan(copula.generator([0, 1e-300, 1, 1e300, np.inf])).any()
         assert (copula.inverse_generator(values) >= 0).all()

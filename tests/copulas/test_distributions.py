@@ -6,13 +6,23 @@ from scipy import integrate, stats
 from twins import copula_grid as grid
 from twins import copulas as twin
 
-from pycredal.copulas import Clayton, Frank, Gaussian, Gumbel, Independence, StudentT, kendall_tau
+from pycredal.copulas import (
+    Clayton,
+    Frank,
+    Gaussian,
+    Gumbel,
+    Independence,
+    Joe,
+    StudentT,
+    kendall_tau,
+)
 
 CORR = np.array([[1, 0.5, -0.2], [0.5, 1, 0.3], [-0.2, 0.3, 1]])
 ARCHIMEDEAN = [
     *(Clayton(theta, 3) for theta in (1e-8, 2, 200)),
     *(Frank(theta, 3) for theta in (1e-8, 5, 400)),
     *(Gumbel(theta, 3) for theta in (1 + 1e-8, 2, 100)),
+    *(Joe(theta, 3) for theta in (1 + 1e-8, 2, 200)),
     *(Clayton(theta) for theta in (-1e-8, -0.4, -0.9, -1)),
     *(Frank(theta) for theta in (-1e-8, -5, -400)),
 ]
@@ -88,6 +98,7 @@ def test_seeds():
         (Frank(3), lambda t: -np.log1p(np.expm1(-3) * np.exp(-t)) / 3),
         (Frank(-3), lambda t: np.log1p(np.expm1(3) * np.exp(-t)) / 3),
         (Gumbel(2), lambda t: np.exp(-np.sqrt(t))),
+        (Joe(2), lambda t: np.exp(-t) / (1 + np.sqrt(-np.expm1(-t)))),
     ],
 )
 def test_generators(copula, psi):
@@ -108,3 +119,10 @@ def test_tau():
 def test_franks_tau_is_inverted_up_to_its_limits():
     taus = np.concatenate([np.linspace(-0.999, 0.999, 1001), [1e-300, 1 - 1e-8, 1 - 1e-15]])
     assert [Frank(theta).tau for theta in Frank._theta_of(taus)] == pytest.approx(taus, abs=1e-13)
+
+
+def test_joes_tau_and_its_inverse():
+    for theta in (1.001, 1.85, 2, 7):
+        assert Joe(theta).tau == pytest.approx(twin.joe_tau(theta), abs=1e-14)
+    taus = np.concatenate([np.linspace(0, 0.999, 301), [1e-300, 1 - 1e-8, 1 - 1e-15]])
+    assert [Joe(theta).tau for theta in Joe._theta_of(taus)] == pytest.approx(taus, abs=1e-13)

@@ -8,17 +8,19 @@ from pycredal.copulas import (
     Frank,
     Gaussian,
     Gumbel,
+    Joe,
     StudentT,
     fit,
     kendall_tau,
     pseudo_observations,
 )
 
-pytestmark = pytest.mark.filterwarnings("error")
+# NumPy must stay silent. The warnings meant for users are tested in test_doubtful_fits.py.
+pytestmark = pytest.mark.filterwarnings("error", "ignore::UserWarning")
 
 CORR = np.array([[1, 0.5, -0.2], [0.5, 1, 0.3], [-0.2, 0.3, 1]])
 VERSICOLOR = pseudo_observations(load_iris().data[50:100])
-ARCHIMEDEAN = {"clayton": Clayton, "frank": Frank, "gumbel": Gumbel}
+ARCHIMEDEAN = {"clayton": Clayton, "frank": Frank, "gumbel": Gumbel, "joe": Joe}
 
 
 def observed(copula, n=4000):
@@ -46,7 +48,9 @@ def test_elliptical_fits_agree_with_r():
 
 
 @pytest.mark.parametrize("method", ["mpl", "itau", "mean_tau"])
-@pytest.mark.parametrize("copula", [Clayton(2, 5), Frank(6, 3), Gumbel(1.5, 4), Gumbel(30)])
+@pytest.mark.parametrize(
+    "copula", [Clayton(2, 5), Frank(6, 3), Gumbel(1.5, 4), Gumbel(30), Joe(3, 3)]
+)
 def test_samples_recover_theta(copula, method):
     result = fit(type(copula).__name__.lower(), observed(copula), method)
     assert result.converged
@@ -78,7 +82,7 @@ def test_no_theta_has_a_higher_likelihood(family, rho, levels):
     result = fit(family, u)
     sizes = np.geomspace(1e-3, 1e3, 60)
     others = np.concatenate([sizes, -sizes, 1 + sizes, result.copula.theta + np.r_[-1e-5, 1e-5]])
-    for theta in others[others >= {"clayton": -1, "frank": -np.inf, "gumbel": 1}[family]]:
+    for theta in others[others >= {"clayton": -1, "frank": -np.inf, "gumbel": 1, "joe": 1}[family]]:
         assert ARCHIMEDEAN[family](theta).logpdf(u).sum() <= result.loglik + 1e-10
 
 
@@ -138,7 +142,7 @@ def test_negative_dependence_in_three_dimensions_gives_independence():
         with pytest.warns(UserWarning, match="no negative dependence"):
             assert fit(name, u, "itau").copula.tau == 0
         assert fit(name, u).copula == fit(name, u, "mean_tau").copula
-        assert fit(name, u).copula == family(int(name == "gumbel"), 3)
+        assert fit(name, u).copula == family(int(name in ("gumbel", "joe")), 3)
 
 
 def test_an_indefinite_matrix_is_repaired():
@@ -177,7 +181,7 @@ def test_an_unbounded_t_likelihood_is_reported():
 @pytest.mark.parametrize(
     ("arguments", "df", "message"),
     [
-        (("joe", VERSICOLOR), None, "family must be one of"),
+        (("galambos", VERSICOLOR), None, "family must be one of"),
         (("clayton", VERSICOLOR, "itau.mpl"), None, "'mpl', 'itau', 'mean_tau'; got 'itau.mpl'"),
         (("gaussian", VERSICOLOR), 4, "df fixes"),
         (("t", VERSICOLOR, "itau.mpl"), 4, "df fixes"),

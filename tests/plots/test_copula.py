@@ -24,6 +24,7 @@ def test_draws_the_chosen_pair_and_its_points():
 @pytest.mark.parametrize(
     "model", [Clayton(-0.7), Clayton(2, 4), StudentT(CORR, 2), Independence(2)]
 )
+@pytest.mark.filterwarnings("ignore:theta is at its lower bound")
 def test_every_kind_of_copula_and_a_fit(model):
     result = fit("frank", model.sample(30, random_state=0))
     assert type(model).__name__ in copula(model, ax=Figure().subplots()).get_title()

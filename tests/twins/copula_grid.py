@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from pycredal.copulas import Clayton, Frank, Gaussian, Gumbel, StudentT
+from pycredal.copulas import Clayton, Frank, Gaussian, Gumbel, Joe, StudentT
 
 from . import copulas as twin
 
-ARCHIMEDEAN = {"clayton": Clayton, "frank": Frank, "gumbel": Gumbel}
+ARCHIMEDEAN = {"clayton": Clayton, "frank": Frank, "gumbel": Gumbel, "joe": Joe}
 FAMILIES = (*ARCHIMEDEAN, "gaussian", "t")
 EDGE = 1e-12
 

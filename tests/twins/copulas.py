@@ -74,6 +74,32 @@ def gumbel_logpdf(theta, u):
         return float(mp.log(mp.exp(-root) * polynomial / t**d * slopes))
 
 
+def joe_logpdf(theta, u):
+    """Hofert, Mächler and McNeil (2012). 1 - h is as small as the largest (1 - u)^theta."""
+    d = len(u)
+    with mp.workdps(80):
+        theta, u = mp.mpf(theta), _exact(u)
+        log_h = mp.fsum(mp.log1p(-((1 - x) ** theta)) for x in u)
+        h, rest = mp.exp(log_h), -mp.expm1(log_h)
+        polynomial = mp.fsum(
+            _stirling_second(d)[k + 1] * mp.rf(1 - 1 / theta, k) * (h / rest) ** k for k in range(d)
+        )
+        slopes = theta ** (d - 1) * mp.fprod(1 - x for x in u) ** (theta - 1)
+        return float(mp.log(slopes * rest ** (1 / theta - 1) * polynomial))
+
+
+def joe_tau(theta):
+    """1 + 4 times the integral of φ/φ', for the inverse generator φ, with w = (1 - u)^theta."""
+    with mp.workdps(40):
+        theta = mp.mpf(theta)
+
+        def integrand(s):
+            w = s**theta
+            return mp.log1p(-w) * (1 - w) / w * s if w < 1 else 0
+
+        return float(1 + 4 / theta * mp.quad(integrand, [0, 0.5, 0.9, 0.99, 0.999, 1]))
+
+
 def archimedean_cdf(family, theta, u):
     with mp.workdps(80 + int(abs(theta) / 2)):
         theta, u, d = mp.mpf(theta), _exact(u), len(u)
@@ -81,6 +107,10 @@ def archimedean_cdf(family, theta, u):
             return float(max(mp.fsum(x**-theta for x in u) - d + 1, 0) ** (-1 / theta))
         if family == "gumbel":
             return float(mp.exp(-(mp.fsum((-mp.log(x)) ** theta for x in u) ** (1 / theta))))
+        if family == "joe":
+            log_h = mp.fsum(mp.log1p(-((1 - x) ** theta)) for x in u)
+            log_rest = mp.log1p(-mp.exp(log_h)) if log_h < -1 else mp.log(-mp.expm1(log_h))
+            return float(-mp.expm1(log_rest / theta))
         product = mp.fprod(mp.expm1(-theta * x) for x in u) / mp.expm1(-theta) ** (d - 1)
         return float(-mp.log1p(product) / theta)
 

@@ -1,0 +1,129 @@
+"""Choosing a family by an information criterion."""
+
+import warnings
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from pycredal._input import check_choice
+from pycredal._parallel import interruptible
+from pycredal.copulas._family import FAMILIES, NoMaximumError
+from pycredal.copulas._fit import CopulaFit, Model, announced
+from pycredal.copulas._ranks import kendall_tau
+from pycredal.copulas._ties import break_ties, describe_heavy_ties
+
+_COLUMNS = ["family", "rotation", "n_params", "loglik", "aic", "bic", "converged"]
+
+
+@dataclass(frozen=True, eq=False)
+class Selection:
+    """The result of `select`.
+
+    Attributes
+    ----------
+    best
+        The winning fit, as `fit` returns it.
+    table : data frame
+        A row for each candidate, the best first. Those that did not converge come last, with NaN
+        for their likelihood and criteria.
+    """
+
+    best: CopulaFit
+    table: pd.DataFrame
+
+    def __repr__(self) -> str:
+        return self.table.to_string(float_format="{:.2f}".format, na_rep="-")
+
+
+def select(
+    u: ArrayLike, families: Iterable[str] | None = None, *, criterion: str = "aic"
+) -> Selection:
+    """Fit several families by maximum likelihood, and rank them.
+
+    Each is tried in the rotations that suit the sign of Kendall's tau. The winner is only the best
+    of those tried; `goodness_of_fit` tells whether it fits.
+
+    A likelihood rewards heavy ties as if they were dependence. So with such ties the candidates are
+    fitted to ranks whose ties are broken at random, with a warning. That errs towards independence.
+
+    Parameters
+    ----------
+    u : array-like of shape (n, d)
+        Pseudo-observations.
+    families : list of str, optional
+        By default "independence", "gaussian", "t", "clayton", "frank", "gumbel" and "joe".
+    criterion : {"aic", "bic"}, default="aic"
+
+    Returns
+    -------
+    result
+        With ``best``, a fit, and ``table``, a data frame with the best candidate first.
+
+    Examples
+    --------
+    >>> from pycredal.copulas import Clayton, pseudo_observations
+    >>> u = pseudo_observations(Clayton(2).sample(2000, random_state=0) * [-1, 1])
+    >>> best = select(u).best
+    >>> best.family, best.rotation
+    ('clayton', 90)
+    """
+    check_choice("criterion", criterion, ("aic", "bic"))
+    models = [Model.of(name, FAMILIES[name]._methods[0]) for name in _names(families)]
+    for model in models:
+        points = model.check_points(u)
+    (n, d), ties = points.shape, describe_heavy_ties(points)
+    untied = interruptible(lambda: break_ties(points), steps=n * d) if ties else None
+    tau = float(np.triu(kendall_tau(points), 1).sum() / max(d * (d - 1) / 2, 1))
+
+    fits, failed = [], []
+    for model in models:
+        for rotation in FAMILIES[model.options.family]._rotations(d, tau):
+            candidate = replace(model, rotation=rotation)
+            try:
+                result = candidate.fit(points, untied)
+            except NoMaximumError:
+                result = None
+            if result is not None and result.converged and np.isfinite(result.loglik):
+                fits.append((len(result.params), result))
+            else:
+                failed.append((model.options.family, rotation, *[np.nan] * 4, False))
+    if failed:
+        names = ", ".join(dict.fromkeys(str(row[0]) for row in failed))
+        message = (
+            f"The likelihood has no maximum for {names}, as happens when a column's ranks nearly "
+            "repeat another's, or there are too few rows."
+        )
+        if not any(k for k, _ in fits):  # independence would win for want of a rival
+            raise ValueError(f"{message} Drop such columns.")
+        warnings.warn(f"{message} Those fits are not ranked.", stacklevel=2)
+
+    fits.sort(key=lambda entry: (getattr(entry[1], criterion), entry[0]))
+    rows = [(f.family, f.rotation, k, f.loglik, f.aic, f.bic, True) for k, f in fits]
+    table = pd.DataFrame(rows + failed, columns=_COLUMNS).astype({"n_params": "Int64"})
+    best = fits[0][1]
+    if ties:
+        note = (
+            f"{ties} They were broken at random, so the fits understate the dependence, above all "
+            "in the tails, and have no standard errors."
+        )
+        best = replace(best, _warnings=(note, *best._warnings))
+    return Selection(announced(best), table)
+
+
+def _names(families: Iterable[str] | None) -> list[str]:
+    if families is None:
+        return sorted(name for name, cls in FAMILIES.items() if cls._is_default_candidate)
+    is_list = isinstance(families, Iterable) and not isinstance(families, str)
+    names = (
+        [check_choice("each of families", name, sorted(FAMILIES)) for name in families]
+        if is_list
+        else []
+    )
+    if not names:
+        raise ValueError(
+            f"families must be a list of names, such as ['gaussian', 'clayton']; got {families!r}."
+        )
+    return list(dict.fromkeys(names))

@@ -1,0 +1,111 @@
+"""Heavy ties, bounds and unbounded likelihoods are announced, and mislead nothing automatic."""
+
+import numpy as np
+import pytest
+
+from pycredal import CopulaBayesClassifier
+from pycredal.copulas import (
+    Clayton,
+    Gaussian,
+    Gumbel,
+    Independence,
+    fit,
+    goodness_of_fit,
+    pseudo_observations,
+    select,
+)
+
+pytestmark = pytest.mark.filterwarnings("error")
+
+BINARY = np.repeat([[0, 0], [0, 1], [1, 0], [1, 1]], [81, 9, 9, 1], axis=0)  # exactly independent
+NEGATIVE = pseudo_observations(Clayton(-0.7).sample(40, random_state=0))
+
+
+@pytest.mark.parametrize("family", ["clayton", "gaussian"])
+def test_heavy_ties_are_announced(family):
+    with pytest.warns(UserWarning, match="heavy ties: in column 0 .* 82%") as caught:
+        result = fit(family, pseudo_observations(BINARY))
+    assert caught[0].filename == __file__
+    assert "heavy ties" in result.summary()
+
+
+def test_light_ties_pass_in_silence():
+    assert fit("clayton", pseudo_observations(Clayton(2).sample(300, 0).round(1))).converged
+
+
+@pytest.mark.parametrize("repeats", [1, 100])
+def test_ties_do_not_mislead_the_choice_of_a_family(repeats):
+    X = np.tile(BINARY, (repeats, 1))
+    with pytest.warns(UserWarning, match="broken at random"):
+        assert select(pseudo_observations(X), criterion="bic").best.copula == Independence(2)
+    assert CopulaBayesClassifier("auto").fit(X, np.zeros(len(X))).copulas_ == [Independence(2)]
+
+
+def test_dependence_still_shows_through_ties_in_any_order_of_the_rows():
+    X = np.floor(5 * Clayton(2).sample(500, random_state=0))
+    with pytest.warns(UserWarning, match="broken at random"):
+        first, second = (select(pseudo_observations(rows)) for rows in (X, X[::-1]))
+    assert first.table.equals(second.table)
+    assert 0.3 < np.min(first.best.copula.tau) < 0.5
+    assert first.best.stderr.isna().all()
+    assert np.min(CopulaBayesClassifier("auto").fit(X, np.zeros(500)).copulas_[0].tau) > 0.3
+
+
+def test_an_unbounded_likelihood_is_not_converged():
+    with pytest.warns(UserWarning, match="unbounded"):
+        result = fit("clayton", NEGATIVE)
+    assert not result.converged
+    assert result.stderr.isna().all()
+    assert result.conf_int().isna().all(axis=None)
+    table = select(NEGATIVE).table
+    assert sorted(table.rotation[table.family == "clayton"]) == [90, 270]
+
+
+@pytest.mark.parametrize("method", ["mpl", "itau", "mean_tau"])
+@pytest.mark.parametrize("family", ["gumbel", "joe"])
+def test_a_fit_at_its_bound_names_rotation(family, method):
+    with pytest.warns(UserWarning, match="rotation") as caught:
+        result = fit(family, NEGATIVE, method)
+    assert (len(caught), result.params["theta"]) == (1, 1)
+    assert result.stderr.isna().all()
+
+
+def test_df_at_its_bound_leaves_the_other_errors():
+    ring = np.linspace(0, 2 * np.pi, 100)[:-1]
+    u = 0.5 + 0.45 * np.column_stack([np.sin(ring), np.cos(ring)])
+    with pytest.warns(UserWarning, match="df is at its bound, 1000"):
+        result = fit("t", u)
+    assert np.isnan(result.stderr["df"])
+    assert result.stderr.iloc[0] == pytest.approx(fit("t", u, df=1000).stderr.iloc[0], rel=1e-4)
+
+
+@pytest.mark.parametrize("structure", ["unstructured", "exchangeable", "ar1"])
+def test_a_matrix_at_the_edge_is_announced(structure):
+    with pytest.warns(UserWarning, match="nearly singular"):
+        result = fit("gaussian", NEGATIVE[:, [0, 0, 0]], "itau", structure=structure)
+    assert result.stderr.isna().all()
+    if structure != "unstructured":
+        with pytest.warns(UserWarning, match="no maximum"):
+            assert not fit("gaussian", NEGATIVE[:, [0, 0, 0]], structure=structure).converged
+
+
+def test_too_few_rows_for_standard_errors():
+    result = fit("gaussian", pseudo_observations(Gaussian(np.eye(8)).sample(20, random_state=0)))
+    with pytest.warns(UserWarning, match="20 rows .* 28 parameters"):
+        assert result.stderr.isna().all()
+
+
+def test_fits_without_a_maximum_are_not_ranked():
+    u = pseudo_observations(Gumbel(2).sample(100, random_state=0))
+    with pytest.warns(UserWarning, match="no maximum for gaussian, t,"):
+        table = select(u[:, [0, 1, 1]]).table
+    assert table.family[-2:].tolist() == ["gaussian", "t"]
+    assert table.aic.isna().tolist() == (~table.converged).tolist() == [False] * 9 + [True] * 2
+    with pytest.raises(ValueError, match="Drop such columns"):
+        select(u[:, [1, 1]])
+
+
+def test_bootstrap_samples_without_an_estimate_favour_the_family():
+    u = pseudo_observations([[1, 1], [2, 3], [3, 2], [4, 4], [5, 5]])
+    with pytest.warns(UserWarning, match="could not be fitted"):
+        assert goodness_of_fit("clayton", u, method="itau", n_boot=99, random_state=0).pvalue > 0.2
