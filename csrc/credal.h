@@ -120,6 +120,9 @@ typedef struct {
     int32_t max_depth;    /* negative: no limit */
     int32_t max_features; /* columns drawn at each node; 0: all are tried */
     int32_t prune, subtree_raising;
+    int32_t learns_missing; /* a split sends its missing rows down one branch, instead of all */
+    /* A split on a column with more categories than this must beat chance; 0: none need. */
+    int32_t max_untested_categories;
 } credal_tree_options;
 
 /* What each tree of a batch learns. A row of weight 0 is left out. */
@@ -151,9 +154,13 @@ typedef struct {
     int32_t n_trees, n_classes;
     int64_t n_nodes;
     int64_t *offsets;
-    int32_t *feature;    /* -1 at a leaf */
-    int32_t *child;      /* the first child, counted from the tree's root; -1 at a leaf */
-    double *threshold;   /* NaN unless the split is numeric */
+    int32_t *feature;  /* -1 at a leaf */
+    int32_t *child;    /* the first child, counted from the tree's root; -1 at a leaf */
+    double *threshold; /* NaN unless the split is numeric; infinite: known against missing */
+    /* The branch, counted from 0, that missing values take. In a categorical split it may be one
+     * more after the categories'. With -1, or if this is NULL, they fork: they go down every
+     * branch, in proportion to its training weight. */
+    int32_t *missing_branch;
     double *counts;      /* training weight per node and class, */
     float *float_counts; /* or, if that is NULL, the same in half the room */
 } credal_trees;

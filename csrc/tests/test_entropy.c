@@ -68,8 +68,8 @@ static void test_approx_cuts(const cut_kernels *kernels, double s)
                               left[BLOCK].by_class[1] + any_count(&seed) - 1};
         const cut_blocks cuts = {keys,   1,         approx_node_of(s, all), tags, marks, start,
                                  floors, impurities};
-        kernels->count(&cuts);
         start[0] = left[0];
+        kernels->count(&cuts);
         start[1] = left[BLOCK];
         kernels->bound(&cuts);
         kernels->evaluate(&cuts, 0);

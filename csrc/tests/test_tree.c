@@ -61,7 +61,7 @@ static void make_problem(int32_t n_rows, double missing, uint64_t seed, problem 
     p->sparse =
         (credal_matrix){n_rows, N_COLUMNS, p->entries, 0, 0, n, p->row_starts, p->columns, NULL};
     p->context = (credal_context){credal_best_cpu(), NULL};
-    p->options = (credal_tree_options){{CREDAL_MODEL_IDM, 1}, 0.25, 2, 0, -1, 0, 1, 1};
+    p->options = (credal_tree_options){{CREDAL_MODEL_IDM, 1}, 0.25, 2, 0, -1, 0, 1, 1, 0, 0};
 }
 
 static credal_status grow(const problem *p, const credal_matrix *x, const credal_batch *batch,
@@ -84,6 +84,7 @@ static void check_same_splits(const problem *p, const credal_matrix *x, const cr
     const size_t n = (size_t)trees.n_nodes;
     CHECK(trees.n_nodes == expected->n_nodes &&
           memcmp(trees.feature, expected->feature, n * sizeof *trees.feature) == 0 &&
+          memcmp(trees.missing_branch, expected->missing_branch, n * sizeof(int32_t)) == 0 &&
           memcmp(trees.threshold, expected->threshold, n * sizeof *trees.threshold) == 0);
     credal_trees_free(&trees);
 }
@@ -93,8 +94,10 @@ static void check_same_splits(const problem *p, const credal_matrix *x, const cr
 static void test_variants_agree(problem *p)
 {
     int64_t n_nodes = 0;
-    for (uint64_t seed = 0; seed < 60; seed++) {
-        make_problem(MAX_ROWS, seed % 4 == 1 ? 0.03 : 0, seed, p);
+    for (uint64_t seed = 0; seed < 90; seed++) {
+        make_problem(MAX_ROWS, seed >= 60 ? 0.15 : seed % 4 == 1 ? 0.03 : 0, seed, p);
+        p->options.learns_missing = seed >= 60;
+        p->options.max_untested_categories = seed % 9 == 1 ? 4 : 0;
         p->options.model.s = (double)(seed % 5) / 2;
         p->options.max_features = seed % 7 == 2 ? 4 : 0;
         p->options.min_gap = seed % 11 == 4 ? 0.002 : 0;
@@ -152,8 +155,9 @@ static credal_status take_gain(void *argument)
 
 static void test_failing_allocations(problem *p)
 {
-    for (uint64_t seed = 0; seed < 3; seed++) {
-        make_problem(100, seed == 1 ? 0.05 : 0, seed, p);
+    for (uint64_t seed = 0; seed < 5; seed++) {
+        make_problem(100, seed % 3 == 1 ? 0.05 : 0, seed, p);
+        p->options.learns_missing = seed >= 3;
         check_allocation_failures(fit_and_predict, p);
     }
     check_allocation_failures(take_gain, (double[]){1, 2, 3, 4});

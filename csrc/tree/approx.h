@@ -40,6 +40,8 @@ static inline approx_node approx_node_of(double s, const double *counts)
 #define TAG_WEIGHT 0x0Fu
 #define TAG_BITS ((TAG_CLASS | TAG_WEIGHT) << TAG_SHIFT)
 
+static inline uint32_t tag_weight(uint32_t key) { return key >> TAG_SHIFT & TAG_WEIGHT; }
+
 #define BLOCK 16      /* cuts; so many weights still sum to less than 256 */
 #define BLOCK_GROUP 4 /* arrays by block have room for this many more */
 
@@ -72,8 +74,8 @@ typedef struct {
 } binary_summary;
 
 typedef struct {
-    /* Fills tags and start, and marks the cuts between different values. Keys past the end of the
-     * list are read as well, and count for the last block. */
+    /* Fills tags and the starts after the first, and marks the cuts between different values. Keys
+     * past the end of the list are read as well, and count for the last block. */
     void (*count)(const cut_blocks *cuts);
 
     /* Gives each block a floor for the impurities of its cuts. With F = (n + s) H*, which is

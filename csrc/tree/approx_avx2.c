@@ -71,7 +71,8 @@ CREDAL_AVX2 static void count(const cut_blocks *cuts)
 {
     const cut_blocks c = *cuts;
     const __m256i zero = _mm256_setzero_si256();
-    __m128i before = _mm_setzero_si128(); /* the running count_pair, twice */
+    /* The running count_pair, twice. */
+    __m128i before = _mm_broadcastq_epi64(_mm_loadl_epi64((const void *)c.start));
     for (int32_t block = 0; block < c.n_blocks; block += 2) {
         const uint32_t *keys = c.keys + block * BLOCK;
         const __m256i packed =

@@ -20,7 +20,7 @@ CREDAL_INLINE float entropy(float s, float a, float b)
 static void count(const cut_blocks *cuts)
 {
     const cut_blocks c = *cuts;
-    uint32_t size = 0, ones = 0;
+    uint32_t ones = c.start[0].by_class[1], size = c.start[0].by_class[0] + ones;
     for (int32_t block = 0; block < c.n_blocks; block++) {
         c.start[block] = (count_pair){{size - ones, ones}};
         uint32_t marks = 0;

@@ -13,6 +13,7 @@ typedef struct {
     BUFFER(int32_t) feature;
     BUFFER(int32_t) child;
     BUFFER(double) threshold;
+    BUFFER(int32_t) missing_branch;
     BUFFER(double) counts;
 } batch_builder;
 
@@ -20,7 +21,8 @@ static bool are_valid_options(const credal_tree_options *o)
 {
     const bool is_known = o->model.kind == CREDAL_MODEL_IDM || o->model.kind == CREDAL_MODEL_NPI;
     return is_known && o->model.s >= 0 && isfinite(o->model.s) && o->confidence > 0 &&
-           o->confidence <= 0.5 && o->min_leaf > EPS && o->min_gap >= 0 && o->max_features >= 0;
+           o->confidence <= 0.5 && o->min_leaf > EPS && o->min_gap >= 0 && o->max_features >= 0 &&
+           o->max_untested_categories >= 0;
 }
 
 static bool is_valid_batch(const credal_batch *batch, int32_t n_rows)
@@ -89,6 +91,23 @@ static credal_status add_root(const credal_batch *batch, int32_t i, tree *t)
     return isfinite(t->nodes.items[root].weight) ? CREDAL_OK : CREDAL_ERR_ARGUMENT;
 }
 
+static double threshold_of(const credal_data *data, const node *v)
+{
+    if (v->column == NONE || v->cut == NONE) return NAN;
+    if (v->cut == ALL_KNOWN) return INFINITY;
+    return data->values[data->columns[v->column].first_value + v->cut];
+}
+
+/* A categorical split that no missing value came to loses its branch for them. It then averages its
+ * children for such a row, and for a category that it has never seen. */
+static void drop_empty_missing_branch(const tree *t, node *v)
+{
+    if (v->column == NONE || v->cut != NONE || v->missing_branch == MISSING) return;
+    if (t->nodes.items[v->first_child + v->missing_branch].weight > 0) return;
+    v->n_children--;
+    v->missing_branch = MISSING;
+}
+
 /* Appends the finished tree to the output, breadth first. */
 static credal_status write_tree(batch_builder *builder)
 {
@@ -96,21 +115,20 @@ static credal_status write_tree(batch_builder *builder)
     const size_t at = builder->feature.size, room = at + t->nodes.size;
     if (!RESERVE(builder->queue, t->nodes.size) || !RESERVE(builder->feature, room) ||
         !RESERVE(builder->child, room) || !RESERVE(builder->threshold, room) ||
-        !RESERVE(builder->counts, room * t->n_classes)) {
+        !RESERVE(builder->missing_branch, room) || !RESERVE(builder->counts, room * t->n_classes)) {
         return CREDAL_ERR_NO_MEMORY;
     }
     int32_t *queue = builder->queue.items;
     size_t n = 0;
     queue[n++] = 0;
     for (size_t i = 0; i < n; i++) {
-        const node *v = &t->nodes.items[queue[i]];
+        node *v = &t->nodes.items[queue[i]];
+        drop_empty_missing_branch(t, v);
         const bool is_leaf = v->column == NONE;
         builder->feature.items[at + i] = v->column;
         builder->child.items[at + i] = is_leaf ? NONE : (int32_t)n;
-        builder->threshold.items[at + i] =
-            is_leaf || v->cut == NONE
-                ? NAN
-                : t->data->values[t->data->columns[v->column].first_value + v->cut];
+        builder->threshold.items[at + i] = threshold_of(t->data, v);
+        builder->missing_branch.items[at + i] = is_leaf ? MISSING : v->missing_branch;
         memcpy(builder->counts.items + (at + i) * t->n_classes, counts_of(t, queue[i]),
                t->n_classes * sizeof(double));
         for (int32_t b = 0; b < v->n_children; b++) queue[n++] = v->first_child + b;
@@ -129,7 +147,8 @@ static credal_status grow_batch(batch_builder *builder, int64_t *offsets)
     t->classes = credal_allocate(n_rows, sizeof *t->classes);
     if (!offsets || !t->classes || !RESERVE(t->samples, n_rows) || !RESERVE(t->branches, n_rows) ||
         !RESERVE(builder->feature, 0) || !RESERVE(builder->child, 0) ||
-        !RESERVE(builder->threshold, 0) || !RESERVE(builder->counts, 0)) {
+        !RESERVE(builder->threshold, 0) || !RESERVE(builder->missing_branch, 0) ||
+        !RESERVE(builder->counts, 0)) {
         return CREDAL_ERR_NO_MEMORY;
     }
     for (int32_t i = 0; i < batch->n_trees; i++) {
@@ -164,6 +183,7 @@ credal_status credal_grow(const credal_context *context, const credal_data *data
     trees->feature = builder.feature.items;
     trees->child = builder.child.items;
     trees->threshold = builder.threshold.items;
+    trees->missing_branch = builder.missing_branch.items;
     trees->counts = builder.counts.items;
 
     credal_grower_free(&builder.grower);
@@ -185,6 +205,7 @@ void credal_trees_free(credal_trees *trees)
     credal_release(trees->feature);
     credal_release(trees->child);
     credal_release(trees->threshold);
+    credal_release(trees->missing_branch);
     credal_release(trees->counts);
     *trees = (credal_trees){0};
 }

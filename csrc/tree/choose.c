@@ -179,9 +179,16 @@ credal_status credal_choose_split(grower *g, int32_t index)
     TRY(g->tree->options->max_features > 0 ? best_of_drawn(g, v->seed, &best)
                                            : best_of_all(g, &best));
     if (best == NULL) return CREDAL_OK;
-    const int32_t n_categories = (int32_t)g->tree->data->columns[best->column].n_categories;
+    const credal_column *column = &g->tree->data->columns[best->column];
+    const int32_t n_categories = (int32_t)column->n_categories;
     v->column = best->column;
     v->cut = n_categories > 0 ? NONE : credal_cut_rank(g, best);
     v->n_children = n_categories > 0 ? n_categories : 2;
+    v->missing_branch = best->missing_branch;
+    if (n_categories == 0 || !column->has_missing || !g->tree->options->learns_missing)
+        return CREDAL_OK;
+    /* Even if no row here is missing, subtree raising may send some, and they must not fork. */
+    if (v->missing_branch == MISSING) v->missing_branch = n_categories;
+    v->n_children += v->missing_branch == n_categories;
     return CREDAL_OK;
 }

@@ -4,6 +4,14 @@
 #include <math.h>
 #include <stdbool.h>
 
+static bool is_valid_split(const credal_trees *trees, int64_t node, int32_t n_categories)
+{
+    const int32_t missing = missing_branch_at(trees, node);
+    if (missing < -1 || missing >= n_children_for(n_categories, missing)) return false;
+    const double threshold = trees->threshold[node];
+    return n_categories > 0 || isfinite(threshold) || (threshold > 0 && missing == 1);
+}
+
 /* Breadth first, each split's children are the next unclaimed nodes. That rules out cycles, shared
  * subtrees and stray nodes all at once. */
 static bool is_valid_tree(const credal_trees *trees, int64_t root, int64_t n_nodes,
@@ -19,8 +27,8 @@ static bool is_valid_tree(const credal_trees *trees, int64_t root, int64_t n_nod
         }
         if (!isfinite(weight_at(trees, root + i))) return false;
         if (feature < 0) continue;
-        if (n_categories[feature] == 0 && !isfinite(trees->threshold[root + i])) return false;
-        n_claimed += n_children_for(n_categories[feature]);
+        if (!is_valid_split(trees, root + i, n_categories[feature])) return false;
+        n_claimed += n_children_for(n_categories[feature], missing_branch_at(trees, root + i));
     }
     return n_claimed == n_nodes;
 }

@@ -17,9 +17,14 @@ static inline double weight_at(const credal_trees *trees, int64_t node)
     return weight;
 }
 
-static inline int32_t n_children_for(int32_t n_categories)
+static inline int32_t missing_branch_at(const credal_trees *trees, int64_t node)
 {
-    return n_categories > 0 ? n_categories : 2;
+    return trees->missing_branch != NULL ? trees->missing_branch[node] : -1;
+}
+
+static inline int64_t n_children_for(int32_t n_categories, int32_t missing_branch)
+{
+    return n_categories > 0 ? (int64_t)n_categories + (missing_branch == n_categories) : 2;
 }
 
 #endif

@@ -18,7 +18,7 @@ credal_status credal_grower_init(tree *t, grower *g)
     g->in_tree = credal_allocate(n_rows, sizeof *g->in_tree);
     g->routes = credal_allocate(n_rows, sizeof *g->routes);
     g->node_rows = credal_resize(NULL, n_rows, sizeof *g->node_rows);
-    g->class_vectors = credal_allocate(5 * t->n_classes, sizeof *g->class_vectors);
+    g->class_vectors = credal_allocate(N_CLASS_VECTORS * t->n_classes, sizeof *g->class_vectors);
     g->integer_counts = credal_allocate(3 * t->n_classes, sizeof *g->integer_counts);
     g->class_places = credal_allocate(t->n_classes, sizeof *g->class_places);
     g->column_order = credal_resize(NULL, n_columns, sizeof *g->column_order);
@@ -30,7 +30,7 @@ credal_status credal_grower_init(tree *t, grower *g)
     for (size_t column = 0; column < n_columns; column++) {
         g->column_order[column] = (int32_t)column;
         g->list_of_column[column] = NONE;
-        t->has_missing |= t->data->columns[column].has_missing != 0;
+        t->may_fork |= t->data->columns[column].has_missing && !t->options->learns_missing;
     }
     credal_init_shuffles(g);
     return CREDAL_OK;
@@ -113,8 +113,8 @@ static credal_status divide_frame(grower *g)
     const size_t first_open = top_frame(g)->first_open;
     const bool any_leave = leaving.first_open < g->open.size;
     if (g->lists.size > top_frame(g)->first_list) {
-        const bool forks = g->tree->has_missing &&
-                           !g->tree->nodes.items[g->open.items[first_open]].integer_weights;
+        const bool forks =
+            g->tree->may_fork && !g->tree->nodes.items[g->open.items[first_open]].integer_weights;
         for (size_t i = first_open; forks && i < g->open.size; i++)
             route(g, g->open.items[i], 0, 0);
         for (size_t i = first_open; i < g->open.size; i++) {
@@ -155,6 +155,11 @@ static credal_status split_node(grower *g)
     TRY(credal_add_leaves(t, v.n_children, &first));
     t->nodes.items[index].first_child = first;
     TRY(credal_distribute(t, index));
+    if (t->options->learns_missing && v.cut != NONE && v.missing_branch == MISSING) {
+        /* No row here was missing. Those that come later follow the majority. */
+        const node *children = t->nodes.items + first;
+        t->nodes.items[index].missing_branch = !at_least(children[0].weight, children[1].weight);
+    }
     if (!RESERVE_MORE(g->open, v.n_children)) return CREDAL_ERR_NO_MEMORY;
     for (int32_t child = first; child < first + v.n_children; child++) {
         t->nodes.items[child].depth = v.depth + 1;
@@ -228,7 +233,7 @@ static credal_status choose_scans(grower *g)
     const bool is_small = n_rows < 1u << TAG_SHIFT && root->weight < 1u << TAG_SHIFT;
     const bool has_two_classes = root->integer_weights && t->n_classes == 2 && is_small;
     g->is_tagged = has_two_classes && heaviest <= TAG_WEIGHT;
-    g->counts_binary = has_two_classes && !t->has_missing && g->usable.size > g->n_non_binary;
+    g->counts_binary = has_two_classes && !t->may_fork && g->usable.size > g->n_non_binary;
     g->row_mask = g->is_tagged ? (1u << TAG_SHIFT) - 1 : ~KEY_STARTS_RUN;
     if (g->counts_binary && g->n_non_binary == 0) return CREDAL_OK;
 

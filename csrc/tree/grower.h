@@ -33,8 +33,10 @@ typedef struct {
 /* The best split of one column. */
 typedef struct {
     int32_t column;
-    /* Numeric: a row on either side of the cut, or NONE where that side has the default value. */
+    /* Numeric: a row on either side of the cut, or NONE where that side has the default value.
+     * Both are NONE if the known values are parted from the missing ones. */
     int32_t below, above;
+    int32_t missing_branch; /* the branch that won the node's missing rows, or MISSING */
     double gain, ratio;
 } candidate;
 
@@ -98,8 +100,8 @@ typedef struct {
     int32_t *column_order;   /* a permutation, shuffled for drawing and then put back */
     int32_t *list_of_column; /* while drawing: its list's place in the frame, or else negative */
 
-    /* Working room of scan.c and scan_integer.c. */
-    double *class_vectors;   /* five vectors of counts; see class_vector */
+    /* Working room of scan.c, scan_general.c and scan_integer.c. */
+    double *class_vectors;   /* vectors of counts; see class_vector */
     int32_t *integer_counts; /* three vectors: left of a cut, right of it, and both */
     BUFFER(double) branch_sizes;
     BUFFER(double) branch_entropies;
@@ -119,7 +121,7 @@ typedef struct {
 } grower;
 
 /* The vectors in class_vectors, after the node's own counts. */
-enum { KNOWN = 1, DEFAULT, LEFT, RIGHT };
+enum { KNOWN = 1, UNKNOWN, DEFAULT, LEFT, RIGHT, N_CLASS_VECTORS };
 
 static inline double *class_vector(const grower *g, size_t which)
 {
@@ -140,6 +142,21 @@ static inline uint32_t max_too_light(double bound)
 }
 
 static inline uint32_t size_of(count_pair count) { return count.by_class[0] + count.by_class[1]; }
+
+/* H* of counts by the classes of the current node. */
+static inline double entropy_in_node(const grower *g, const double *counts, double weight)
+{
+    const node_summary *v = &g->current_node;
+    return credal_node_entropy(&g->criterion, v->integer_weights, v->n, counts, v->n_zeros, weight);
+}
+
+/* Writes all - part, which rounding must not take below 0, and returns its sum. */
+static inline double subtract(size_t n, const double *all, const double *part, double *rest)
+{
+    double weight = 0;
+    for (size_t k = 0; k < n; k++) weight += rest[k] = greater(all[k] - part[k], 0);
+    return weight;
+}
 
 /* The impurity of taking one part out of two integer counts. */
 CREDAL_INLINE double pair_impurity(const grower *g, const double *counts, count_pair part)
@@ -202,15 +219,21 @@ credal_status credal_binary_contenders(grower *g, double least_gain);
 /* scan.c: appends the candidates of n lists, in no particular order. */
 credal_status credal_scan_lists(grower *g, size_t n, list *lists);
 
-/* The known values of a numeric column in the node being split. */
+/* The known values of a column in the current node. */
 typedef struct {
     int32_t column, n_keys;
     const uint32_t *keys;
-    int32_t default_at;   /* how many keys lie below the default value, or NONE if no row has it */
-    const double *counts; /* by class; they sum to weight */
-    const double *default_counts; /* the default value's part of them */
+    int32_t default_at; /* how many keys lie below the default value, or NONE if no row has it */
+    const double *default_counts;
+    bool any_missing;
+    /* The rows that the split is judged on: the known ones, or all if the missing ones are learned.
+     */
+    const double *counts;
     double weight, entropy;
     double least; /* the weight that each side of a cut must have */
+    /* Learned missing rows lie before all values or after them. The other of these weights is 0. */
+    const double *missing_counts;
+    double before, after;
 } known_values;
 
 typedef struct {
@@ -225,10 +248,31 @@ typedef struct {
 #define SCREENED_TOGETHER 8
 credal_status credal_screen_cuts(grower *g, size_t n, const known_values *known, cut *best);
 
-/* scan_integer.c */
+/* scan_general.c and scan_integer.c. Both go through the cuts upwards, and one wins if it gains
+ * more than EPS over the best so far. Both write the size and entropy of each category that has
+ * rows, and return their number. */
+credal_status credal_best_cut(const grower *g, const known_values *known, cut *best);
+size_t credal_branches(const grower *g, const known_values *known, double *sizes,
+                       double *entropies);
 credal_status credal_best_integer_cut(const grower *g, const known_values *known, cut *best);
 size_t credal_integer_branches(const grower *g, const known_values *known, double *sizes,
                                double *entropies);
+
+/* scan_general.c: the gain of parting the rows into `left` and the rest. */
+double credal_cut_gain(const grower *g, const known_values *known, const double *left,
+                       double left_weight);
+
+/* scan_general.c: the category whose branch the missing rows would add the fewest bits to. */
+typedef struct {
+    int32_t category;
+    size_t place;               /* among the branches that have rows */
+    double entropy, added_bits; /* of that branch, with them */
+} joined_branch;
+joined_branch credal_join_missing(const grower *g, const known_values *known,
+                                  const double *entropies);
+
+/* chance.c: whether the rows of a category agree in their classes more than chance explains. */
+bool credal_beats_chance(const grower *g, const known_values *known);
 
 /* choose.c: sets the column and cut of a node, or leaves it a leaf. */
 credal_status credal_choose_split(grower *g, int32_t index);

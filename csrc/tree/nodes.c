@@ -72,15 +72,15 @@ static int32_t move_non_default(const tree *t, const node *split)
     return n_staying;
 }
 
-/* Two branches and nothing missing. That of the default value, or else the first, stays in place.
+/* Two branches and no forks. That of the default value, or else the first, stays in place.
  */
 static void distribute_in_two(tree *t, int32_t index)
 {
     const node split = t->nodes.items[index];
     const credal_column *column = &t->data->columns[split.column];
     const int32_t staying = column->default_rank > (split.cut == NONE ? 0 : split.cut);
-    const bool moves_few = column->is_binary && t->data->n_binary_words > 0 &&
-                           split.integer_weights && !t->has_missing;
+    const bool moves_few =
+        column->is_binary && t->data->n_binary_words > 0 && split.integer_weights && !t->may_fork;
     const int32_t n_staying =
         moves_few ? move_non_default(t, &split) : partition_stably(t, &split, staying);
     const int32_t n_leaving = split.n_samples - n_staying;
@@ -183,7 +183,7 @@ credal_status credal_distribute(tree *t, int32_t index)
         child->weight = 0;
         child->integer_weights = split->integer_weights;
     }
-    if (split->n_children != 2 || t->data->columns[split->column].has_missing) {
+    if (split->n_children != 2 || (t->may_fork && t->data->columns[split->column].has_missing)) {
         return distribute_in_many(t, index);
     }
     distribute_in_two(t, index);

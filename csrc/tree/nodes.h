@@ -8,6 +8,9 @@
 
 #define NONE (-1)
 
+/* As a cut: every known value goes left, and the missing ones right. */
+#define ALL_KNOWN INT32_MAX
+
 /* A row's presence in one node. A missing value forks a row into several samples. */
 typedef struct {
     int32_t row;
@@ -16,8 +19,9 @@ typedef struct {
 } sample;
 
 typedef struct {
-    int32_t column; /* NONE at a leaf */
-    int32_t cut;    /* the highest rank that goes left; NONE for a categorical split */
+    int32_t column;         /* NONE at a leaf */
+    int32_t cut;            /* the highest rank that goes left; NONE for a categorical split */
+    int32_t missing_branch; /* where missing values go, or MISSING if they fork */
     int32_t first_child, n_children; /* nodes[first_child, first_child + n_children) */
     /* A new node has samples[first_sample, first_sample + n_samples). For pruning, which moves
      * them, a leaf's are a linked list from first_sample to last_sample, and n_samples goes stale.
@@ -39,7 +43,7 @@ typedef struct {
     const credal_data *data;
     const credal_tree_options *options;
     size_t n_classes;
-    bool has_missing;      /* anywhere in the data */
+    bool may_fork;         /* the data have missing values, which are not learned */
     int32_t *classes;      /* by row */
     BUFFER(node) nodes;    /* the root first; a child after its parent until pruning */
     BUFFER(double) counts; /* n_classes per node */
@@ -57,7 +61,8 @@ static inline double *counts_of(const tree *t, int32_t index)
 CREDAL_INLINE int32_t branch_of(const credal_data *data, const node *split, int32_t row)
 {
     const int32_t rank = rank_at(data, row, split->column);
-    return split->cut == NONE || rank == MISSING ? rank : rank > split->cut;
+    const int32_t branch = split->cut == NONE ? rank : rank > split->cut;
+    return rank == MISSING ? split->missing_branch : branch;
 }
 
 /* Appends n leaves without rows. */

@@ -169,6 +169,7 @@ static void copy_split(const node *original, node *copy)
 {
     copy->column = original->column;
     copy->cut = original->cut;
+    copy->missing_branch = original->missing_branch;
     copy->first_child = original->first_child;
     copy->n_children = original->n_children;
 }

@@ -117,7 +117,7 @@ bool credal_binary_candidate(const grower *g, int32_t column, candidate *found)
     const count_pair count = counts_in_frame(g, g->frames.size - 1)[column];
     const double gain = binary_gain(g, column, count);
     if (isnan(gain)) return false;
-    *found = (candidate){column, NONE, NONE, gain, binary_ratio(g, count, gain)};
+    *found = (candidate){column, NONE, NONE, MISSING, gain, binary_ratio(g, count, gain)};
     return true;
 }
 
@@ -205,7 +205,8 @@ credal_status credal_binary_contenders(grower *g, double least_gain)
         const double ratio = binary_ratio(g, counts[column], gain);
         if (ratio <= highest) continue;
         if (!RESERVE_MORE(g->candidates, 1)) return CREDAL_ERR_NO_MEMORY;
-        g->candidates.items[g->candidates.size++] = (candidate){column, NONE, NONE, gain, ratio};
+        g->candidates.items[g->candidates.size++] =
+            (candidate){column, NONE, NONE, MISSING, gain, ratio};
         highest = ratio;
     }
     return CREDAL_OK;

@@ -1,6 +1,5 @@
-/* The loops of scan.c for integer weights, which count in integers and take entropies from the
- * tabulated logarithms.
- * The list must have a key for every known row. */
+/* The loops of scan_general.c for integer weights, which count in integers and take entropies from
+ * the tabulated logarithms. The list must have a key for every known row. */
 #include <string.h>
 
 #include "tree/grower.h"
@@ -61,9 +60,10 @@ credal_status credal_best_integer_cut(const grower *g, const known_values *known
     const log_entry *logs = g->criterion.logs.items;
     const double s = g->criterion.model.s, scale = known->weight / g->current_node.weight;
     const int32_t weight = (int32_t)known->weight, light = (int32_t)max_too_light(known->least);
-    int32_t *left = g->integer_counts, *right = left + n, *all = right + n, left_weight = 0;
+    int32_t *left = g->integer_counts, *right = left + n, *all = right + n,
+            left_weight = (int32_t)known->before;
     for (size_t k = 0; k < n; k++) {
-        left[k] = 0;
+        left[k] = known->before > 0 ? (int32_t)known->missing_counts[k] : 0;
         all[k] = (int32_t)known->counts[k];
     }
     *best = (cut){0};
@@ -71,7 +71,7 @@ credal_status credal_best_integer_cut(const grower *g, const known_values *known
     for (int32_t at = 0;;) {
         left_weight += add_run(g, known, &at, left);
         const int32_t right_weight = weight - left_weight;
-        if (right_weight <= light) return CREDAL_OK;
+        if (right_weight <= light || at == known->n_keys) return CREDAL_OK;
         if (left_weight <= light) continue;
         const int32_t below = row_of(g, known->keys[at - 1]), above = row_of(g, known->keys[at]);
         if (g->tree->options->min_gap > 0 && !credal_far_enough(g, known->column, below, above)) {

@@ -23,7 +23,10 @@ typedef struct {
     int32_t n_surviving;
 } screening;
 
-static uint32_t tag_weight(uint32_t key) { return key >> TAG_SHIFT & TAG_WEIGHT; }
+static count_pair pair_of(const double *counts)
+{
+    return (count_pair){{(uint32_t)counts[0], (uint32_t)counts[1]}};
+}
 
 /* Finds the first and last cut with enough weight on both sides. */
 CREDAL_INLINE bool find_allowed(const known_values *known, int32_t *first, int32_t *last)
@@ -33,10 +36,13 @@ CREDAL_INLINE bool find_allowed(const known_values *known, int32_t *first, int32
     *first = (int32_t)light + 1;
     *last = known->n_keys - *first;
     if (known->weight != known->n_keys) {
+        uint32_t left = (uint32_t)known->before, right = (uint32_t)known->after;
         *first = 0;
         *last = known->n_keys;
-        for (uint32_t left = 0; left <= light;) left += tag_weight(known->keys[(*first)++]);
-        for (uint32_t right = 0; right <= light;) right += tag_weight(known->keys[--*last]);
+        do left += tag_weight(known->keys[(*first)++]);
+        while (left <= light && *first < known->n_keys);
+        do right += tag_weight(known->keys[--*last]);
+        while (right <= light && *last > 0);
     }
     return *first <= *last;
 }
@@ -95,11 +101,13 @@ CREDAL_INLINE int32_t mark_allowed(const screening *s)
     return n_cuts;
 }
 
-/* The last block may run past the list; the whole node then stands for its end. */
+/* The last block may run past the list; the end of the list then stands for its own. */
 CREDAL_INLINE void close_blocks(const screening *s)
 {
     const cut_blocks *c = &s->cuts;
-    const count_pair all = {{(uint32_t)s->known->counts[0], (uint32_t)s->known->counts[1]}};
+    count_pair all = pair_of(s->known->counts);
+    for (size_t k = 0; s->known->after > 0 && k < 2; k++)
+        all.by_class[k] -= (uint32_t)s->known->missing_counts[k];
     if (c->n_blocks * BLOCK > s->known->n_keys) c->start[c->n_blocks] = all;
     for (int32_t i = 1; i < BLOCK_GROUP; i++) c->start[c->n_blocks + i] = all;
 }
@@ -223,6 +231,8 @@ CREDAL_INLINE credal_status screen(grower *g, size_t n_lists, const known_values
         s->kernels = kernels;
         s->cuts.node = approx;
         lay_out(g, i * room, s);
+        s->cuts.start[0] =
+            known[i].before > 0 ? pair_of(known[i].missing_counts) : (count_pair){{0, 0}};
         kernels->count(&s->cuts);
         close_blocks(s);
         open[n++] = s;

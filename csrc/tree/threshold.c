@@ -44,6 +44,7 @@ int32_t credal_cut_rank(const grower *g, const candidate *split)
     const credal_data *data = g->tree->data;
     const credal_column *column = &data->columns[split->column];
     if (column->is_binary) return 0;
+    if (split->below == NONE && split->above == NONE) return ALL_KNOWN;
     const int32_t low = rank_beside_cut(data, split->column, split->below);
     const int32_t high = rank_beside_cut(data, split->column, split->above);
     const int32_t limit = rank_at_middle(data->values + column->first_value, low, high);

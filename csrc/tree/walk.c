@@ -78,13 +78,23 @@ credal_status credal_load_block(walker *w, int32_t start)
 typedef struct {
     int32_t column, n_categories;
     double threshold;
+    int32_t n_children, missing_branch; /* MISSING if such rows fork */
 } test;
+
+static test test_at(const credal_query *query, int64_t node)
+{
+    const int32_t column = query->trees->feature[node], n_categories = query->n_categories[column];
+    const int32_t branch = missing_branch_at(query->trees, node);
+    const int32_t n_children = (int32_t)n_children_for(n_categories, branch);
+    return (test){column, n_categories, query->trees->threshold[node], n_children, branch};
+}
 
 CREDAL_INLINE int32_t branch_for(test split, double value)
 {
-    if (split.n_categories == 0) return isnan(value) ? MISSING : value > split.threshold;
+    if (split.n_categories == 0)
+        return isnan(value) ? split.missing_branch : value > split.threshold;
     const bool is_code = value >= 0 && value < split.n_categories && value == (int32_t)value;
-    return is_code ? (int32_t)value : MISSING;
+    return is_code ? (int32_t)value : split.missing_branch;
 }
 
 /* The rows by branch: index 0 is for those with a missing value. */
@@ -169,8 +179,8 @@ credal_status credal_walk(walker *w, int32_t tree, bool forks)
         if (column < 0) {
             TRY(arrive(w, at));
         } else {
-            const test split = {column, w->query->n_categories[column], trees->threshold[at.node]};
-            const int32_t n_children = n_children_for(split.n_categories);
+            const test split = test_at(w->query, at.node);
+            const int32_t n_children = split.n_children;
             const int64_t first_child = root + trees->child[at.node];
             uint64_t parts[3] = {0, 0, 0};
             if (!RESERVE_MORE(w->pending, BLOCK_ROWS)) return CREDAL_ERR_NO_MEMORY;

@@ -12,6 +12,7 @@ from pycredal._core.entropy import c_model
 from pycredal._core.tree_data import PreparedData
 from pycredal._core.tree_table import TreeTable
 
+MISSING_STRATEGIES = ("fractional", "learned")
 _NO_LIMIT = np.iinfo(np.int32).max
 
 
@@ -26,6 +27,8 @@ class TreeOptions:
     subtree_raising: bool = True
     min_gap: float = 0.0
     max_features: int | None = None  # how many columns each node draws
+    missing_strategy: str = "fractional"
+    max_untested_categories: int = 0  # a split with more branches must beat chance; 0: none need
 
     def as_struct(self) -> Any:
         fields = {
@@ -37,6 +40,8 @@ class TreeOptions:
             "max_features": int(self.max_features or 0),
             "prune": bool(self.prune),
             "subtree_raising": bool(self.subtree_raising),
+            "learns_missing": self.missing_strategy == "learned",
+            "max_untested_categories": self.max_untested_categories,
         }
         return ffi.new("credal_tree_options *", fields)
 
@@ -115,10 +120,12 @@ def _grow(
     feature = adopt(trees.feature, np.int32, trees.n_nodes)
     child = adopt(trees.child, np.int32, trees.n_nodes)
     threshold = adopt(trees.threshold, np.float64, trees.n_nodes)
+    missing = adopt(trees.missing_branch, np.int32, trees.n_nodes)
     counts = adopt(trees.counts, np.float64, trees.n_nodes * trees.n_classes)
     with np.errstate(over="ignore", under="ignore"):
         float_counts = counts.astype(np.float32)
     if np.array_equal(float_counts, counts):
         counts = float_counts
     counts = counts.reshape(trees.n_nodes, trees.n_classes)
-    return TreeTable(offsets, feature, child, threshold, counts, data.n_categories)
+    learned = missing if options.missing_strategy == "learned" else None
+    return TreeTable(offsets, feature, child, threshold, counts, data.n_categories, learned)

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pycredal._core.binding import Struct, check, lib, pointer
-from pycredal._fields import INTEGERS, REALS, Array
+from pycredal._fields import INTEGERS, REALS, Array, Field, Maybe
 from pycredal._registry import stored
 
 _Dtypes = dict[str, type[np.generic]]
@@ -24,6 +24,7 @@ _DTYPES: _Dtypes = {"offsets": np.int64, **_NODE_DTYPES, "n_categories": np.int3
         "threshold": REALS,
         "counts": Array(2, "float32", "float64"),
         "n_categories": INTEGERS,
+        "missing_branch": Field(Maybe(INTEGERS), default=None),
     },
 )
 @dataclass(frozen=True, eq=False)
@@ -31,17 +32,20 @@ class TreeTable:
     """Any number of trees over the same features and classes; checked when made or unpickled.
 
     Tree t is nodes ``offsets[t]:offsets[t + 1]``, breadth first. The children of a node are
-    neighbours: one per category of its feature, or two with ``x <= threshold`` first.
+    neighbours: one per category of its feature, or two with ``x <= threshold`` first. A categorical
+    split has one more if `missing_branch` points past its categories.
     """
 
     offsets: NDArray[np.int64]
     feature: NDArray[np.int32]  # -1 at a leaf
     child: NDArray[np.int32]  # the first child, counted from the tree's root; -1 at a leaf
-    threshold: NDArray[np.float64]  # NaN unless the split is numeric
+    threshold: NDArray[np.float64]  # NaN unless numeric; infinite for known against missing
     # Training weight per node and class. It is float32 where that loses nothing, which keeps a
     # two-class node to 24 bytes; convert it before doing arithmetic.
     counts: NDArray[np.floating[Any]]
     n_categories: NDArray[np.int32]  # per feature; 0 for a numeric one
+    # The child, counted from 0, that missing values go to; -1, or None for all, if they fork.
+    missing_branch: NDArray[np.int32] | None = None
     struct: Struct = field(init=False, repr=False)
 
     def __post_init__(self) -> None:
@@ -49,6 +53,8 @@ class TreeTable:
         for name, dtype in _DTYPES.items():
             self._freeze(name, dtype)
         self._freeze("counts", np.float32 if is_float32 else np.float64)
+        if self.missing_branch is not None:
+            self._freeze("missing_branch", np.int32)
         if self.n_trees < 0 or self.n_classes < 1:
             check(lib.CREDAL_ERR_BAD_MODEL)
         n_nodes = len(self.counts)
@@ -59,6 +65,7 @@ class TreeTable:
         struct.point("feature", "int32_t", self.feature, n_nodes)
         struct.point("child", "int32_t", self.child, n_nodes)
         struct.point("threshold", "double", self.threshold, n_nodes)
+        struct.point("missing_branch", "int32_t", self.missing_branch, n_nodes)
         if is_float32:
             struct.point("float_counts", "float", self.counts, self.counts.size)
         else:
@@ -78,7 +85,7 @@ class TreeTable:
 
     def __reduce__(self) -> tuple[Any, ...]:
         nodes = self.feature, self.child, self.threshold, self.counts
-        return TreeTable, (self.offsets, *nodes, self.n_categories)
+        return TreeTable, (self.offsets, *nodes, self.n_categories, self.missing_branch)
 
     @property
     def n_trees(self) -> int:
@@ -96,8 +103,13 @@ class TreeTable:
         """Return trees ``start:stop``, sharing this table's memory."""
         offsets = self.offsets[start : stop + 1]
         nodes = slice(offsets[0], offsets[-1])
-        columns = {name: getattr(self, name)[nodes] for name in (*_NODE_DTYPES, "counts")}
+        columns = {name: array[nodes] for name, array in self.node_arrays().items()}
         return TreeTable(offsets - offsets[0], **columns, n_categories=self.n_categories)
+
+    def node_arrays(self) -> dict[str, NDArray[Any]]:
+        """Return the arrays that have a row for each node, by name."""
+        arrays = {name: getattr(self, name) for name in (*_NODE_DTYPES, "counts", "missing_branch")}
+        return {name: array for name, array in arrays.items() if array is not None}
 
 
 class TableJoiner:
@@ -126,9 +138,12 @@ class TableJoiner:
         self._offsets.append(table.offsets[1:] + start)
         if table.counts.dtype == np.float64:
             self._nodes["counts"] = self._nodes["counts"].astype(np.float64, copy=False)
+        if table.missing_branch is not None and "missing_branch" not in self._nodes:
+            self._nodes["missing_branch"] = np.full(start, -1, np.int32)
+        added = table.node_arrays()
         for name, array in self._nodes.items():
             array.resize((start + table.n_nodes, *array.shape[1:]), refcheck=False)
-            array[start:] = getattr(table, name)
+            array[start:] = added.get(name, -1)
 
     def finish(self) -> TreeTable:
         """Return the joined table. Nothing can be appended afterwards."""

@@ -8,11 +8,9 @@ from numpy.typing import NDArray
 from sklearn.utils.validation import check_is_fitted
 
 from pycredal._copies import Codes
-from pycredal._core.entropy import MODELS
-from pycredal._core.tree_growth import TreeOptions
 from pycredal._fields import MATRIX, Each, Part, require
 from pycredal._held_out import without_leak
-from pycredal._input import Features, check_choice, check_integer, check_real, learn_features
+from pycredal._input import Features, check_integer, learn_features
 from pycredal._parallel import interruptible, scheduling_of
 from pycredal._registry import estimator
 from pycredal._text import counted
@@ -28,7 +26,7 @@ from pycredal.multilabel._members import (
 )
 from pycredal.multilabel._tasks import Targets, check_training_data
 from pycredal.tree._resampling import Observations, count_features
-from pycredal.tree._settings import warn_if_too_light
+from pycredal.tree._settings import ensemble_options, warn_if_too_light
 
 
 @estimator(
@@ -39,6 +37,7 @@ from pycredal.tree._settings import warn_if_too_light
         "calibration": Part(Calibration),
     },
     learners={"bagged": {}},
+    older_defaults={"missing_strategy": "fractional"},
 )
 class BaggedLabelRanking(MultiLabelClassifier):
     """An ensemble of label rankings whose probabilities allow for wrong training labels.
@@ -63,6 +62,9 @@ class BaggedLabelRanking(MultiLabelClassifier):
         The most labels in a group; 1 leaves only the labels' own trees.
     categorical_features : "from_dtype", "unordered", None or array-like, default="from_dtype"
         As in `CredalC45Classifier`.
+    missing_strategy : {"learned", "fractional"}, default="learned"
+        "learned" sends the rows with a missing value to the better side of each split, so that
+        being missing can itself inform. "fractional", C4.5's way, shares them among all branches.
     n_jobs : int, optional
         The number of threads; -1 for all cores. Results do not depend on it.
     random_state : int, numpy.random.RandomState or numpy.random.Generator, optional
@@ -108,6 +110,7 @@ class BaggedLabelRanking(MultiLabelClassifier):
         max_features: str | float | None = 0.5,
         group_size: int = 16,
         categorical_features: Any = "from_dtype",
+        missing_strategy: str = "learned",
         n_jobs: int | None = None,
         random_state: Any = None,
         progress: bool | str = "auto",
@@ -118,6 +121,7 @@ class BaggedLabelRanking(MultiLabelClassifier):
         self.max_features = max_features
         self.group_size = group_size
         self.categorical_features = categorical_features
+        self.missing_strategy = missing_strategy
         self.n_jobs = n_jobs
         self.random_state = random_state
         self.progress = progress
@@ -180,10 +184,7 @@ class BaggedLabelRanking(MultiLabelClassifier):
             n_members=check_integer("n_estimators", self.n_estimators, at_least=1),
             group_size=check_integer("group_size", self.group_size, at_least=1),
             n_features=count_features(self.max_features, n_features),
-            trees=TreeOptions(
-                s=check_real("s", self.s, at_least=0),
-                model=check_choice("model", self.model, MODELS),
-            ),
+            trees=ensemble_options(self),
         )
 
     def _check_loaded(self) -> None:

@@ -64,8 +64,7 @@ class TreeVoters:
         if not table.counts[0].any():
             return None
         # Copies, so that keeping one tree does not keep them all.
-        arrays = ("feature", "child", "threshold", "counts")
-        table = replace(table, **{name: getattr(table, name).copy() for name in arrays})
+        table = replace(table, **{name: each.copy() for name, each in table.node_arrays().items()})
         is_seen = (table.counts[0] > 0) | (self.tasks.second[task] < 0)
         tree = clone(base)
         tree.tree_ = FittedTree(table, self.s, self.model, is_seen)

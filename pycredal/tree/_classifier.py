@@ -69,6 +69,9 @@ class CredalC45Classifier(ClassifierMixin, BaseEstimator):
         categorical columns; None means that there are none.
     class_weight : dict or "balanced", optional
         Factors on the weights of each class. "balanced" gives every class the same total.
+    missing_strategy : {"fractional", "learned"}, default="fractional"
+        "learned" sends the rows with a missing value to the better side of each split, so that
+        being missing can itself inform. "fractional", C4.5's way, shares them among all branches.
 
     Attributes
     ----------
@@ -111,6 +114,7 @@ class CredalC45Classifier(ClassifierMixin, BaseEstimator):
         min_gap: float = 0.0,
         categorical_features: Any = "from_dtype",
         class_weight: Any = None,
+        missing_strategy: str = "fractional",
     ) -> None:
         self.s = s
         self.model = model
@@ -122,6 +126,7 @@ class CredalC45Classifier(ClassifierMixin, BaseEstimator):
         self.min_gap = min_gap
         self.categorical_features = categorical_features
         self.class_weight = class_weight
+        self.missing_strategy = missing_strategy
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> "CredalC45Classifier":
         """Grow and prune the tree.
@@ -167,7 +172,8 @@ class CredalC45Classifier(ClassifierMixin, BaseEstimator):
     def predict_proba(self, X: Any) -> NDArray[np.float64]:
         """Return the class frequencies of each row's leaf, of shape (n_rows, n_classes).
 
-        Where a value is missing, the node's children are averaged by their training weight.
+        Where a missing value has no learned branch, the node's children are averaged by their
+        training weight.
         """
         return self._fitted().predict_proba(self._encode(X))
 
@@ -273,6 +279,7 @@ class C45Classifier(CredalC45Classifier):
         min_gap: float = 0.0,
         categorical_features: Any = "from_dtype",
         class_weight: Any = None,
+        missing_strategy: str = "fractional",
     ) -> None:
         self.confidence = confidence
         self.min_samples_leaf = min_samples_leaf
@@ -282,3 +289,4 @@ class C45Classifier(CredalC45Classifier):
         self.min_gap = min_gap
         self.categorical_features = categorical_features
         self.class_weight = class_weight
+        self.missing_strategy = missing_strategy

@@ -1,6 +1,8 @@
 """A fitted tree as text, as a Graphviz graph and as tables."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -116,8 +118,9 @@ def export_nodes(
     DataFrame
         ``node`` is the number that `apply` gives, and ``parent`` is -1 at the root. ``condition``
         leads from the parent to the node. ``feature`` and ``threshold`` describe the node's own
-        split, and are missing where it has none. ``depth``, ``is_leaf``, ``prediction`` and
-        ``weight`` follow, then ``count_C``, ``lower_C`` and ``upper_C`` for each class ``C``.
+        split, and are missing where it has none; an infinite threshold parts known values from
+        missing ones. ``depth``, ``is_leaf``, ``prediction`` and ``weight`` follow, then
+        ``count_C``, ``lower_C`` and ``upper_C`` for each class ``C``.
 
     Examples
     --------
@@ -208,20 +211,34 @@ class _Path:
     """The conditions from the root to a node. A deeper bound replaces the looser one above it."""
 
     def __init__(self) -> None:
-        self._conditions: dict[tuple[int, str], str] = {}
-        self._replaced: list[tuple[Branch, str | None]] = []
+        self._conditions: dict[tuple[Any, ...], Branch] = {}
+        self._replaced: list[tuple[tuple[Any, ...], Branch | None]] = []
 
     def move_to(self, step: Step) -> None:
         while self._replaced and len(self._replaced) >= step.depth:
-            branch, earlier = self._replaced.pop()
+            key, earlier = self._replaced.pop()
             if earlier is None:
-                del self._conditions[branch.column, branch.operator]
+                del self._conditions[key]
             else:
-                self._conditions[branch.column, branch.operator] = earlier
-        if step.branch is not None:
-            key = step.branch.column, step.branch.operator
-            self._replaced.append((step.branch, self._conditions.get(key)))
-            self._conditions[key] = str(step.branch)
+                self._conditions[key] = earlier
+        if (branch := step.branch) is not None:
+            is_bound = branch.operator in ("<=", ">")
+            key = branch.column, branch.operator, None if is_bound else branch.value
+            earlier = self._conditions.get(key)
+            self._replaced.append((key, earlier))
+            if earlier is not None and not earlier.takes_missing:
+                branch = replace(branch, takes_missing=False)
+            self._conditions[key] = branch
 
     def rule(self) -> str:
-        return " and ".join(self._conditions.values()) or "always"
+        """Join the conditions. A missing value meets the rule only if every branch took it."""
+        branches = self._conditions.values()
+        known = {each.column for each in branches if not each.takes_missing}
+        missing = {each.column for each in branches if each.takes_missing and each.operator == "is"}
+        texts = []
+        for branch in branches:
+            if branch.operator == "is" or branch.column in known:
+                texts.append(str(replace(branch, takes_missing=False)))
+            elif branch.column not in missing:
+                texts.append(f"({branch})")
+        return " and ".join(texts) or "always"

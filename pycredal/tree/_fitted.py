@@ -65,19 +65,26 @@ class FittedTree:
         # A row with missing values may visit every node; there it only adds, so 64 make a step.
         return interruptible(call, steps=rows.n_rows * self.table.counts.size / 64)
 
-    def children(self, node: int) -> range:
-        feature, first = self.table.feature[node], self.table.child[node]
-        return range(first, first + self._n_children(feature))
+    def missing_branches(self) -> NDArray[np.int32]:
+        """Return the child, counted from 0, that each node sends missing values to, or -1."""
+        learned = self.table.missing_branch
+        return np.broadcast_to(np.int32(-1), self.table.n_nodes) if learned is None else learned
 
-    def _n_children(self, feature: Any) -> Any:
+    def children(self, node: int) -> range:
+        first = self.table.child[node]
+        return range(first, first + self._n_children(node))
+
+    def _n_children(self, nodes: Any) -> Any:
+        feature = self.table.feature[nodes]
         n_categories = self.table.n_categories[feature]
-        return np.where(feature < 0, 0, np.where(n_categories > 0, n_categories, 2))
+        n_branches = n_categories + (self.missing_branches()[nodes] == n_categories)
+        return np.where(feature < 0, 0, np.where(n_categories > 0, n_branches, 2))
 
     def parents(self) -> NDArray[np.intp]:
         """Return each node's parent; the root is its own."""
         # Breadth first, the children of the nodes follow one another in the nodes' order.
         nodes = np.arange(self.table.n_nodes)
-        return np.append(0, np.repeat(nodes, self._n_children(self.table.feature)))
+        return np.append(0, np.repeat(nodes, self._n_children(nodes)))
 
     def depth(self) -> int:
         parents = self.parents()

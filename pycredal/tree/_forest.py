@@ -11,7 +11,6 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from pycredal._copies import Codes
-from pycredal._core.entropy import MODELS
 from pycredal._core.tree_data import prepare
 from pycredal._core.tree_growth import TreeOptions, grow_trees
 from pycredal._core.tree_prediction import sum_probabilities
@@ -23,7 +22,6 @@ from pycredal._input import (
     Schema,
     as_counts,
     as_table,
-    check_choice,
     check_classes,
     check_columns,
     check_integer,
@@ -45,7 +43,7 @@ from pycredal._seeds import draw_seeds
 from pycredal._text import aligned, counted
 from pycredal.tree._fitted import FittedTree, check_loaded_nodes, equalize_ties
 from pycredal.tree._resampling import Observations, bootstrap, count_features, sampling_units
-from pycredal.tree._settings import warn_if_too_light, with_class_weight
+from pycredal.tree._settings import ensemble_options, warn_if_too_light, with_class_weight
 
 _MAX_FEATURES_SHOWN = 20
 _STEPS_A_TREE = 4  # to send a row down; unpruned trees are deep
@@ -67,6 +65,7 @@ class GrownForest(NamedTuple):
         "nodes": Field(Part(TreeTable), "trees_"),
     },
     learners={"credal-forest": {}},
+    older_defaults={"missing_strategy": "fractional"},
 )
 class CredalForestClassifier(ClassifierMixin, BaseEstimator):
     """A random forest of unpruned Credal C4.5 trees, for one column of classes.
@@ -95,6 +94,9 @@ class CredalForestClassifier(ClassifierMixin, BaseEstimator):
         As in `CredalC45Classifier`.
     class_weight : dict or "balanced", optional
         Factors on the weights of each class. "balanced" gives every class the same total.
+    missing_strategy : {"learned", "fractional"}, default="learned"
+        "learned" sends the rows with a missing value to the better side of each split, so that
+        being missing can itself inform. "fractional", C4.5's way, shares them among all branches.
     n_jobs : int, optional
         The number of threads; -1 for all cores. Results do not depend on it.
     random_state : int, numpy.random.RandomState or numpy.random.Generator, optional
@@ -139,6 +141,7 @@ class CredalForestClassifier(ClassifierMixin, BaseEstimator):
         max_depth: int | None = None,
         categorical_features: Any = "from_dtype",
         class_weight: Any = None,
+        missing_strategy: str = "learned",
         n_jobs: int | None = None,
         random_state: Any = None,
         progress: bool | str = "auto",
@@ -151,6 +154,7 @@ class CredalForestClassifier(ClassifierMixin, BaseEstimator):
         self.max_depth = max_depth
         self.categorical_features = categorical_features
         self.class_weight = class_weight
+        self.missing_strategy = missing_strategy
         self.n_jobs = n_jobs
         self.random_state = random_state
         self.progress = progress
@@ -251,9 +255,8 @@ class CredalForestClassifier(ClassifierMixin, BaseEstimator):
 
     def _options(self, n_features: int) -> TreeOptions:
         depth = self.max_depth
-        return TreeOptions(
-            s=check_real("s", self.s, at_least=0),
-            model=check_choice("model", self.model, MODELS),
+        return ensemble_options(
+            self,
             min_samples_leaf=check_real("min_samples_leaf", self.min_samples_leaf, at_least=1),
             max_depth=None if depth is None else check_integer("max_depth", depth, at_least=1),
             max_features=count_features(self.max_features, n_features),

@@ -1,5 +1,6 @@
 """A fitted tree as people read it: its nodes from the top down, with names in place of codes."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -17,15 +18,18 @@ class Branch:
 
     column: int
     feature: str
-    operator: str  # "<=", ">" or "="
+    operator: str  # "<=", ">" or "="; or "is", with the value "known" or "missing"
     value: Category
     encoder: ColumnEncoder
+    takes_missing: bool = False
 
     def outcome(self, digits: int | None = None) -> str:
         """Return the operator and the value; a threshold is exact unless `digits` is given."""
-        if self.operator == "=":
-            return f"= {printable(self.value)}"
-        return f"{self.operator} {printable(self.encoder.format(float(self.value), digits))}"
+        if self.operator == "is":
+            return f"is {self.value}"
+        is_category = self.operator == "="
+        value = self.value if is_category else self.encoder.format(float(self.value), digits)
+        return f"{self.operator} {printable(value)}{' or missing' * self.takes_missing}"
 
     def __str__(self) -> str:
         return f"{printable(self.feature)} {self.outcome()}"
@@ -87,10 +91,17 @@ class Outline:
     def _branches(self, node: int) -> list[Branch]:
         column = int(self.tree.table.feature[node])
         name, encoder = self.names[column], self._schema.encoder_of(column)
-        if encoder.categories and encoder.n_branches:
-            return [Branch(column, name, "=", value, encoder) for value in encoder.categories]
         threshold = float(self.tree.table.threshold[node])
-        return [Branch(column, name, operator, threshold, encoder) for operator in ("<=", ">")]
+        tests: list[tuple[str, Category]] = [("<=", threshold), (">", threshold)]
+        if encoder.categories and encoder.n_branches:
+            tests = [*(("=", value) for value in encoder.categories), ("is", "missing")]
+        elif math.isinf(threshold):
+            tests = [("is", "known"), ("is", "missing")]
+        missing = int(self.tree.missing_branches()[node])
+        return [
+            Branch(column, name, *tests[b], encoder, takes_missing=b == missing)
+            for b in range(len(self.tree.children(node)))
+        ]
 
     def question(self, step: Step) -> str:
         """Return the name of the feature that a node splits on."""

@@ -7,10 +7,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pycredal._core.entropy import MODELS
-from pycredal._core.tree_growth import TreeOptions
+from pycredal._core.tree_growth import MISSING_STRATEGIES, TreeOptions
 from pycredal._input import check_choice, check_flag, check_integer, check_real, class_factors
 
 _MIN_MEAN_WEIGHT = 1 / 3  # lighter weights were hardly meant as counts
+# In an ensemble, a split with more branches than this must do better than chance. It would
+# otherwise win wherever the few features on offer are weak, and scatter the rows for nothing.
+MAX_UNTESTED_CATEGORIES = 8
 
 
 def tree_options(estimator: Any) -> TreeOptions:
@@ -25,7 +28,23 @@ def tree_options(estimator: Any) -> TreeOptions:
         prune=check_flag("prune", estimator.prune),
         subtree_raising=check_flag("subtree_raising", estimator.subtree_raising),
         min_gap=check_real("min_gap", estimator.min_gap, at_least=0),
+        missing_strategy=check_missing_strategy(estimator.missing_strategy),
     )
+
+
+def ensemble_options(estimator: Any, **others: Any) -> TreeOptions:
+    """Check the parameters that the ensembles share, and add the `others` as they are."""
+    return TreeOptions(
+        s=check_real("s", estimator.s, at_least=0),
+        model=check_choice("model", estimator.model, MODELS),
+        missing_strategy=check_missing_strategy(estimator.missing_strategy),
+        max_untested_categories=MAX_UNTESTED_CATEGORIES,
+        **others,
+    )
+
+
+def check_missing_strategy(value: Any) -> str:
+    return check_choice("missing_strategy", value, MISSING_STRATEGIES)
 
 
 def with_class_weight(

@@ -52,19 +52,20 @@ def assert_equal_to_twin(model, twin, X, table):
     assert_array_equal(model.apply(table), [numbers[id(node)] for node in twin.apply(X)])
 
 
-def check_random_case(family, seed, rows=(8, 120)):
+def check_random_case(family, seed, rows=(8, 120), strategy="fractional"):
     rng = np.random.default_rng([seed, list(FAMILIES).index(family)])
     kinds, n_columns = FAMILIES[family]
     n = int(rng.integers(*rows))
+    shares = (0, 0.05, 0.3, 0.6) if strategy == "learned" else (0, 0, 0.05, 0.3)
     X, n_categories = random_table(
-        rng, n + 20, rng.choice(kinds, n_columns), missing=pick(rng, 0, 0, 0.05, 0.3)
+        rng, n + 20, rng.choice(kinds, n_columns), missing=pick(rng, *shares)
     )
     y = random_classes(rng, X, pick(rng, 2, 2, 3, 6), noise=pick(rng, 0, 0.2, 0.5))[:n]
     y = np.unique(y, return_inverse=True)[1]
     weights = random_weights(rng, n, pick(rng, "none", "none", "whole", "fractional"))
     if weights is not None:
         weights[np.unique(y, return_index=True)[1]] = 1  # no class drops out
-    parameters = random_parameters(rng)
+    parameters = random_parameters(rng) | {"missing_strategy": strategy}
     twin = Tree(**parameters).fit(X[:n], y, n_categories, weights)
 
     X[n:][rng.random(X[n:].shape) < 0.2] = np.nan
@@ -92,19 +93,29 @@ def test_tables_large_enough_to_raise_the_least_side_of_a_cut(family):
     check_random_case(family, seed=0, rows=(600, 900))
 
 
-@pytest.mark.parametrize("missing", [0, 0.1])
-def test_noisy_words_that_raise_subtrees(missing):
+@pytest.mark.filterwarnings("ignore:.*total weight")
+@pytest.mark.parametrize("seed", range(100, 115))
+@pytest.mark.parametrize("family", FAMILIES)
+def test_random_tables_with_learned_missing_values(family, seed):
+    check_random_case(family, seed, strategy="learned")
+
+
+@pytest.mark.parametrize(
+    ("missing", "strategy"), [(0, "fractional"), (0.1, "fractional"), (0.05, "learned")]
+)
+def test_noisy_words_that_raise_subtrees(missing, strategy):
     n_raised = 0
-    for seed in range(6):
+    for seed in range(10 if strategy == "learned" else 6):
         rng = np.random.default_rng(seed)
         X, n_categories = random_table(rng, 150, ["rare", "flag"] * 6, missing)
         y = random_classes(rng, X, 2, noise=0.6)
-        twin = Tree(s=seed % 2).fit(X, y, n_categories)
+        twin = Tree(s=seed % 2, missing_strategy=strategy).fit(X, y, n_categories)
         n_raised += twin.n_raised
         table = as_frame(X, n_categories) if missing else sparse.csr_array(X.astype(bool))
         for cpu in AVAILABLE_CPUS:
             with forced_cpu(cpu):
-                assert_equal_to_twin(CredalC45Classifier(seed % 2).fit(table, y), twin, X, table)
+                model = CredalC45Classifier(seed % 2, missing_strategy=strategy).fit(table, y)
+                assert_equal_to_twin(model, twin, X, table)
     assert n_raised >= 5
 
 

@@ -24,13 +24,14 @@ class Node:
     feature: int | None = None
     threshold: float | None = None
     children: list = field(default_factory=list)
+    missing: int | None = None  # the branch that missing values take, unless they fork
 
     @property
     def weight(self):
         return sum(self.counts)
 
     def make_leaf(self):
-        self.feature, self.threshold, self.children = None, None, []
+        self.feature, self.threshold, self.children, self.missing = None, None, [], None
 
     def preorder(self):
         yield self
@@ -47,6 +48,7 @@ class Candidate:
     gain: float
     ratio: float
     between: tuple | None = None  # the neighbouring values that a numeric cut separates
+    missing: int | None = None
 
 
 @dataclass
@@ -59,6 +61,8 @@ class Tree:
     prune: bool = True
     subtree_raising: bool = True
     min_gap: float = 0.0
+    missing_strategy: str = "fractional"
+    max_untested_categories: float = math.inf
 
     def fit(self, X, y, n_categories, weights=None, n_classes=None):
         """Grow a tree on the classes 0..K-1."""
@@ -73,6 +77,10 @@ class Tree:
         self.collapse(self.root)
         if self.prune:
             self.prune_subtree(self.root, self.training)
+        for node in self.root.preorder():
+            is_last = node.missing == len(node.children) - 1
+            if node.threshold is None and is_last and node.children[-1].weight == 0:
+                node.children, node.missing = node.children[:-1], None
         return self
 
     # The credal set
@@ -128,10 +136,12 @@ class Tree:
         is_light = not at_least(node.weight, 2 * self.min_samples_leaf)
         winner = None if is_pure or is_light or depth == self.max_depth else self.choose(rows)
         if winner is not None:
-            node.feature = winner.feature
+            node.feature, node.missing = winner.feature, winner.missing
             if winner.between is not None:
                 node.threshold = self.threshold(winner.feature, *winner.between)
             node.children = [self.grow(part, depth + 1) for part in self.partition(node, rows)]
+            if self.missing_strategy == "learned" and node.missing is None:
+                node.missing = int(not at_least(*(child.weight for child in node.children)))
         return node
 
     def choose(self, rows):
@@ -150,39 +160,103 @@ class Tree:
 
     def candidate(self, j, rows):
         known = [(i, weight) for i, weight in rows if not math.isnan(self.X[i][j])]
-        missing = sum(weight for i, weight in rows if math.isnan(self.X[i][j]))
+        unknown = self.count([(i, weight) for i, weight in rows if math.isnan(self.X[i][j])])
         total = sum(weight for _, weight in rows)
+        is_learned = self.missing_strategy == "learned"
+        forking = 0 if is_learned else sum(unknown)
+        placed = unknown if is_learned and any(unknown) else None
         if self.n_categories[j] == 0:
-            return self.numeric_candidate(j, known, missing, total)
-        table = [
-            self.count([(i, weight) for i, weight in known if self.X[i][j] == code])
+            return self.numeric_candidate(j, known, placed, forking, total)
+        branches = [
+            [(i, weight) for i, weight in known if self.X[i][j] == code]
             for code in range(self.n_categories[j])
         ]
-        if sum(at_least(sum(row), self.min_samples_leaf) for row in table) < 2:
+        table = [self.count(branch) for branch in branches] + ([placed] if placed else [])
+        missing = self.n_categories[j] if is_learned else None
+        if not self.has_two_large(table):
             return None
-        gain = self.gain(table) * (total - missing) / total
-        return Candidate(j, gain, self.ratio(gain, table, missing, total))
+        if placed:
+            table, missing = self.joined(table[:-1], placed, total) or (table, missing)
+            if not self.has_two_large(table):
+                return None
+        gain = self.gain(table) * (total - forking) / total
+        is_tested = self.n_categories[j] > self.max_untested_categories
+        if is_tested and (gain < EPS or not self.beats_chance(branches, np.sum(table, axis=0))):
+            return None
+        return Candidate(j, gain, self.ratio(gain, table, forking, total), missing=missing)
 
-    def numeric_candidate(self, j, known, missing, total):
-        m = self.min_samples_leaf
-        least = min(max(0.1 * (total - missing) / self.K, m), max(25, m))
-        n_cuts, best, winner = 0, 0.0, None
+    def has_two_large(self, table):
+        return sum(at_least(sum(row), self.min_samples_leaf) for row in table) >= 2
+
+    def joined(self, table, placed, total):
+        """Add the missing rows to the best category, unless a branch of their own is cheaper."""
+
+        def bits(counts):
+            return sum(counts) * self.entropy(counts)
+
+        least, winner = math.inf, None
+        for code, row in enumerate(table):
+            both = np.add(row, placed).tolist()
+            if any(row) and bits(both) - bits(row) < least - EPS:
+                least = bits(both) - bits(row)
+                winner = [*table[:code], both, *table[code + 1 :]], code
+        return winner if least < bits(placed) + math.log2(total) + EPS else None
+
+    def beats_chance(self, branches, counts):
+        """Whether different rows of a branch agree, by three standard deviations."""
+        p = counts / counts.sum()
+        spread = np.sum((np.diag(p) - np.outer(p, p)) ** 2)
+        agreement = variance = 0.0
+        for branch in filter(None, branches):
+            w = np.array([weight for _, weight in branch])
+            residuals = np.eye(self.K)[[self.y[i] for i, _ in branch]] - p
+            pairs, others = np.outer(w, w) / w.sum(), ~np.eye(len(w), dtype=bool)
+            terms = pairs * (residuals @ residuals.T)
+            agreement += terms[others].sum()
+            variance += 2 * spread * np.sum(pairs[others] ** 2)
+        return agreement > 3 * math.sqrt(variance) + EPS
+
+    def cuts(self, j, known):
+        """Yield the counts on both sides of each cut, and the values beside it."""
         known = sorted(known, key=lambda row: self.X[row[0]][j])
-        left, both = [0.0] * self.K, self.count(known)
+        left, both = np.zeros(self.K), np.array(self.count(known))
         for (i, weight), (following, _) in pairwise(known):
             left[self.y[i]] += weight
             a, b = self.X[i][j], self.X[following][j]
-            table = [list(left), [max(n - gone, 0.0) for n, gone in zip(both, left, strict=True)]]
-            if a + self.min_gap < b and all(at_least(sum(side), least) for side in table):
-                n_cuts += 1
-                gain = self.gain(table) * (total - missing) / total
-                if gain > best + EPS:
-                    best, winner = gain, (table, (a, b))
+            if a + self.min_gap < b:
+                yield left.copy(), np.maximum(both - left, 0), (a, b)
+
+    def numeric_candidate(self, j, known, placed, forking, total):
+        m = self.min_samples_leaf
+        least = min(max(0.1 * (total - forking) / self.K, m), max(25, m))
+        cuts = list(self.cuts(j, known))
+        orders = {None: [cuts]}
+        if placed:
+            alone = [(np.array(self.count(known)), np.array(placed), (math.inf, math.inf))]
+            above = [(left, right + placed, between) for left, right, between in cuts]
+            below = [(left + placed, right, between) for left, right, between in cuts]
+            orders = {1: [alone, above], 0: [below]}
+        n_cuts, best, winner = 0, 0.0, None
+        for missing, groups in orders.items():
+            for group in groups:
+                n_allowed, leading, leader = 0, 0.0, None
+                for left, right, between in group:
+                    table = [left.tolist(), right.tolist()]
+                    if all(at_least(sum(side), least) for side in table):
+                        n_allowed += 1
+                        gain = self.gain(table) * (total - forking) / total
+                        if gain > leading + EPS:
+                            leading, leader = gain, (table, between, missing)
+                n_cuts = max(n_cuts, n_allowed)
+                if leading > best + EPS:
+                    best, winner = leading, leader
         if winner is None or (gain := best - math.log2(n_cuts) / total) < EPS:
             return None
-        return Candidate(j, gain, self.ratio(gain, winner[0], missing, total), winner[1])
+        return Candidate(j, gain, self.ratio(gain, winner[0], forking, total), *winner[1:])
 
     def threshold(self, j, a, b):
+        if a == math.inf:
+            return a
         middle = (a + b) / 2 if math.isfinite(a + b) else a / 2 + b / 2
         if middle == b:
             middle = a
@@ -191,11 +265,13 @@ class Tree:
     def branch(self, node, x):
         value = x[node.feature]
         if math.isnan(value):
-            return None
+            return node.missing
         return int(value) if node.threshold is None else int(value > node.threshold)
 
     def partition(self, node, rows):
-        parts = [[] for _ in range(self.n_categories[node.feature] or 2)]
+        n_categories = self.n_categories[node.feature]
+        n_branches = n_categories + (node.missing == n_categories) if n_categories else 2
+        parts = [[] for _ in range(n_branches)]
         missing = []
         for i, weight in rows:
             branch = self.branch(node, self.X[i])
@@ -235,7 +311,7 @@ class Tree:
         """Return a copy of a subtree whose counts come from sending `rows` through it."""
         parts = self.partition(node, rows) if node.children else []
         children = [self.recounted(*pair) for pair in zip(node.children, parts, strict=True)]
-        return Node(self.count(rows), node.feature, node.threshold, children)
+        return Node(self.count(rows), node.feature, node.threshold, children, node.missing)
 
     def prune_subtree(self, node, rows):
         if not node.children:

@@ -105,13 +105,14 @@ tree_nodes <- function(fit, digits) {
   parent <- match(raw$parent, raw$node)
   branch <- sub("^[0-9]+ ", "", raw$condition)
   is_logical <- column_kinds(fit$x)[column[parent]] %in% "logical"
-  branch[is_logical] <- toupper(branch[is_logical])
-  is_cut <- !is.na(raw$threshold[parent])
+  branch[is_logical] <- sub("^(= [[:alpha:]]+)", "\\U\\1", branch[is_logical], perl = TRUE)
+  is_cut <- is.finite(raw$threshold[parent])
+  or_missing <- ifelse(endsWith(branch[is_cut], " or missing"), " or missing", "")
   thresholds <- vapply(parent[is_cut], function(node) {
     cells <- if (is.data.frame(fit$x)) fit$x[[column[node]]]
     format(like_column(raw$threshold[node], cells), digits = digits)
   }, "")
-  branch[is_cut] <- paste(ifelse(duplicated(parent)[is_cut], ">", "<="), thresholds)
+  branch[is_cut] <- paste0(ifelse(duplicated(parent)[is_cut], "> ", "<= "), thresholds, or_missing)
   count <- function(weight) formatC(weight, format = "f", digits = 2, drop0trailing = TRUE)
   data.frame(
     parent, branch,
