@@ -64,7 +64,8 @@ class TreeVoters:
         if not table.counts[0].any():
             return None
         # Copies, so that keeping one tree does not keep them all.
-        table = replace(table, **{name: each.copy() for name, each in table.node_arrays().items()})
+        copies: dict[str, Any] = {name: each.copy() for name, each in table.node_arrays().items()}
+        table = replace(table, **copies)
         is_seen = (table.counts[0] > 0) | (self.tasks.second[task] < 0)
         tree = clone(base)
         tree.tree_ = FittedTree(table, self.s, self.model, is_seen)

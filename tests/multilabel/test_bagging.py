@@ -68,7 +68,9 @@ def test_scikit_learn_checks(estimator, check):
 
 
 @pytest.mark.parametrize("settings", [{"s": 2}, {"model": "npi"}], ids=str)
-def test_votes_are_those_of_single_trees(settings, monkeypatch):
+@pytest.mark.parametrize("strategy", ["fractional", "learned"])
+def test_votes_are_those_of_single_trees(settings, strategy, monkeypatch):
+    settings = settings | {"missing_strategy": strategy}
     stage_fit = Mock(wraps=fit_calibration)
     monkeypatch.setattr(_bagging, "fit_calibration", stage_fit)
     monkeypatch.setattr(_bagging, "without_leak", lambda votes, *_: votes)

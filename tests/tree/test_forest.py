@@ -36,7 +36,9 @@ def test_scikit_learn_checks(estimator, check):
 @pytest.mark.parametrize(
     "settings", [{}, {"s": 0, "min_samples_leaf": 1}, {"model": "npi"}, {"max_depth": 1}], ids=str
 )
-def test_with_all_features_it_is_the_mean_of_single_trees(settings):
+@pytest.mark.parametrize("strategy", ["fractional", "learned"])
+def test_with_all_features_it_is_the_mean_of_single_trees(settings, strategy):
+    settings = settings | {"missing_strategy": strategy}
     rng = np.random.default_rng(1)
     unique = X + rng.normal(size=X.shape) / 100  # so that each row is drawn as one
     frame = pd.DataFrame(np.where(rng.random(X.shape) < 0.05, np.nan, unique)).rename(columns=str)

@@ -53,7 +53,8 @@ def test_values_beyond_the_training_range_are_still_known():
 
 def test_categories_that_were_never_missing_are_averaged_for_a_new_one():
     tree = learned([*"p" * 10, *"q" * 30], [*"a" * 10, *"b" * 30])
-    assert_allclose(tree.predict_proba(pd.DataFrame({"x": ["new"]})), [[0.25, 0.75]])
+    with pytest.warns(UserWarning, match="Unknown categories"):
+        assert_allclose(tree.predict_proba(pd.DataFrame({"x": ["new"]})), [[0.25, 0.75]])
 
 
 def test_each_rule_holds_for_exactly_the_rows_of_its_leaf():
@@ -64,9 +65,8 @@ def test_each_rule_holds_for_exactly_the_rows_of_its_leaf():
     y ^= X.w.isna()
     tree = C45Classifier(missing_strategy="learned").fit(X, y)
     rules = export_rules(tree)
-    assert {"is known", "is missing", "or missing"} <= {
-        words for words in rules.rule.str.findall("(?:is|or) [a-z]+").sum()
-    }
+    for words in "is known", "is missing", "or missing":
+        assert rules.rule.str.contains(words).any()
     for node, rule in zip(rules.node, rules.rule, strict=True):
         query = pd.Series([rule]).replace(
             {
