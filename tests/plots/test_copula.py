@@ -20,11 +20,10 @@ def test_draws_the_chosen_pair_and_its_points():
     assert np.abs(ax.collections[0].get_paths()[-2].vertices.sum(axis=1) - 1).max() < 0.2
 
 
-@pytest.mark.filterwarnings("error")
+@pytest.mark.filterwarnings("error", "ignore:theta is at its lower bound")
 @pytest.mark.parametrize(
     "model", [Clayton(-0.7), Clayton(2, 4), StudentT(CORR, 2), Independence(2)]
 )
-@pytest.mark.filterwarnings("ignore:theta is at its lower bound")
 def test_every_kind_of_copula_and_a_fit(model):
     result = fit("frank", model.sample(30, random_state=0))
     assert type(model).__name__ in copula(model, ax=Figure().subplots()).get_title()
