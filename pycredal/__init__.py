@@ -11,7 +11,7 @@ import importlib.metadata as _metadata
 import typing as _typing
 
 if _typing.TYPE_CHECKING:
-    from pycredal.audit import find_label_issues
+    from pycredal.audit import audit_labels, find_label_issues
     from pycredal.bayes import CopulaBayesClassifier
     from pycredal.multilabel import (
         BaggedLabelRanking,
@@ -19,6 +19,7 @@ if _typing.TYPE_CHECKING:
         CalibratedLabelRanking,
         EnsembleOfChains,
     )
+    from pycredal.noise_aware import NoiseAwareClassifier, NoiseAwareMultiLabelClassifier
     from pycredal.storage import load, save
     from pycredal.tree import C45Classifier, CredalC45Classifier, CredalForestClassifier
 
@@ -33,6 +34,9 @@ __all__ = [
     "CredalC45Classifier",
     "CredalForestClassifier",
     "EnsembleOfChains",
+    "NoiseAwareClassifier",
+    "NoiseAwareMultiLabelClassifier",
+    "audit_labels",
     "find_label_issues",
     "load",
     "save",
@@ -40,7 +44,7 @@ __all__ = [
 
 # Each part is imported on first use, so that a program pays only for those that it needs.
 _EXPORTS = {
-    "audit": ("find_label_issues",),
+    "audit": ("audit_labels", "find_label_issues"),
     "bayes": ("CopulaBayesClassifier",),
     "multilabel": (
         "BaggedLabelRanking",
@@ -48,6 +52,7 @@ _EXPORTS = {
         "CalibratedLabelRanking",
         "EnsembleOfChains",
     ),
+    "noise_aware": ("NoiseAwareClassifier", "NoiseAwareMultiLabelClassifier"),
     "storage": ("load", "save"),
     "tree": ("C45Classifier", "CredalC45Classifier", "CredalForestClassifier"),
 }

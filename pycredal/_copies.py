@@ -18,6 +18,7 @@ Codes = NDArray[np.intp]  # for each row its set, numbered from 0 in the order o
 
 # Chance is judged as if the columns were independent. They are not, so it gets this much leeway.
 _LEEWAY = 20
+_MAX_JOINED_SHARE = 0.7  # of the rows
 _ODD = np.uint64(0x9E3779B97F4A7C15)  # spreads column numbers over 64 bits
 
 
@@ -65,13 +66,21 @@ def check_groups(groups: Any, n_rows: int) -> Codes | None:
     return pd.factorize(np.where(codes < 0, -1 - np.arange(n_rows), codes))[0]
 
 
-def join_groups(first: Codes | None, second: Codes | None) -> Codes | None:
-    """Return the smallest groups that keep both kinds of group whole."""
-    if first is None or second is None:
-        return second if first is None else first
-    n_rows = len(first)
-    links = sparse.coo_matrix((np.ones(n_rows), (first, n_rows + second)), (2 * n_rows,) * 2)
-    return pd.factorize(connected_components(links, directed=False)[1][first])[0]
+def join_groups(groups: Codes | None, copies: Codes | None) -> Codes | None:
+    """Return the smallest groups that keep both the user's groups and the copies whole.
+
+    A few copies can chain a few large groups into one that leaves little to hold out. Then each
+    copy goes with the group of the first instead.
+    """
+    if groups is None or copies is None:
+        return copies if groups is None else groups
+    n_rows = len(groups)
+    cells = pd.factorize(groups)[0], n_rows + (copies := pd.factorize(copies)[0])
+    links = sparse.coo_matrix((np.ones(n_rows), cells), (2 * n_rows,) * 2)
+    joined = connected_components(links, directed=False)[1][cells[0]]
+    if np.bincount(joined).max() > _MAX_JOINED_SHARE * n_rows:
+        joined = groups[np.unique(copies, return_index=True)[1]][copies]
+    return pd.factorize(joined)[0]
 
 
 def _hashes(cells: NDArray[np.float64], columns: NDArray[np.integer]) -> NDArray[np.uint64]:

@@ -1,5 +1,7 @@
 """Predictions for the training rows, from models that did not see them: out of fold or of bag."""
 
+import reprlib
+import warnings
 from collections.abc import Callable
 from numbers import Real
 from typing import Any, NamedTuple
@@ -9,6 +11,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 from sklearn.model_selection import KFold, StratifiedKFold, check_cv
 
+from pycredal._copies import join_groups
 from pycredal._input import Table, check_integer
 from pycredal._parallel import interruptible, map_blocks
 from pycredal._seeds import seeded
@@ -22,27 +25,76 @@ class Fold(NamedTuple):
     test: Rows
 
 
-def make_folds(cv: Any, table: Table, y: NDArray[Any], seed: int) -> list[Fold]:
+def make_folds(
+    cv: Any,
+    table: Table,
+    y: NDArray[Any],
+    seed: int,
+    groups: Rows | None = None,
+    copies: Rows | None = None,
+) -> list[Fold]:
     """Return the folds that `cv` stands for, which test each row once.
 
-    A number gives shuffled folds, stratified for a column of classes.
+    A number gives shuffled folds, stratified for a column of classes. No fold trains on a row of
+    the same group as one that it tests, or on a copy of one.
     """
-    if isinstance(cv, Real) or cv is None:
+    together = join_groups(groups, copies)
+    if is_count(cv):
         n_folds = check_integer("cv", cv, at_least=2)
         if n_folds > len(y):
             raise ValueError(f"cv must be at most the number of rows, {len(y)}; got {cv}.")
+        if together is not None:
+            return deal_folds(n_folds, together, y, seed)
         stratify = y.ndim == 1 and np.unique(y, return_counts=True)[1].max() >= n_folds
         cv = (StratifiedKFold if stratify else KFold)(n_folds, shuffle=True)
-    folds = [Fold(*split) for split in seeded(check_cv(cv), seed).split(table, y)]
+    splitter = seeded(check_cv(cv), seed)
+    with warnings.catch_warnings():  # the groups are not ignored, though a splitter may do so
+        warnings.filterwarnings("ignore", "The groups parameter is ignored")
+        warnings.filterwarnings("ignore", "The least populated class")
+        folds = [Fold(*map(np.asarray, split)) for split in splitter.split(table, y, groups)]
     tested = np.sort(np.concatenate([fold.test for fold in folds] or [[]]))
     if not np.array_equal(tested, np.arange(len(y))) or any(
         np.intersect1d(*fold).size for fold in folds
     ):
         raise ValueError(
             "cv must test each row exactly once, with a model that did not train on it, as KFold "
-            f"does; got {cv!r}."
+            f"does; got {reprlib.repr(cv)}."
         )
-    return folds
+    if together is not None:
+        folds = [Fold(a[~np.isin(together[a], together[b])], b) for a, b in folds]
+    if not all(fold.train.size for fold in folds):
+        raise ValueError(
+            "A fold of cv has no rows to train on, apart from the groups and copies of those that "
+            "it tests. Give a number as cv, or folds that keep them together."
+        )
+    return [fold for fold in folds if fold.test.size]
+
+
+def is_count(cv: Any) -> bool:
+    """Whether `cv` stands for a number of folds, or fails as one."""
+    return isinstance(cv, Real) or cv is None
+
+
+def deal_folds(n_folds: int, groups: Rows, y: NDArray[Any], seed: int) -> list[Fold]:
+    """Deal shuffled groups to the folds in turn, class by class; few groups give fewer folds."""
+    _, first, groups = np.unique(groups, return_index=True, return_inverse=True)
+    if len(first) < 2:
+        raise ValueError(
+            "All rows are in one group, or copies of 1 sample, so none can be held out to judge "
+            "the others. Give at least two groups."
+        )
+    order = np.random.default_rng(seed).permutation(len(first))
+    if y.ndim == 1:
+        order = order[np.argsort(y[first[order]], kind="stable")]
+    numbers = (np.argsort(order) % n_folds)[groups]
+    tested = (numbers == number for number in range(numbers.max() + 1))
+    return [Fold(np.flatnonzero(~is_tested), np.flatnonzero(is_tested)) for is_tested in tested]
+
+
+def fold_numbers(folds: list[Fold]) -> Rows:
+    """Return, for each row, the fold that tests it."""
+    numbers = np.repeat(np.arange(len(folds)), [len(fold.test) for fold in folds])
+    return numbers[np.argsort(np.concatenate([fold.test for fold in folds]))]
 
 
 def out_of_fold(predict: Callable[[Fold], Floats], folds: list[Fold], **scheduling: Any) -> Floats:

@@ -147,9 +147,9 @@ class Features:
     def n_rows(self) -> int:
         return int(self.values.shape[0])
 
-    def rows(self, block: slice) -> "Features":
-        """Return a block of consecutive rows."""
-        if block.indices(self.n_rows) == (0, self.n_rows, 1):
+    def rows(self, block: slice | NDArray[np.intp]) -> "Features":
+        """Return some of the rows."""
+        if isinstance(block, slice) and block.indices(self.n_rows) == (0, self.n_rows, 1):
             return self
         values = self.values[block]
         if isinstance(values, np.ndarray):
@@ -175,6 +175,11 @@ class FeatureBlocks:
     other: Features | None
     text: Any = None
     grams: Any = None
+
+    def rows(self, rows: slice | NDArray[np.intp]) -> "FeatureBlocks":
+        """Return some of the rows."""
+        text, grams = (None if part is None else part[rows] for part in (self.text, self.grams))
+        return FeatureBlocks(None if self.other is None else self.other.rows(rows), text, grams)
 
     def joined(self) -> Features:
         """Return all features in the schema's order; sparse if there is text."""

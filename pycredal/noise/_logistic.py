@@ -132,10 +132,11 @@ class NoisyLogistic:
         The first term must be the intercept. It stays, for without the cell it would run against
         the cell's value.
         """
-        derivatives = self._derivatives(fit, FIXED)
-        (gradient,), ((information,),) = derivatives
-        hessian = self._quadratic(fit, derivatives)[1]
-        spread = (self.terms * np.linalg.solve(hessian, self.terms)).sum(axis=0) - 1 / hessian[0, 0]
+        (gradient,), ((information,),) = self._derivatives(fit, FIXED)
+        slopes = self.terms[1:]
+        slopes = slopes - (slopes @ information / max(information.sum(), 1e-300))[:, None]
+        hessian = (slopes * information) @ slopes.T + np.diag(2 * self.penalties[1:])
+        spread = (slopes * np.linalg.solve(hessian, slopes)).sum(axis=0)
         return self.log_odds(fit.coefficients) + spread * gradient / (1 - spread * information)
 
     def log_odds(self, w: Floats) -> Floats:

@@ -15,7 +15,12 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.svm import SVC
 from sklearn.tree import ExtraTreeClassifier
 
-from pycredal import BaggedLabelRanking, BinaryRelevance, CredalForestClassifier, find_label_issues
+from pycredal import (
+    BinaryRelevance,
+    NoiseAwareClassifier,
+    NoiseAwareMultiLabelClassifier,
+    find_label_issues,
+)
 from pycredal.experiment import add_label_noise
 
 IRIS = load_iris()
@@ -40,13 +45,13 @@ def test_classes_are_judged_out_of_bag_and_named():
         [3, "species", "virginica", "setosa"],
         [120, "species", "setosa", "virginica"],
     ]
-    oob = CredalForestClassifier(random_state=0).fit(IRIS.data, y).oob_proba_
+    oob = NoiseAwareClassifier(random_state=0).fit(IRIS.data, y).oob_proba_
     assert_array_equal(scores(issues)[:, 0], 1 - oob[pd.get_dummies(y).to_numpy()])
 
 
 def test_labels_are_judged_out_of_bag_and_named():
     issues = find_label_issues(X, pd.DataFrame(Y, columns=list("abc")), random_state=0)
-    oob = BaggedLabelRanking(random_state=0).fit(X, Y).oob_proba_
+    oob = NoiseAwareMultiLabelClassifier(random_state=0).fit(X, Y).oob_proba_
     assert_array_equal(scores(issues), np.where(Y, 1 - oob, oob))
     cells = issues["row"], issues["label"].map("abc".index)
     assert_array_equal(issues["given"], Y[cells])

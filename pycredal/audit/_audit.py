@@ -1,0 +1,315 @@
+"""`audit_labels`, and the audit that it returns."""
+
+import textwrap
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from pycredal._copies import Codes, copy_groups, equal_rows
+from pycredal._input import Table, as_foreign_table, check_integer, check_n_jobs, check_real
+from pycredal._seeds import as_generator, as_seed
+from pycredal.audit._count import WrongCount, count_wrong
+from pycredal.audit._judge import (
+    Judgement,
+    audit_targets,
+    changed,
+    check_proba,
+    judge_by_model,
+    judge_by_proba,
+)
+from pycredal.audit._summary import paragraphs
+from pycredal.audit._suspicion import suspect
+from pycredal.noise._transitions import Floats
+from pycredal.noise_aware._targets import Targets
+
+
+def audit_labels(
+    X: Any,
+    y: Any,
+    *,
+    estimator: Any = None,
+    proba: Any = None,
+    groups: Any = None,
+    checked: Any = None,
+    sampled: Any = None,
+    noise: Any = "auto",
+    cv: Any = 5,
+    sample_weight: Any = None,
+    categorical_features: Any = "from_dtype",
+    text_features: Any = "auto",
+    n_jobs: int | None = None,
+    random_state: Any = None,
+) -> "LabelAudit":
+    """Find the labels that are probably wrong, and say how many there are and of what kind.
+
+    A judge predicts each row without having seen it, its copies or its group. From these
+    predictions the audit learns how true labels become recorded ones, and so how likely each
+    recorded one is to be wrong.
+
+    Parameters
+    ----------
+    X : array-like, data frame or sparse matrix of shape (n_rows, n_features), or list of texts
+        The features. With `proba` it may be None; it then serves only to find equal rows.
+    y : array-like of shape (n_rows,), or 0/1 matrix of shape (n_rows, n_labels)
+        One column of classes, or labels, whose unknown cells are missing. A table of one column
+        counts as a label if it holds only 0 and 1, and as classes otherwise.
+    estimator : classifier with ``predict_proba``, optional
+        The judge, fitted once for each fold. By default it is `NoiseAwareClassifier` or
+        `NoiseAwareMultiLabelClassifier`.
+    proba : array-like of shape (n_rows, n_classes or n_labels), optional
+        Probabilities that you already have, in place of a judge, with the classes in sorted order.
+        They must be held out, as those of ``cross_val_predict`` are.
+    checked : array-like of the shape of `y`, optional
+        The verified value where someone has looked, and None or NaN elsewhere.
+    sampled : array-like of bool, of shape (n_rows,), optional
+        Which rows were drawn at random to be checked, as `LabelAudit.to_review` marks them.
+    groups, noise, cv, sample_weight, categorical_features, text_features, n_jobs
+        As in `NoiseAwareClassifier`. Weights shape the judge; every cell counts once as an error.
+    random_state : int, numpy.random.RandomState or numpy.random.Generator, optional
+        Seeds the judge and the random sample.
+
+    Returns
+    -------
+    LabelAudit
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> X, y = load_iris(return_X_y=True)
+    >>> y[[7, 21, 40]] = 2
+    >>> audit = audit_labels(X, y, random_state=0)
+    >>> audit.issues.head(3).sort_values("row")[["row", "given", "suggested"]].to_numpy().tolist()
+    [[7, 2, 0], [21, 2, 0], [40, 2, 0]]
+    """
+    n_jobs, seed = check_n_jobs(n_jobs), as_seed(random_state)
+    table = None if X is None and proba is not None else as_foreign_table(X)
+    targets = audit_targets(y, checked, sampled, np.shape(y if table is None else table)[0])
+    settings = {
+        "cv": cv,
+        "categorical_features": categorical_features,
+        "text_features": text_features,
+    }
+    if proba is None:
+        task = table, targets, sample_weight, groups, settings | {"noise": noise}
+        judgement = judge_by_model(estimator, *task, n_jobs, seed)
+    else:
+        unused = {
+            "estimator": estimator,
+            "groups": groups,
+            **dict.fromkeys(changed(settings), True),
+        }
+        given = check_proba(proba, targets, unused)
+        judgement = judge_by_proba(given, targets, sample_weight, noise, seed)
+    indexed = next((each for each in (X, y) if isinstance(each, pd.Series | pd.DataFrame)), None)
+    ids = pd.RangeIndex(len(targets.recorded)) if indexed is None else indexed.index
+    return LabelAudit(table, y, ids, targets, judgement, seed)
+
+
+class LabelAudit:
+    """What `audit_labels` found. ``print`` gives a summary in plain words.
+
+    Attributes
+    ----------
+    issues : DataFrame
+        A row for each known cell of `y` that nobody has checked, the most doubtful first:
+
+        - ``row``, ``row_id``: the position in `X`, and the data frame's own index there;
+        - ``label``: the name of the column of `y`, or its position if it has none;
+        - ``given``: the value there;
+        - ``suggested``: the most probable true value, which for most cells is the given one;
+        - ``p_wrong``: the probability that the given value is wrong.
+    n_wrong : named tuple
+        How many cells of `y` are wrong, those already found included: ``estimate``, and a 90%
+        interval from ``low`` to ``high``. Without a checked random sample the estimate is the
+        model's, which misses consistent mistakes; ``low`` is then the estimate, and ``high`` None.
+    noise_matrix : DataFrame
+        For classes, the share of each true class (a row) that is recorded as each class (a column).
+        For labels, a row for each, with the rates ``missed`` (of the rows where it holds) and
+        ``spurious`` (of the others).
+    conflicts : DataFrame
+        The rows that have the same features as another, but other labels: ``group`` numbers the
+        sets of equal rows; ``row``, ``row_id`` and ``given`` follow. Checked values count as given.
+    """
+
+    def __init__(
+        self,
+        table: Table | None,
+        y: Any,
+        ids: pd.Index,
+        targets: Targets,
+        judgement: Judgement,
+        seed: int,
+    ) -> None:
+        self._table, self._targets, self._judgement, self._seed = table, targets, judgement, seed
+        self._y = y.copy() if hasattr(y, "shape") else np.array(y)
+        self._ids = ids.to_flat_index()
+        cells = None if table is None else _comparable_cells(table)
+        self._equal_rows = np.arange(len(ids)) if cells is None else equal_rows(cells)
+        self._suspicion = suspect(judgement, targets, _distinct_rows(cells, len(ids)))
+
+    @cached_property
+    def issues(self) -> pd.DataFrame:
+        targets, suspicion = self._targets, self._suspicion
+        is_open = ~np.isnan(targets.recorded) & np.isnan(targets.checked)
+        cells = np.nonzero(is_open)
+        rows, given = cells[0], targets.recorded[cells].astype(np.int64)
+        suggested, p_wrong = suspicion.suggested[cells], suspicion.p_wrong[cells].clip(0, 1)
+        if targets.is_multilabel:
+            labels, doubt = targets.names[cells[1]], np.abs(given - self._judgement.proba[cells])
+            is_spared = suspicion.is_too_rare[cells[1]] & (given == 1)
+        else:
+            labels = np.array([column_name(self._y)] * len(rows), dtype=object).tolist()
+            doubt, is_spared = 1 - self._judgement.proba[rows, given], suspicion.is_too_rare[given]
+            given, suggested = targets.names[given], targets.names[suggested]
+        columns = {"label": labels, "given": given, "suggested": suggested, "p_wrong": p_wrong}
+        issues = pd.DataFrame({"row": rows, "row_id": self._ids[rows], **columns})
+        return issues.iloc[np.lexsort((-doubt, is_spared, -p_wrong))].reset_index(drop=True)
+
+    @cached_property
+    def n_wrong(self) -> WrongCount:
+        targets, posterior = self._targets, self._suspicion.posterior
+        if targets.is_multilabel:
+            return count_wrong(targets, np.abs(targets.recorded - posterior))
+        given = np.arange(len(posterior)), targets.recorded.astype(np.intp)
+        return count_wrong(targets, 1 - posterior[given])
+
+    @cached_property
+    def noise_matrix(self) -> pd.DataFrame:
+        names, matrix = self._targets.names, self._judgement.matrix
+        if not self._targets.is_multilabel:
+            return pd.DataFrame(
+                matrix, pd.Index(names, name="true"), pd.Index(names, name="recorded")
+            )
+        if isinstance(self._judgement.noise, str):  # all labels share the learnt rates
+            counts = self._confusions() + matrix  # as if one row of each value followed those
+            matrix = counts / counts.sum(axis=2, keepdims=True)
+        rates = {"missed": matrix[:, 1, 0], "spurious": matrix[:, 0, 1]}
+        return pd.DataFrame(rates, pd.Index(names, name="label"))
+
+    @cached_property
+    def conflicts(self) -> pd.DataFrame:
+        targets = self._targets
+        by_features = pd.DataFrame(targets.corrected).groupby(self._equal_rows)
+        differs = (by_features.max() > by_features.min()).any(axis=1).to_numpy()
+        rows = np.flatnonzero(differs[self._equal_rows])
+        rows = rows[np.argsort(self._equal_rows[rows], kind="stable")]
+        given: Any
+        if targets.is_multilabel:
+            given = [targets.names[row == 1].tolist() for row in targets.corrected[rows]]
+        else:
+            given = targets.names[targets.corrected[rows].astype(np.intp)]
+        groups = pd.factorize(self._equal_rows[rows])[0]
+        return pd.DataFrame(
+            {"group": groups, "row": rows, "row_id": self._ids[rows], "given": given}
+        )
+
+    def to_review(
+        self, n: int, random_share: float = 0.5, random_state: Any = None
+    ) -> pd.DataFrame:
+        """Return `n` rows to check, in random order: the top suspects, and a random sample.
+
+        Pass the answers to `audit_labels` as `checked`, and the ``sampled`` rows of this and of all
+        earlier lists as `sampled`. The sample is drawn from all rows, or it could not speak for
+        them. So it may draw a suspect, or a row that was checked as one. The latter needs no second
+        look; no other checked row comes up again.
+
+        Parameters
+        ----------
+        n : int
+            How many rows; fewer come back only if no more are left.
+        random_share : float, default=0.5
+            The share of them that is drawn at random.
+        random_state : int, numpy.random.RandomState or numpy.random.Generator, optional
+            By default that of the audit. With one seed, each list continues the same sample.
+
+        Returns
+        -------
+        DataFrame
+            ``row`` and ``row_id`` as in `issues`, and ``sampled``: whether it was drawn at random.
+        """
+        n = check_integer("n", n, at_least=1)
+        random_share = check_real("random_share", random_share, at_least=0, at_most=1)
+        rng = as_generator(self._seed if random_state is None else random_state)
+        # A stream of its own: labels may have been made wrong, or rows split, with the same seed.
+        order = np.random.default_rng(rng.integers(2**63, size=2)).permutation(len(self._ids))
+        suspects, was_sampled = pd.unique(self.issues["row"]), self._targets.sampled
+        unanswered = order[was_sampled[order] & np.isin(order, suspects)]
+        drawn = np.concatenate([unanswered, order[~was_sampled[order]]])
+        drawn = drawn[: round(n * random_share) if len(suspects) else 0]
+        rows = np.concatenate([drawn, suspects[~np.isin(suspects, drawn)]])[:n]
+        shuffled = rng.permutation(len(rows))
+        rows, is_drawn = rows[shuffled], shuffled < len(drawn)
+        return pd.DataFrame(
+            {"row": rows, "row_id": self._ids[rows], "sampled": is_drawn | was_sampled[rows]}
+        )
+
+    def corrected(self) -> Any:
+        """Return a copy of `y` with the checked values put in. Suggestions are never applied."""
+        targets, y = self._targets, self._y
+        differs = ~np.isnan(targets.checked) & (targets.checked != targets.recorded)
+        cells, values = np.nonzero(differs), targets.checked[differs].astype(np.int64)
+        if not targets.is_multilabel:
+            cells, values = (*cells, 0 * cells[0])[: y.ndim], targets.names[values]
+        if isinstance(y, pd.DataFrame):
+            y = y.copy()
+            for column in np.unique(cells[1]):
+                y.isetitem(
+                    column,
+                    _put(
+                        y.iloc[:, column],
+                        *(each[cells[1] == column] for each in (cells[0], values)),
+                    ),
+                )
+            return y
+        if isinstance(y, pd.Series):
+            return _put(y, cells[0], values)
+        array = y.toarray() if sparse.issparse(y) else np.array(y)
+        array[cells] = values
+        return type(y)(array) if sparse.issparse(y) else array
+
+    def _confusions(self) -> Floats:
+        """Return the expected counts of [true, recorded]; for labels, a matrix for each."""
+        recorded, posterior = self._targets.recorded, self._suspicion.posterior
+        if not self._targets.is_multilabel:
+            return posterior.T @ (recorded[:, None] == np.arange(posterior.shape[1]))
+        true, given = np.array([1 - posterior, posterior]), np.array([recorded == 0, recorded == 1])
+        return np.einsum("tij,gij->jtg", true, given)
+
+    def __repr__(self) -> str:
+        return "\n\n".join(
+            text if "\n" in text else textwrap.fill(text, 100) for text in paragraphs(self)
+        )
+
+
+def column_name(y: Any) -> Any:
+    """Return the name of a column of classes, or 0 if it has none."""
+    name = y.columns[0] if isinstance(y, pd.DataFrame) else getattr(y, "name", None)
+    return 0 if name is None else name
+
+
+def _put(column: pd.Series, rows: Any, values: Any) -> pd.Series:
+    """Return a copy with these values, and the same type."""
+    cells = column.to_numpy(dtype=object, copy=True)
+    cells[rows] = values.astype(bool) if pd.api.types.is_bool_dtype(column) else values
+    return pd.Series(cells, column.index, name=column.name).astype(column.dtype)
+
+
+def _comparable_cells(table: Table) -> Any:
+    """Return floats that are equal where the table's cells are; None if they cannot be compared."""
+    if sparse.issparse(table):
+        values = sparse.csr_array(table, dtype=np.float64, copy=True)
+        values.sum_duplicates()
+        return values
+    try:
+        codes = [pd.factorize(column)[0] for _, column in pd.DataFrame(table).items()]
+    except TypeError:
+        return None
+    return np.array(codes, dtype=np.float64).T
+
+
+def _distinct_rows(cells: Any, n_rows: int) -> Codes:
+    copies = None if cells is None else copy_groups(cells)
+    return np.arange(n_rows) if copies is None else copies

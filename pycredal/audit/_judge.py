@@ -1,0 +1,155 @@
+"""Held-out probabilities of the true labels: from our members, a user's model, or as given."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+from sklearn.base import clone
+
+from pycredal._input import Table, check_weights
+from pycredal._parallel import interruptible
+from pycredal._seeds import seeded
+from pycredal.multilabel._calibration import fit_calibration
+from pycredal.noise._transitions import Floats, check_class_noise, check_label_noise
+from pycredal.noise_aware import NoiseAwareClassifier, NoiseAwareMultiLabelClassifier
+from pycredal.noise_aware._base import NoiseAware
+from pycredal.noise_aware._class_stage import fit_class_stage
+from pycredal.noise_aware._sample import draw_sample
+from pycredal.noise_aware._targets import Targets
+
+DEFAULTS = {"noise": "auto", "cv": 5, "categorical_features": "from_dtype", "text_features": "auto"}
+
+
+class Judgement(NamedTuple):
+    proba: Floats  # of the true labels, from the features alone
+    matrix: Floats  # as `noise_matrix_`
+    has_skill: bool
+    noise: Any  # the model of the noise that was asked for
+
+
+def audit_targets(y: Any, checked: Any, sampled: Any, n_rows: int) -> Targets:
+    """A table of one column is a label if it holds only 0 and 1, and classes otherwise."""
+    if n_rows < 2:
+        raise ValueError("A label is judged by the other rows, so X needs at least 2; got 1.")
+    if not hasattr(y, "shape") and y is not None:
+        y = np.asarray(y, dtype=object)
+    if np.ndim(y) == 2 and y.shape[1] == 1 and not sparse.issparse(y):
+        column = pd.DataFrame(y).iloc[:, 0]
+        y = y if column.dropna().astype(object).isin([0, 1]).all() else column
+    if np.ndim(y) == 2:
+        return Targets.of_labels(y, checked, sampled, n_rows, "y")
+    return Targets.of_classes(y, checked, sampled, n_rows)
+
+
+def changed(settings: dict[str, Any]) -> dict[str, Any]:
+    """Return the settings that are not at their defaults."""
+    return {
+        name: value
+        for name, value in settings.items()
+        if type(value) is not type(DEFAULTS[name]) or value != DEFAULTS[name]
+    }
+
+
+def judge_by_model(
+    estimator: Any,
+    table: Table,
+    targets: Targets,
+    sample_weight: Any,
+    groups: Any,
+    settings: dict[str, Any],
+    n_jobs: int | None,
+    seed: int,
+) -> Judgement:
+    kind = NoiseAwareMultiLabelClassifier if targets.is_multilabel else NoiseAwareClassifier
+    if isinstance(estimator, kind):
+        model = seeded(clone(estimator), seed).set_params(**changed(settings))
+        model.set_params(n_jobs=model.n_jobs if n_jobs is None else n_jobs)
+    elif isinstance(estimator, NoiseAware):
+        raise TypeError(f"For this y, estimator must be a {kind.__name__}; got {estimator!r}.")
+    else:
+        members = None if estimator is None else [check_judge(estimator)]
+        model = kind(members, **settings, n_jobs=n_jobs, random_state=seed)
+    model._fit(model._as_table(table), targets, sample_weight, groups)
+    return Judgement(model.oob_proba_, model.noise_matrix_, model._has_skill, model.noise)
+
+
+def check_judge(estimator: Any) -> Any:
+    if isinstance(estimator, type) or not hasattr(estimator, "predict_proba"):
+        raise TypeError(
+            "estimator must be None or an instance of a classifier with predict_proba; got "
+            f"{estimator!r}. CalibratedClassifierCV adds probabilities to one that has none."
+        )
+    return estimator
+
+
+def judge_by_proba(
+    proba: Floats, targets: Targets, sample_weight: Any, noise: Any, seed: int
+) -> Judgement:
+    """Only the second stage is fitted: it tells the true labels from the recorded ones."""
+    sample = draw_sample(
+        proba, None, targets, check_weights(sample_weight, len(proba)), None, 2, seed
+    )
+    known = targets.rows(sample.rows)
+    if targets.is_multilabel:
+        rates = check_label_noise(noise, len(targets.names))
+        votes = np.stack([proba, 0 * proba])
+        task = (
+            votes[:, sample.rows],
+            known.recorded,
+            sample.weights,
+            rates,
+            known.checked,
+            known.trust,
+        )
+        calibration, held_out, matrix, has_skill = interruptible(lambda: fit_calibration(*task))
+        true = calibration.proba(votes)
+    else:
+        checked = check_class_noise(noise, targets.names)
+        scores = proba[None, sample.rows], np.ones(1, dtype=np.bool_)
+        stage, held_out, has_skill = interruptible(
+            lambda: fit_class_stage(*scores, known, sample, checked, seed)
+        )
+        true, matrix = stage.proba(proba[None]), stage.matrix
+    true[sample.rows] = held_out
+    return Judgement(true, matrix, has_skill, noise)
+
+
+def check_proba(proba: Any, targets: Targets, unused: dict[str, Any]) -> Floats:
+    """Return a column for each class or label. `unused` are the arguments of another judge."""
+    if names := [name for name, value in unused.items() if value is not None]:
+        raise ValueError(
+            f"proba already holds the held-out probabilities, so {' and '.join(names)} would have "
+            "no effect. Pass one or the other."
+        )
+    columns = targets.names.tolist()
+    if isinstance(proba, pd.DataFrame) and set(proba.columns) == set(columns):
+        proba = proba[columns]
+    elif isinstance(proba, pd.DataFrame) and set(proba.columns) & set(columns) - set(
+        range(len(columns))
+    ):
+        raise ValueError(f"proba must have the columns {columns}; got {proba.columns.tolist()}.")
+    try:
+        values = np.array(proba.toarray() if sparse.issparse(proba) else proba, dtype=np.float64)
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"proba must be a table of numbers: {error}") from error
+    shape = len(targets.recorded), len(columns)
+    if targets.is_multilabel and values.shape == (*shape[::-1], 2):  # scikit-learn's list
+        values = values[..., 1].T
+    elif values.shape == shape[:1] and len(columns) == 2 - targets.is_multilabel:
+        values = np.column_stack([1 - values, values])[:, -len(columns) :]
+    if values.shape != shape:
+        what = "label" if targets.is_multilabel else "class, in sorted order"
+        raise ValueError(
+            f"proba must have the shape {shape}, with a column for each {what}; got {values.shape}."
+        )
+    is_sound = ((values >= 0) & (values <= 1 + 1e-6)).all(axis=1)
+    if not targets.is_multilabel:
+        is_sound &= np.abs(values.sum(axis=1) - 1) <= max(0.01, 0.005 * len(columns))
+    if not is_sound.all():
+        raise ValueError(
+            f"proba must hold probabilities{'' if targets.is_multilabel else ' that sum to 1'}, "
+            f"but row {is_sound.argmin()} is {values[is_sound.argmin(), :10].tolist()}. Pass "
+            "what predict_proba gives, not scores or log-odds."
+        )
+    return values.clip(0, 1)

@@ -1,0 +1,144 @@
+"""An audit's findings in plain words."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from pycredal._text import counted, listed, quoted
+from pycredal.audit._suspicion import MIN_ROWS
+
+if TYPE_CHECKING:
+    from pycredal.audit._audit import LabelAudit
+
+_MAX_NAMED = 5
+_LIKELY = 0.5
+
+
+def paragraphs(audit: "LabelAudit") -> Iterator[str]:
+    """Yield the summary, one finding at a time."""
+    targets, has_skill = audit._targets, audit._judgement.has_skill
+    n_rows, n_cells = len(targets.recorded), int(np.count_nonzero(~np.isnan(targets.recorded)))
+    if targets.is_multilabel:
+        size = f"{counted(len(targets.names), 'label')}: {n_cells:,} yes-or-no cells"
+    else:
+        size = f"{len(targets.names)} {'class' if len(targets.names) == 1 else 'classes'}"
+    yield f"Audit of {n_rows:,} rows and {size}."
+    yield _skill(audit)
+    yield _count(audit, n_cells)
+    if has_skill or targets.is_checked.any():
+        yield from _label_mistakes(audit) if targets.is_multilabel else _class_mistakes(audit)
+    if has_skill and len(audit.issues):
+        n_likely = int((audit.issues["p_wrong"] > _LIKELY).sum())
+        yield (
+            f"Unchecked labels that are more likely wrong than right: {n_likely:,}. These are "
+            "suspects to look at, not a count of errors."
+        )
+    if len(audit.conflicts):
+        n_sets = audit.conflicts["group"].nunique()
+        yield (
+            f"{len(audit.conflicts):,} rows, in {counted(n_sets, 'group')}, have the same features "
+            "as another row but other labels. If such rows are the same item, some are wrong."
+        )
+    if rare := targets.names[audit._suspicion.is_too_rare].tolist():
+        yield (
+            f"Too small to judge, with fewer than {MIN_ROWS} rows: {listed(rare)}. These "
+            "rows are never suspects, so look at them yourself: a misspelt name ends up here."
+        )
+
+
+def _skill(audit: "LabelAudit") -> str:
+    targets, proba = audit._targets, audit._judgement.proba
+    if not audit._judgement.has_skill:
+        return (
+            "The judge has no skill: on rows that it did not train on, it predicts the labels no "
+            "better than their frequencies do. Its order of suspects means little. Add features "
+            "or rows, or check a random sample."
+        )
+    if targets.is_multilabel:
+        holds = targets.recorded == 1
+        rows = np.flatnonzero(holds.any(axis=1))
+        agrees = holds[rows, proba[rows].argmax(axis=1)].mean()
+        baseline, what = holds[rows].mean(axis=0).max(), "best label is among the given ones"
+    else:
+        agrees = (proba.argmax(axis=1) == targets.recorded).mean()
+        baseline = np.bincount(targets.recorded.astype(np.intp)).max() / len(proba)
+        what = "class is the given one"
+    return (
+        f"The judge has skill. In {agrees:.0%} of rows, none of which it trained on, its {what}; "
+        f"always guessing the commonest gets {baseline:.0%}. If they differ, either may be wrong."
+    )
+
+
+def _count(audit: "LabelAudit", n_cells: int) -> str:
+    targets, (estimate, low, high) = audit._targets, audit.n_wrong
+    unit = "cells" if targets.is_multilabel else "labels"
+    found = int(np.count_nonzero(np.abs(targets.checked - targets.recorded) > 0))
+    checks = ""
+    if n_checked := int(targets.is_checked.sum()):
+        checks = f"Checks of {counted(n_checked, 'row')} found {found:,} wrong. "
+    if low == high:
+        return (
+            f"{checks}That leaves nothing to check."
+            if n_checked == len(targets.recorded)
+            else (f"{checks}In all, {estimate:,} {unit} are wrong.")
+        )
+    if high is not None:
+        is_open = np.isnan(targets.checked) & ~np.isnan(targets.recorded)
+        n_open = int(is_open.reshape(len(is_open), -1).any(axis=1)[targets.sampled].sum())
+        return (
+            f"{checks}By the random sample of {counted(int(targets.sampled.sum()), 'row')}, about "
+            f"{estimate:,} {unit} ({estimate / n_cells:.1%}) are wrong, those included: between "
+            f"{low:,} and {high:,}, with 90% confidence. So up to {high - found:,} are left."
+            + f" {n_open} of the sampled rows have no answer, which widens that."
+            * bool(n_open)
+        )
+    advice = "Only checking a random sample of rows can give an interval."
+    if not audit._judgement.has_skill:
+        return f"{checks}How many {unit} are wrong cannot be told from the features. {advice}"
+    return (
+        f"{checks}The model estimates that at least {estimate:,} {unit} ({estimate / n_cells:.1%}) "
+        "are wrong. This is a lower estimate: a mistake that is made consistently looks like the "
+        f"truth, so there may be many more. {advice}"
+    )
+
+
+def _class_mistakes(audit: "LabelAudit") -> Iterator[str]:
+    names, counts = audit._targets.names.tolist(), audit._confusions()
+    totals = counts.sum(axis=1)
+    np.fill_diagonal(counts, 0)
+    lines = [
+        f"{quoted(names[true])} recorded as {quoted(names[given])}: about "
+        f"{counted(round(counts[true, given]), 'row')}, {counts[true, given] / totals[true]:.0%} "
+        "of that class"
+        for true, given in zip(
+            *np.unravel_index(_largest(counts.ravel()), counts.shape), strict=True
+        )
+    ]
+    if lines:
+        yield "\n  ".join(["The commonest mistakes:", *lines])
+
+
+def _label_mistakes(audit: "LabelAudit") -> Iterator[str]:
+    names, counts = audit._targets.names.tolist(), audit._confusions()
+    for true, title, of in (1, "missed", "where it holds"), (0, "given wrongly", "that have it"):
+        wrong = counts[:, true, 1 - true]
+        totals = wrong + counts[:, 1, 1]
+        lines = [
+            f"{quoted(names[j])}: about {counted(round(wrong[j]), 'row')}, "
+            f"{wrong[j] / totals[j]:.0%} of those {of}"
+            for j in _largest(wrong)
+        ]
+        if lines:
+            yield "\n  ".join([f"The labels most often {title}:", *lines])
+    if audit._judgement.has_skill and not audit._targets.is_checked.any():
+        yield (
+            "Labels that were given wrongly are nearly invisible to a model. So the suspects are "
+            "ranked as if a fifth of the given labels could be wrong and a tenth of the true ones "
+            "missed, where it found fewer."
+        )
+
+
+def _largest(counts: Any) -> Any:
+    order = np.argsort(-counts, kind="stable")[:_MAX_NAMED]
+    return order[counts[order] > _LIKELY]

@@ -1,0 +1,82 @@
+"""How likely each recorded label is to be wrong, given its row's features and the label itself."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pycredal.audit._judge import Judgement
+from pycredal.noise._transitions import (
+    Floats,
+    binary_matrix,
+    class_posterior,
+    label_posterior,
+    symmetric_matrix,
+)
+from pycredal.noise_aware._targets import Targets
+
+MIN_ROWS = 5  # with fewer, a held-out model has seen too little of a class or label to judge it
+
+# The learnt rates are too low where mistakes are consistent, and a rate of 0 would never suspect
+# anything. So suspects are ranked as if at least these shares were wrong.
+MIN_WRONG_CLASSES, MIN_SPURIOUS_OF_GIVEN, MIN_MISSED = 0.05, 0.2, 0.1
+
+
+class Suspicion(NamedTuple):
+    """`p_wrong` and `suggested` have the shape of y."""
+
+    p_wrong: Floats
+    suggested: NDArray[np.intp]
+    posterior: Floats  # of the true values, (n_rows, k), under the learnt rates and the checks
+    is_too_rare: NDArray[np.bool_]  # for each class or label
+
+
+def suspect(judgement: Judgement, targets: Targets, distinct: NDArray[np.intp]) -> Suspicion:
+    """`distinct` numbers the rows so that copies share a number."""
+    given = np.nan_to_num(targets.recorded).astype(np.intp)
+    cells = np.nonzero(np.nan_to_num(targets.indicators))
+    pairs = np.unique(distinct[cells[0]] * len(targets.names) + cells[1])
+    is_too_rare = np.bincount(pairs % len(targets.names), minlength=len(targets.names)) < MIN_ROWS
+    update = _of_labels if targets.is_multilabel else _of_classes
+    return update(judgement, targets, given, is_too_rare)
+
+
+def _of_classes(
+    judgement: Judgement, targets: Targets, given: NDArray[np.intp], is_too_rare: NDArray[np.bool_]
+) -> Suspicion:
+    proba, matrix, _, noise = judgement
+    as_given, least = np.eye(len(matrix))[given], matrix
+    if isinstance(noise, str) and noise in ("auto", "symmetric"):
+        least = np.maximum(
+            matrix, symmetric_matrix(len(matrix), MIN_WRONG_CLASSES) * (1 - np.eye(len(matrix)))
+        )
+    elif isinstance(noise, str) and noise == "missing" and len(matrix) == 2:
+        least = binary_matrix(0, max(matrix[1, 0], MIN_MISSED))
+    wary, posterior = (
+        np.where(is_too_rare[given, None], as_given, class_posterior(proba, each, given))
+        for each in (least, matrix)
+    )
+    posterior[targets.is_checked] = targets.indicators[targets.is_checked]
+    return Suspicion(
+        (wary * (1 - as_given)).sum(axis=1), wary.argmax(axis=1), posterior, is_too_rare
+    )
+
+
+def _of_labels(
+    judgement: Judgement, targets: Targets, given: NDArray[np.intp], is_too_rare: NDArray[np.bool_]
+) -> Suspicion:
+    proba, matrices, _, noise = judgement
+    spurious, missed = matrices[:, 0, 1], matrices[:, 1, 0]
+    if isinstance(noise, str) and noise != "none":
+        missed = np.maximum(missed, MIN_MISSED)
+        if noise != "missing":
+            # A label on most rows is judged by its rarer value, so that the rate stays small.
+            shares = np.minimum(given.mean(axis=0), 1 / 3)
+            spurious = np.maximum(spurious, MIN_SPURIOUS_OF_GIVEN * shares / (1 - shares))
+    wary, posterior = (
+        np.where(is_too_rare & (given == 1), 1.0, label_posterior(proba, each, given))
+        for each in (binary_matrix(spurious, missed), matrices)
+    )
+    posterior = np.where(np.isnan(targets.recorded), proba, posterior)
+    posterior = np.where(np.isnan(targets.checked), posterior, targets.checked)
+    return Suspicion(np.abs(given - wary), (wary > 0.5).astype(np.intp), posterior, is_too_rare)

@@ -1,0 +1,119 @@
+"""The second stage for one column of classes: from the members' scores to the true class."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pycredal._fields import MATRIX, REALS, Array, require
+from pycredal._held_out import deal_folds
+from pycredal._registry import stored
+from pycredal.noise._softmax import NoisySoftmax, true_class_proba
+from pycredal.noise_aware._ridge import Floats
+from pycredal.noise_aware._sample import Sample
+from pycredal.noise_aware._targets import Targets
+
+_EXPECTED_TOTAL = 5.0  # of the coefficients: a score of 1 against 0 then means odds of 150 to 1
+_MAX_CELLS, _MIN_ROWS_PER_CLASS = 300_000, 100  # more would not improve so few coefficients
+_N_FOLDS_OF_CHECKS = 5
+
+
+@stored(
+    "class stage",
+    {
+        "are_probabilities": Array(1, "bool"),
+        "centres": MATRIX,
+        "coefficients": REALS,
+        "intercepts": REALS,
+        "mixing": MATRIX,
+        "matrix": MATRIX,
+    },
+)
+@dataclass(frozen=True, eq=False)
+class ClassStage:
+    """The fitted model of `NoisySoftmax`."""
+
+    are_probabilities: NDArray[np.bool_]  # for each member; those also give their logarithm
+    centres: Floats  # (n_terms, K)
+    coefficients: Floats
+    intercepts: Floats
+    mixing: Floats
+    matrix: Floats
+
+    def __post_init__(self) -> None:
+        n_terms, k = (
+            len(self.are_probabilities) + self.are_probabilities.sum(),
+            len(self.intercepts),
+        )
+        arrays = self.centres, self.coefficients, self.intercepts, self.mixing, self.matrix
+        require(
+            [array.shape for array in arrays] == [(n_terms, k), (n_terms,), (k,), (k, k), (k, k)]
+            and all((np.abs(array) < 1e50).all() for array in arrays)
+            and (self.matrix >= 0).all()
+            and np.allclose(self.matrix.sum(axis=1), 1),
+            "the second stage's coefficients do not fit together",
+        )
+
+    def proba(self, scores: Floats) -> Floats:
+        """Return the true class's probabilities, from scores of shape (n_members, n_rows, K)."""
+        terms = _terms(scores, self.are_probabilities) - self.centres[..., None]
+        return true_class_proba(self, _expected(self.are_probabilities), terms).T.copy()
+
+
+def fit_class_stage(
+    scores: Floats,
+    are_probabilities: NDArray[np.bool_],
+    targets: Targets,
+    sample: Sample,
+    noise: str | Floats,
+    seed: int,
+) -> tuple[ClassStage, Floats, bool]:
+    """Return the stage, the sample's probabilities, and whether the members have any skill.
+
+    A checked row's probabilities come from a stage that did not see its check.
+    """
+    weights, is_checked = sample.evidence_weights, targets.is_checked
+    n_rows, n_classes = scores.shape[1:]
+    n_kept = max(_MAX_CELLS // n_classes, _MIN_ROWS_PER_CLASS * n_classes)
+    rows = np.sort(np.argsort(np.random.default_rng(seed).random(n_rows) - is_checked)[:n_kept])
+    terms = _terms(scores[:, rows], are_probabilities)
+    centres = np.average(terms, axis=2, weights=weights[rows])
+    model = NoisySoftmax(
+        terms - centres[..., None],
+        _expected(are_probabilities),
+        targets.recorded[rows].astype(np.intp),
+        weights[rows],
+        np.nan_to_num(targets.checked[rows], nan=-1).astype(np.intp),
+        targets.trust,
+    )
+
+    def fit(model: NoisySoftmax) -> tuple[ClassStage, bool]:
+        best, has_skill = model.fit(noise)
+        return ClassStage(are_probabilities, centres, *best[:4]), has_skill
+
+    stage, has_skill = fit(model)
+    proba = stage.proba(scores)
+    checked = np.flatnonzero(is_checked)
+    groups = sample.groups[checked]
+    folds = [checked] if checked.size else []
+    if len(np.unique(groups)) > 1:
+        dealt = deal_folds(_N_FOLDS_OF_CHECKS, groups, np.zeros(len(groups)), seed)
+        folds = [checked[fold.test] for fold in dealt]
+    for hidden in folds:
+        blind = replace(model, truth=np.where(np.isin(rows, hidden), -1, model.truth))
+        proba[hidden] = fit(blind)[0].proba(scores[:, hidden])
+    return stage, proba, has_skill
+
+
+def _terms(scores: Floats, are_probabilities: NDArray[np.bool_]) -> Floats:
+    """Return the scores and logarithms, which span about 1 too, of shape (n_terms, K, n_rows)."""
+    logarithms = np.log(scores[are_probabilities].clip(0, 1) + 0.02) / 4
+    return np.ascontiguousarray(np.concatenate([scores, logarithms]).swapaxes(1, 2))
+
+
+def _expected(are_probabilities: NDArray[np.bool_]) -> Floats:
+    """The ridges suffer least from wrong labels, so beside them the trees must earn their part."""
+    counts = (
+        np.append(~are_probabilities, np.zeros(are_probabilities.sum())) + are_probabilities.all()
+    )
+    return _EXPECTED_TOTAL * counts / counts.sum()

@@ -1,0 +1,250 @@
+"""The noise-aware classifier for one column of classes."""
+
+import math
+import warnings
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted
+
+from pycredal._fields import FLAG, REALS, Field, Part, require
+from pycredal._input import Table, check_loaded_schema, check_real, record_columns
+from pycredal._parallel import interruptible
+from pycredal._registry import estimator
+from pycredal._text import aligned
+from pycredal.noise._transitions import check_class_noise
+from pycredal.noise_aware._base import MEMBER_FIELDS, NoiseAware
+from pycredal.noise_aware._class_stage import ClassStage, fit_class_stage
+from pycredal.noise_aware._ridge import Floats
+from pycredal.noise_aware._targets import Targets
+
+_MAX_CONFUSIONS_SHOWN = 10
+
+
+@estimator(
+    {
+        **MEMBER_FIELDS,
+        "stage": Part(ClassStage),
+        "conformity": Field(REALS, "_conformity"),
+        "has_sample": Field(FLAG, "_has_sample"),
+    },
+    learners={"noise-aware": {}},
+)
+class NoiseAwareClassifier(NoiseAware, ClassifierMixin, BaseEstimator):
+    """Predicts the true class, having learnt which classes are mistaken for which.
+
+    Several members, credal trees and ridge regressions, each predict every training row without
+    having seen it. A second stage learns from these predictions how to combine the members, and
+    how true classes become recorded ones. It takes numbers, categories, dates, text, missing values
+    and sparse input as they are.
+
+    Parameters
+    ----------
+    estimators : list of classifiers, optional
+        Any scikit-learn classifiers, in place of the built-in members. They get `X` as it came.
+    noise : {"auto", "none", "symmetric", "missing"} or matrix, default="auto"
+        How classes are recorded wrongly. "auto" learns every confusion, and "symmetric" one rate
+        for all. With "missing", the second of two classes may be recorded as the first, but never
+        the reverse. A known matrix has the form of `noise_matrix_`.
+    cv : int, splitter or iterable of splits, default=5
+        The folds of members that cannot leave out single rows: your own `estimators`, and the
+        ridges with groups or many texts. All members use a splitter or splits, which must test each
+        row once.
+    categorical_features : "from_dtype", None or array-like, default="from_dtype"
+        As in `CredalC45Classifier`, but ordered categories are split by their order.
+    text_features : "auto", None or array-like, default="auto"
+        The columns that hold text: names, positions or a mask. "auto" takes those with mostly
+        distinct values of several words.
+    n_jobs : int, optional
+        The number of threads; -1 for all cores. Results do not depend on it.
+    random_state : int, numpy.random.RandomState or numpy.random.Generator, optional
+        Seeds the trees, the folds, and whatever `estimators` or `cv` leave unseeded.
+    progress : bool or "auto", default="auto"
+        Whether to show a progress bar; "auto" shows one on a terminal or in a notebook after two
+        seconds.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+        The sorted classes.
+    noise_matrix_ : ndarray of shape (n_classes, n_classes)
+        The probability that the row's true class is recorded as the column's. Without checked rows
+        it shows too little noise, since a consistent mistake looks like the truth. It is the
+        identity if the features do not predict the classes.
+    oob_proba_ : ndarray of shape (n_rows, n_classes)
+        The probabilities of each training row's true class, from members that saw neither the row,
+        nor its copies, nor its group.
+    n_features_in_ : int
+        The number of columns of `X`.
+    feature_names_in_ : ndarray of shape (n_features,)
+        Their names, if `X` was a data frame whose column names are strings.
+
+    Examples
+    --------
+    A third of class 0 is recorded as 1:
+
+    >>> from sklearn.datasets import load_iris
+    >>> X, true = load_iris(return_X_y=True)
+    >>> y = true.copy()
+    >>> y[:50:3] = 1
+    >>> model = NoiseAwareClassifier(random_state=0).fit(X, y)
+    >>> model.noise_matrix_[0].round(1)
+    array([0.7, 0.3, 0. ])
+    >>> int((model.predict(X[:50]) == 0).sum())
+    50
+    """
+
+    def __init__(
+        self,
+        estimators: Any = None,
+        *,
+        noise: Any = "auto",
+        cv: Any = 5,
+        categorical_features: Any = "from_dtype",
+        text_features: Any = "auto",
+        n_jobs: int | None = None,
+        random_state: Any = None,
+        progress: bool | str = "auto",
+    ) -> None:
+        self.estimators = estimators
+        self.noise = noise
+        self.cv = cv
+        self.categorical_features = categorical_features
+        self.text_features = text_features
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+        self.progress = progress
+
+    def fit(
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: Any = None,
+        *,
+        groups: Any = None,
+        checked: Any = None,
+        sampled: Any = None,
+    ) -> "NoiseAwareClassifier":
+        """Fit the members, and the second stage to their held-out predictions.
+
+        Parameters
+        ----------
+        X : array-like, data frame or sparse matrix of shape (n_rows, n_features), or list of texts
+            NaN, None and ``pd.NA`` are missing values.
+        y : array-like of shape (n_rows,)
+            The recorded classes.
+        sample_weight : array-like of shape (n_rows,), optional
+            How many times each row counts; 0 leaves it out.
+        groups : array-like of shape (n_rows,), optional
+            Rows of one group, such as one customer's, are held out together. So are copies of a
+            row, unless the table has so few possible rows that chance explains them.
+        checked : array-like of shape (n_rows,), optional
+            The verified class where someone has looked, and None or NaN elsewhere.
+        sampled : array-like of bool, of shape (n_rows,), optional
+            Which rows were drawn at random to be checked. They give `predict_set` its coverage.
+
+        Returns
+        -------
+        self
+        """
+        table = self._as_table(X)
+        targets = Targets.of_classes(y, checked, sampled, table.shape[0])
+        self._fit(table, targets, sample_weight, groups)
+        return self
+
+    def _fit(self, table: Table, targets: Targets, sample_weight: Any, groups: Any) -> None:
+        noise = check_class_noise(self.noise, targets.names)
+        training = self._train(table, targets, sample_weight, groups)
+        scores = training.held_out, training.members.are_probabilities
+        stage, held_out, has_skill = interruptible(
+            lambda: fit_class_stage(
+                *scores, training.targets, training.sample, noise, training.seed
+            )
+        )
+        oob_proba = training.by_row(held_out, stage.proba)
+
+        is_answered = targets.sampled & targets.is_checked
+        rows = np.flatnonzero(is_answered) if is_answered.any() else training.sample.rows
+        answers = (targets.checked if is_answered.any() else targets.recorded)[rows].astype(np.intp)
+
+        record_columns(self, table)
+        self.classes_ = targets.names
+        self.schema_, self.members_, self.stage_ = training.schema, training.members, stage
+        self.oob_proba_ = oob_proba
+        self._has_skill = bool(has_skill)
+        self._conformity = np.sort(oob_proba[rows, answers])
+        self._has_sample = bool(is_answered.any())
+
+    @property
+    def noise_matrix_(self) -> Floats:
+        check_is_fitted(self)
+        return self.stage_.matrix.copy()
+
+    def predict(self, X: Any) -> NDArray[Any]:
+        """Return the most probable true class of each row."""
+        best = self.predict_proba(X).argmax(axis=1)
+        return self.classes_[best]
+
+    def predict_proba(self, X: Any) -> Floats:
+        """Return the probabilities of the true class, of shape (n_rows, n_classes)."""
+        check_is_fitted(self)
+        return self._predict(X, self.stage_.proba)
+
+    def predict_set(self, X: Any, coverage: float = 0.9) -> NDArray[np.bool_]:
+        """Return each row's possible classes, as bools of shape (n_rows, n_classes).
+
+        The sets hold the true class in about `coverage` of new rows, or more. This is conformal
+        prediction, calibrated on the rows that were `sampled` and `checked` in `fit`: 90% needs at
+        least 9 of them, and with fewer every class is possible. Without any, the sets are
+        calibrated on the recorded classes, and a warning says so. Each set holds the prediction.
+        """
+        coverage = check_real("coverage", coverage, above=0, below=1)
+        proba = self.predict_proba(X)
+        if not self._has_sample:
+            warnings.warn(
+                "The coverage is of the recorded labels, and may be far off for the true ones. "
+                "Check a random sample of rows, and pass it to fit as checked and sampled.",
+                UserWarning,
+                stacklevel=2,
+            )
+        # A new row's true class is as likely to take any rank among those of the sample.
+        n_below = math.floor((1 - coverage) * (len(self._conformity) + 1) + 1e-9)
+        least = self._conformity[min(n_below, len(self._conformity)) - 1] if n_below else 0.0
+        return proba >= np.minimum(least, proba.max(axis=1, keepdims=True))
+
+    def _check_loaded(self) -> None:
+        if self.schema_ is not None:
+            check_loaded_schema(self)
+        n_classes = len(self.classes_)
+        self.members_.check_loaded(self.schema_, n_classes, is_multilabel=False)
+        require(
+            np.array_equal(self.stage_.are_probabilities, self.members_.are_probabilities)
+            and len(self.stage_.intercepts) == self.oob_proba_.shape[1] == n_classes,
+            "the second stage does not fit the members",
+        )
+        require((np.diff(self._conformity, prepend=0) >= 0).all(), "the sample is not in order")
+
+    def _describe(self, names: list[str], depth: int | None) -> Iterator[str]:
+        yield from self._describe_members()
+        shares = self.noise_matrix_ * (1 - np.eye(len(self.classes_)))
+        order = np.argsort(-shares, axis=None, kind="stable")[:_MAX_CONFUSIONS_SHOWN]
+        rows = [
+            [str(self.classes_[true]), str(self.classes_[recorded]), f"{share:.0%}"]
+            for true, recorded in zip(*np.unravel_index(order, shares.shape), strict=True)
+            if (share := shares[true, recorded]) >= 0.01
+        ]
+        if rows:
+            yield "The commonest mistakes in the training labels, as far as the model can tell:\n"
+            yield from aligned([["true class", "recorded as", "share of the class"], *rows])
+        elif self._has_skill:
+            yield "It found no class of which 1% is recorded as another."
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "stage_")
+
+    def __sklearn_tags__(self) -> Tags:
+        return self._with_input_tags(super().__sklearn_tags__())

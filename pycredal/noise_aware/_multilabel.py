@@ -1,0 +1,232 @@
+"""The noise-aware classifier for several labels."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted
+
+from pycredal._fields import REAL, Array, Field, Part, require
+from pycredal._input import Table, check_real
+from pycredal._parallel import interruptible
+from pycredal._registry import estimator
+from pycredal.multilabel._base import LABEL_FIELDS, MultiLabelClassifier
+from pycredal.multilabel._calibration import Calibration, fit_calibration
+from pycredal.noise._transitions import check_label_noise
+from pycredal.noise_aware._base import MEMBER_FIELDS, Members, NoiseAware
+from pycredal.noise_aware._given_members import GivenMembers
+from pycredal.noise_aware._ridge import Floats
+from pycredal.noise_aware._targets import Targets
+
+
+@estimator(
+    {
+        **LABEL_FIELDS,
+        **MEMBER_FIELDS,
+        "calibration": Part(Calibration),
+        "noise_matrix": Array(3, "float64"),
+        "f1_threshold": Field(REAL, "_f1_threshold"),
+    },
+    learners={"noise-aware": {}},
+)
+class NoiseAwareMultiLabelClassifier(NoiseAware, MultiLabelClassifier):
+    """Predicts the labels that truly hold, having learnt how often they are missed or spurious.
+
+    It is `NoiseAwareClassifier` for several labels a row: bagged rankings of credal trees and ridge
+    regressions, joined by a second stage that learns from their held-out predictions.
+
+    Parameters
+    ----------
+    estimators : list of classifiers, optional
+        Any scikit-learn classifiers, in place of the built-in members. They get `X` as it came. One
+        that takes a single column is fitted to each label.
+    noise : {"auto", "none", "symmetric", "missing"} or matrix, default="auto"
+        How labels are recorded wrongly. "auto" learns one rate of missed labels and one of spurious
+        ones, "symmetric" a single rate for both, and "missing" only the first. A known matrix is
+        2 by 2, or has the form of `noise_matrix_`.
+    threshold : float or "f1", default=0.5
+        A label is predicted if its probability is above this. "f1" takes the cut with the best
+        expected micro-F1 on the training rows, which is lower and gives more labels.
+    cv, categorical_features, text_features, n_jobs, random_state, progress
+        As in `NoiseAwareClassifier`.
+
+    Attributes
+    ----------
+    noise_matrix_ : ndarray of shape (n_labels, 2, 2)
+        For each label, the probability that the row's true value is recorded as the column's:
+        ``[:, 1, 0]`` are the rates of missed labels, and ``[:, 0, 1]`` those of spurious ones.
+        Without checked rows both tend to be too low.
+    oob_proba_ : ndarray of shape (n_rows, n_labels)
+        The probability that each label truly holds in each training row, from members that saw
+        neither the row, nor its copies, nor its group.
+    threshold_ : float
+        The cut that `threshold` stands for.
+    classes_ : ndarray of shape (n_labels,)
+        The positions of the labels.
+    label_names_ : ndarray of shape (n_labels,)
+        The column names of `Y` if it was a data frame, else the positions.
+    n_features_in_ : int
+        The number of columns of `X`.
+    feature_names_in_ : ndarray of shape (n_features,)
+        Their names, if `X` was a data frame whose column names are strings.
+
+    Examples
+    --------
+    Every third row has lost its labels:
+
+    >>> X = np.random.default_rng(0).normal(size=(600, 3))
+    >>> Y = X > 0
+    >>> Y[::3] = False
+    >>> model = NoiseAwareMultiLabelClassifier(random_state=0).fit(X, Y)
+    >>> model.predict([[1, -1, 1]])
+    array([[1, 0, 1]])
+    >>> model.noise_matrix_[0].round(1)
+    array([[1. , 0. ],
+           [0.3, 0.7]])
+    """
+
+    def __init__(
+        self,
+        estimators: Any = None,
+        *,
+        noise: Any = "auto",
+        threshold: float | str = 0.5,
+        cv: Any = 5,
+        categorical_features: Any = "from_dtype",
+        text_features: Any = "auto",
+        n_jobs: int | None = None,
+        random_state: Any = None,
+        progress: bool | str = "auto",
+    ) -> None:
+        self.estimators = estimators
+        self.noise = noise
+        self.threshold = threshold
+        self.cv = cv
+        self.categorical_features = categorical_features
+        self.text_features = text_features
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+        self.progress = progress
+
+    def fit(
+        self,
+        X: Any,
+        Y: Any,
+        sample_weight: Any = None,
+        *,
+        groups: Any = None,
+        checked: Any = None,
+        sampled: Any = None,
+    ) -> "NoiseAwareMultiLabelClassifier":
+        """Fit the members, and the second stage to their held-out predictions.
+
+        Parameters
+        ----------
+        X, sample_weight, groups
+            As in `NoiseAwareClassifier.fit`.
+        Y : array-like, data frame or sparse matrix of shape (n_rows, n_labels)
+            0 and 1, or bools. A missing cell is unknown, and is left out of its label's fit.
+        checked : array-like or data frame of shape (n_rows, n_labels), optional
+            The verified value where someone has looked, and None or NaN elsewhere.
+        sampled : array-like of bool, of shape (n_rows,), optional
+            Which rows were drawn at random to be checked. The fit uses all checks alike, in a way
+            that holds however they were chosen; `audit_labels` counts errors from these.
+
+        Returns
+        -------
+        self
+        """
+        self._cut(best_for_f1=0.5)
+        table = self._as_table(X)
+        targets = Targets.of_labels(Y, checked, sampled, table.shape[0], "Y")
+        self._fit(table, targets, sample_weight, groups)
+        return self
+
+    def _fit(self, table: Table, targets: Targets, sample_weight: Any, groups: Any) -> None:
+        noise = check_label_noise(self.noise, len(targets.names))
+        training = self._train(table, targets, sample_weight, groups)
+        members, known, weights = training.members, training.targets, training.sample.weights
+        votes = _votes(members, training.held_out)
+        stage = interruptible(
+            lambda: fit_calibration(
+                votes, known.recorded, weights, noise, known.checked, known.trust
+            )
+        )
+        oob_proba = training.by_row(
+            stage.held_out, lambda scores: stage.calibration.proba(_votes(members, scores))
+        )
+
+        self._record(table, training.schema, targets.names)
+        self.members_, self.calibration_ = members, stage.calibration
+        self.noise_matrix_, self.oob_proba_ = stage.matrices, oob_proba
+        self._has_skill = bool(stage.has_skill)
+        self._f1_threshold = _best_cut_for_f1(stage.held_out, weights)
+
+    def predict_proba(self, X: Any) -> Floats:
+        """Return the probability that each label truly holds, of shape (n_rows, n_labels)."""
+        check_is_fitted(self)
+        return self._predict(X, lambda each: self.calibration_.proba(_votes(self.members_, each)))
+
+    @property
+    def threshold_(self) -> float:
+        check_is_fitted(self)
+        return self._cut(self._f1_threshold)
+
+    def _cut(self, best_for_f1: float) -> float:
+        if not isinstance(self.threshold, str):
+            return check_real("threshold", self.threshold, at_least=0, at_most=1)
+        if self.threshold != "f1":
+            raise ValueError(f"threshold must be from 0 to 1, or 'f1'; got {self.threshold!r}.")
+        return best_for_f1
+
+    def _scores_and_sets(self, X: Any) -> tuple[Floats, NDArray[np.bool_]]:
+        proba = self.predict_proba(X)
+        return proba, proba > self.threshold_
+
+    def _check_loaded(self) -> None:
+        super()._check_loaded()
+        n_labels = len(self.classes_)
+        self.members_.check_loaded(self.schema_, n_labels, is_multilabel=True)
+        n_votes = len(_votes(self.members_, np.zeros((len(self.members_.names), 0, n_labels))))
+        require(
+            (self.calibration_.n_votes, len(self.calibration_.frequencies)) == (n_votes, n_labels)
+            and (self.oob_proba_.shape[1], *self.noise_matrix_.shape) == (n_labels, n_labels, 2, 2)
+            and 0 <= self._f1_threshold <= 1,
+            "the second stage does not fit the members",
+        )
+
+    def _describe(self, names: list[str], depth: int | None) -> Iterator[str]:
+        yield from self._describe_members()
+        (_, spurious), (missed, _) = self.noise_matrix_.mean(axis=0)
+        if self._has_skill or missed or spurious:
+            yield (
+                f"As far as the model can tell, the training labels miss {missed:.0%} of those "
+                f"that hold, and have {spurious:.1%} of those that do not."
+            )
+        yield f"It predicts a label whose probability is above {self.threshold_:.2f}."
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "calibration_")
+
+    def __sklearn_tags__(self) -> Tags:
+        return self._with_input_tags(super().__sklearn_tags__())
+
+
+def _votes(members: Members, scores: Floats) -> Floats:
+    """The second stage begins with the votes of labels and of pairs, which only our trees have."""
+    if not isinstance(members, GivenMembers):
+        return scores
+    return np.concatenate([scores[:1], np.zeros_like(scores[:1]), scores[1:]])
+
+
+def _best_cut_for_f1(proba: Floats, weights: Floats) -> float:
+    """Return half the best expected F1: a label helps if its probability is above that.
+
+    See Lipton, Elkan and Naryanaswamy (2014), Optimal thresholding of classifiers to maximize F1.
+    """
+    order = np.argsort(-proba, axis=None)
+    counts = np.repeat(weights, proba.shape[1])[order]
+    hits = np.cumsum(counts * proba.ravel()[order])
+    return float((hits / (np.cumsum(counts) + hits[-1])).max())
