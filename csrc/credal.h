@@ -245,10 +245,11 @@ credal_status credal_count_at_or_below(const credal_context *context, size_t n, 
                                        const int32_t *ranks, int32_t *counts);
 
 /* The log-density and distribution function, at m queries, of the Gaussian kernel estimate from
- * n >= 1 finite points. Points and queries both ascend, and NaN is in neither. */
+ * n >= 1 finite points. Points and queries both ascend, and NaN is in neither. The points' weights
+ * are positive, or NULL if all are 1. */
 credal_status credal_kernel_margin(const credal_context *context, size_t n, const double *points,
-                                   double bandwidth, size_t m, const double *queries,
-                                   double *log_density, double *cdf);
+                                   const double *weights, double bandwidth, size_t m,
+                                   const double *queries, double *log_density, double *cdf);
 
 /* cffi: end */
 

@@ -12,7 +12,7 @@ import typing as _typing
 
 if _typing.TYPE_CHECKING:
     from pycredal.audit import audit_labels, find_label_issues
-    from pycredal.bayes import CopulaBayesClassifier
+    from pycredal.bayes import CopulaBayesClassifier, CopulaMixtureClassifier
     from pycredal.multilabel import (
         BaggedLabelRanking,
         BinaryRelevance,
@@ -31,6 +31,7 @@ __all__ = [
     "C45Classifier",
     "CalibratedLabelRanking",
     "CopulaBayesClassifier",
+    "CopulaMixtureClassifier",
     "CredalC45Classifier",
     "CredalForestClassifier",
     "EnsembleOfChains",
@@ -45,7 +46,7 @@ __all__ = [
 # Each part is imported on first use, so that a program pays only for those that it needs.
 _EXPORTS = {
     "audit": ("audit_labels", "find_label_issues"),
-    "bayes": ("CopulaBayesClassifier",),
+    "bayes": ("CopulaBayesClassifier", "CopulaMixtureClassifier"),
     "multilabel": (
         "BaggedLabelRanking",
         "BinaryRelevance",

@@ -26,8 +26,11 @@ enum { MAX_PLACES = CHEBYSHEV_POINTS };
 typedef struct {
     size_t n;
     const double *points;
+    const double *weights; /* NULL if all are 1, and then so is cumulative */
+    double *cumulative;    /* n + 1 sums: the weight to the left of each point, and all of it */
+    double least_weight;
     double bandwidth;
-    double log_scale;  /* log(n * bandwidth * sqrt(2 pi)) */
+    double log_scale;  /* log(total weight * bandwidth * sqrt(2 pi)) */
     double negligible; /* by how much t^2 must exceed the least for all such terms not to matter */
     double (*moments)[N_MOMENTS]; /* sums of e^k/k! for each box, filled in when first needed */
 } estimate;
@@ -43,7 +46,7 @@ typedef struct {
     size_t n_places;    /* a multiple of VECTOR */
     double offset[MAX_PLACES];
     double density[MAX_PLACES]; /* sum of exp(-t^2/2), over exp(-gap^2/2) */
-    double passed[MAX_PLACES];  /* points to the left */
+    double passed[MAX_PLACES];  /* weight of the points to the left */
     double tails[MAX_PLACES];   /* sum of Phi(t) minus passed, over exp(-gap^2/2) */
 } group;
 
@@ -52,6 +55,16 @@ typedef struct {
 CREDAL_INLINE double distance(const estimate *e, double x, double point)
 {
     return (x - point) / e->bandwidth;
+}
+
+CREDAL_INLINE double weight_of(const estimate *e, size_t point)
+{
+    return e->weights == NULL ? 1.0 : e->weights[point];
+}
+
+CREDAL_INLINE double weight_before(const estimate *e, size_t point)
+{
+    return e->weights == NULL ? (double)point : e->cumulative[point];
 }
 
 CREDAL_INLINE void fill_moments(const estimate *e, box b, double centre, double *moments)
@@ -63,7 +76,7 @@ CREDAL_INLINE void fill_moments(const estimate *e, box b, double centre, double 
         size_t count = b.end - start < CHUNK ? b.end - start : CHUNK;
         for (size_t i = 0; i < count; i++) {
             offsets[i] = distance(e, e->points[start + i], centre);
-            powers[i] = 1.0;
+            powers[i] = weight_of(e, start + i);
         }
         for (size_t k = 0; k < N_MOMENTS; k++) {
             double sum = 0.0;
@@ -81,7 +94,7 @@ CREDAL_INLINE void fill_moments(const estimate *e, box b, double centre, double 
     }
 }
 
-/* Adds count points around t, whose two series come to density and shift. */
+/* Adds points of weight count around t, whose two series come to density and shift. */
 CREDAL_INLINE void add_term(group *g, size_t i, double t, double count, double density,
                             double shift)
 {
@@ -124,19 +137,21 @@ CREDAL_INLINE bool add_box(const estimate *e, box b, double reach, group *g)
 {
     double first = e->points[b.start], last = e->points[b.end - 1];
     double least = distance(e, g->anchor, last), most = distance(e, g->anchor, first) + g->width;
-    double count = (double)(b.end - b.start);
+    size_t count = b.end - b.start;
 
     if (most < -reach) return true;
     if (least > reach) {
-        EACH_PLACE(i, g) g->passed[i] += count;
+        double weight = weight_before(e, b.end) - weight_before(e, b.start);
+        EACH_PLACE(i, g) g->passed[i] += weight;
         return true;
     }
-    if (count == 1.0) {
-        EACH_PLACE(i, g) add_term(g, i, least + g->offset[i], 1.0, 1.0, 0.0);
+    if (count == 1) {
+        double weight = weight_of(e, b.start);
+        EACH_PLACE(i, g) add_term(g, i, least + g->offset[i], weight, weight, 0.0);
         return true;
     }
     /* A few points are cheaper one by one, and have no room for moments. */
-    if (count <= (double)FEW_POINTS) return false;
+    if (count <= FEW_POINTS) return false;
 
     /* The centre is rounded, which matters when the points are only a few doubles apart. */
     double centre = 0.5 * first + 0.5 * last;
@@ -176,7 +191,7 @@ CREDAL_INLINE void evaluate_group(const estimate *e, group *g, size_t m, const d
     sum_group(e, g);
 
     /* The whole number is kept apart, so that a CDF near 1 is rounded only once. */
-    double passed = g->passed[0], n = (double)e->n;
+    double passed = g->passed[0], total = weight_before(e, e->n), least = 0.01 * e->least_weight;
     EACH_PLACE(i, g) masses[i] = (g->passed[i] - passed) + height * g->tails[i];
     if (interpolated) {
         double density_fit[MAX_PLACES], mass_fit[MAX_PLACES];
@@ -195,9 +210,9 @@ CREDAL_INLINE void evaluate_group(const estimate *e, group *g, size_t m, const d
     }
 #pragma omp simd
     for (size_t i = 0; i < m; i++) {
-        /* The nearest point alone gives more than 0.01; only rounding, far out, could give less. */
-        log_density[i] = simd_log(larger(log_density[i], 0.01)) + log_height - e->log_scale;
-        cdf[i] = smaller(larger((passed + cdf[i]) / n, 0.0), 1.0);
+        /* The nearest point alone gives more than least; only rounding, far out, could give less. */
+        log_density[i] = simd_log(larger(log_density[i], least)) + log_height - e->log_scale;
+        cdf[i] = smaller(larger((passed + cdf[i]) / total, 0.0), 1.0);
     }
 }
 
@@ -226,7 +241,7 @@ CREDAL_INLINE credal_status evaluate(const credal_context *context, const estima
         end = start + 1;
         if (!(gap < LONE_GAP)) {
             log_density[start] = -0.5 * gap * gap - e->log_scale;
-            cdf[start] = (double)below / (double)e->n;
+            cdf[start] = weight_before(e, below) / weight_before(e, e->n);
             continue;
         }
         double width = GROUP_SPREAD / sqrt(gap * gap + e->negligible);
@@ -244,23 +259,41 @@ CREDAL_AVX2 static credal_status evaluate_avx2(const credal_context *context, co
     return evaluate(context, e, m, queries, log_density, cdf);
 }
 
-credal_status credal_kernel_margin(const credal_context *context, size_t n, const double *points,
-                                   double bandwidth, size_t m, const double *queries,
-                                   double *log_density, double *cdf)
+static credal_status sum_weights(estimate *e)
 {
-    credal_status status;
-    estimate e = {.n = n, .points = points, .bandwidth = bandwidth};
+    e->cumulative = credal_allocate(e->n + 1, sizeof *e->cumulative);
+    if (e->cumulative == NULL) return CREDAL_ERR_NO_MEMORY;
+    e->least_weight = INFINITY;
+    for (size_t i = 0; i < e->n; i++) {
+        if (!(e->weights[i] > 0.0)) return CREDAL_ERR_ARGUMENT;
+        e->least_weight = smaller(e->least_weight, e->weights[i]);
+        e->cumulative[i + 1] = e->cumulative[i] + e->weights[i];
+    }
+    return isinf(e->cumulative[e->n]) ? CREDAL_ERR_ARGUMENT : CREDAL_OK;
+}
+
+credal_status credal_kernel_margin(const credal_context *context, size_t n, const double *points,
+                                   const double *weights, double bandwidth, size_t m,
+                                   const double *queries, double *log_density, double *cdf)
+{
+    credal_status status = CREDAL_OK;
+    estimate e = {.n = n, .points = points, .weights = weights, .least_weight = 1.0};
     size_t n_boxes = 2;
 
     if (n == 0 || !(bandwidth > 0.0) || isinf(bandwidth)) return CREDAL_ERR_ARGUMENT;
-    e.log_scale = log((double)n / NORMAL_PEAK) + log(bandwidth);
-    e.negligible = 2.0 * log((double)n * 1e15);
+    if (weights != NULL) status = sum_weights(&e);
+    if (status != CREDAL_OK) goto done;
+    e.bandwidth = bandwidth;
+    e.log_scale = log(weight_before(&e, n) / NORMAL_PEAK) + log(bandwidth);
+    e.negligible = 2.0 * (log(weight_before(&e, n) * 1e15) - log(e.least_weight));
     while (n_boxes * FEW_POINTS < n) n_boxes *= 2;
     e.moments = credal_allocate(n_boxes, sizeof *e.moments);
-    if (e.moments == NULL) return CREDAL_ERR_NO_MEMORY;
-    status = context->cpu == CREDAL_CPU_AVX2
-                 ? evaluate_avx2(context, &e, m, queries, log_density, cdf)
-                 : evaluate(context, &e, m, queries, log_density, cdf);
+    if (e.moments == NULL) status = CREDAL_ERR_NO_MEMORY;
+    else if (context->cpu == CREDAL_CPU_AVX2)
+        status = evaluate_avx2(context, &e, m, queries, log_density, cdf);
+    else status = evaluate(context, &e, m, queries, log_density, cdf);
+done:
     credal_release(e.moments);
+    credal_release(e.cumulative);
     return status;
 }

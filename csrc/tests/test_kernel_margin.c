@@ -55,7 +55,7 @@ static void test_against_plain_sums(const credal_context *context, int shape, si
         queries[i + 2] = points[n - 1] + pow(10.0, 9.0 * random_uniform(&state));
     }
     qsort(queries, M, sizeof *queries, ascending);
-    CHECK(!credal_kernel_margin(context, n, points, 0.9, M, queries, log_density, cdf));
+    CHECK(!credal_kernel_margin(context, n, points, NULL, 0.9, M, queries, log_density, cdf));
     for (size_t i = 0; i < M; i++) check_query(n, 0.9, i);
 }
 
@@ -65,7 +65,7 @@ static void test_extremes(const credal_context *context)
     const double bandwidths[4] = {5e-324, 1.0, 1e300, DBL_MAX};
 
     for (size_t k = 0; k < 4; k++) {
-        CHECK(!credal_kernel_margin(context, 5, far + 1, bandwidths[k], 7, far, log_density, cdf));
+        CHECK(!credal_kernel_margin(context, 5, far + 1, NULL, bandwidths[k], 7, far, log_density, cdf));
         for (size_t i = 1; i < 6; i++) CHECK(isfinite(log_density[i]) && cdf[i] > 0.0);
         CHECK(log_density[0] == -INFINITY && cdf[0] == 0.0 && cdf[6] == 1.0);
     }
@@ -73,7 +73,7 @@ static void test_extremes(const credal_context *context)
 
 static credal_status run(void *context)
 {
-    return credal_kernel_margin(context, N, points, 1.0, M, queries, log_density, cdf);
+    return credal_kernel_margin(context, N, points, NULL, 1.0, M, queries, log_density, cdf);
 }
 
 int main(void)
@@ -88,9 +88,9 @@ int main(void)
                 test_against_plain_sums(&context, shape, sizes[s]);
         test_extremes(&context);
         check_allocation_failures(run, &context);
-        CHECK(credal_kernel_margin(&context, 0, points, 1.0, M, queries, log_density, cdf) ==
+        CHECK(credal_kernel_margin(&context, 0, points, NULL, 1.0, M, queries, log_density, cdf) ==
               CREDAL_ERR_ARGUMENT);
-        CHECK(credal_kernel_margin(&context, N, points, 0.0, M, queries, log_density, cdf) ==
+        CHECK(credal_kernel_margin(&context, N, points, NULL, 0.0, M, queries, log_density, cdf) ==
               CREDAL_ERR_ARGUMENT);
         context.cancel = &set;
         CHECK(run(&context) == CREDAL_ERR_CANCELLED);

@@ -87,7 +87,9 @@ def count_at_or_below(ranks: NDArray[np.integer[Any]]) -> NDArray[np.int32]:
     return out
 
 
-def kernel_sums(points: Floats, bandwidth: float, queries: Floats) -> tuple[Floats, Floats]:
+def kernel_sums(
+    points: Floats, bandwidth: float, queries: Floats, weights: Floats | None = None
+) -> tuple[Floats, Floats]:
     """Return the kernel estimate's log-density and CDF. Both arrays ascend and hold no NaN."""
     log_density, cdf = np.empty(queries.size), np.empty(queries.size)
     check(
@@ -95,6 +97,7 @@ def kernel_sums(points: Floats, bandwidth: float, queries: Floats) -> tuple[Floa
             call_context(),
             points.size,
             _input(points),
+            pointer("double", weights),
             bandwidth,
             queries.size,
             _input(queries),

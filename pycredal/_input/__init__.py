@@ -7,7 +7,6 @@ from pycredal._input._features import (
     encode_features,
     learn_blocks,
     learn_features,
-    numeric_features,
     text_mask,
 )
 from pycredal._input._parameters import (
@@ -78,7 +77,6 @@ __all__ = [
     "learn_features",
     "mark_of",
     "marked",
-    "numeric_features",
     "record_columns",
     "take_rows",
     "text_mask",

@@ -25,7 +25,7 @@ from pycredal._input._encoders import (
 )
 from pycredal._input._layout import as_floats, assemble, columns_of, plain_kinds
 from pycredal._input._schema import FeatureBlocks, Features, Schema
-from pycredal._input._table import Table, as_table, check_columns, column_names, describe_column
+from pycredal._input._table import Table, column_names, describe_column
 from pycredal._input._times import DAY
 from pycredal._input._words import is_prose
 
@@ -214,38 +214,6 @@ def _blocks(
 
 def _side_by_side(blocks: list[Any]) -> Any:
     return sparse.csr_array(sparse.hstack(blocks, format="csr")) if blocks else None
-
-
-def numeric_features(estimator: Any, X: Any, *, reset: bool) -> NDArray[np.float64]:
-    """Return `X` as a dense float64 array, NaN where missing, for a model of numbers only.
-
-    Unless `reset` marks a new fit, the columns are checked against those of `estimator`. The
-    array is in C or Fortran order and may be the user's own, so never write to it.
-    """
-    table = as_table(X)
-    owner = type(estimator).__name__
-    if sparse.issparse(table):
-        raise TypeError(f"{owner} needs dense data, but X is sparse; pass X.toarray().")
-    if not reset:
-        check_columns(estimator, table)
-    kinds = plain_kinds(table)
-    if kinds is not None and not (reset and "b" in kinds):
-        return as_floats(table, kinds)
-
-    columns = list(columns_of(table))
-    for column in columns:
-        if column.rows is not None:
-            raise TypeError(
-                f"{owner} needs dense data, but the {column.describe()} is sparse; "
-                "convert it with .sparse.to_dense()."
-            )
-        if reset and column.is_categorical():
-            raise ValueError(
-                f"{owner} takes numeric features only, but the {column.describe()} is "
-                "categorical. Drop it, convert it to numbers, or use CredalC45Classifier, which "
-                "takes categories."
-            )
-    return assemble(columns, [column.numbers() for column in columns])[0]
 
 
 def _holds_only_bits(matrix: Any) -> bool:

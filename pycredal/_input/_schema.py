@@ -57,6 +57,12 @@ class Schema:
         if self.names is not None and len(self.names) != len(self.encoders):
             raise ValueError(f"{len(self.names)} names do not fit {len(self.encoders)} columns.")
 
+    @classmethod
+    def of_numbers(cls, n_columns: int, names: Sequence[str] | None) -> "Schema":
+        """Return the schema of numeric columns whose range is not known."""
+        encoders = (NumberEncoder(takes_dates=True),) * n_columns
+        return cls(encoders, None if names is None else tuple(names))
+
     @property
     def n_columns(self) -> int:
         return len(self.encoders)

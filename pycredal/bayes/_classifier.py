@@ -6,34 +6,19 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from numpy.typing import ArrayLike, NDArray
-from scipy.special import log_softmax
-from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils import Tags
-from sklearn.utils.validation import check_is_fitted
 
 from pycredal._core.copula import Floats
-from pycredal._fields import REALS, Each, Field, Maybe, Part, require
-from pycredal._input import (
-    as_table,
-    check_choice,
-    check_classes,
-    check_integer,
-    check_n_jobs,
-    check_real,
-    column_names,
-    numeric_features,
-    record_columns,
-)
+from pycredal._fields import REALS, Each, Field, Maybe, Part, Upgrade, require
+from pycredal._input import Schema, check_choice, check_n_jobs, check_real
 from pycredal._memory import row_blocks
 from pycredal._parallel import for_each_block, interruptible, map_blocks
 from pycredal._registry import estimator
-from pycredal._seeds import as_generator
-from pycredal._text import quoted
+from pycredal._text import printable, quoted
+from pycredal.bayes._base import BayesClassifier, TrainingTable, categorical_columns, log_priors
+from pycredal.bayes._frequencies import Frequencies
 from pycredal.bayes._margins import FeatureScale, apply_margins
 from pycredal.bayes._training import Training
-from pycredal.copulas._arguments import as_floats
 from pycredal.copulas._base import Copula
 from pycredal.copulas._family import FAMILIES
 from pycredal.copulas._margins import Margin
@@ -41,16 +26,26 @@ from pycredal.copulas._margins import Margin
 __all__ = ["CopulaBayesClassifier"]
 
 _MIN_BLOCK_ROWS = 1 << 15
+_MAX_SHOWN_CATEGORIES = 5
+
+
+def _with_columns(fields: dict[str, Any]) -> dict[str, Any]:
+    """Format 1 has numeric columns only."""
+    schema = Schema.of_numbers(len(fields["constant_values"]), fields["feature_names"])
+    return {**fields, "columns": schema, "frequencies": Frequencies()}
 
 
 @estimator(
     {
+        "columns": Field(Part(Schema), "schema_"),
         "priors": Field(REALS, "class_prior_"),
         "shrinkage": REALS,
         "constant_values": REALS,
         "copulas": Each(Part(Copula)),
         "margins": Each(Each(Maybe(Part(Margin)))),
+        "frequencies": Part(Frequencies),
     },
+    upgrades={1: Upgrade(_with_columns)},
     learners={
         **{
             f"copula-{family}": {"copula": family}
@@ -60,11 +55,15 @@ _MIN_BLOCK_ROWS = 1 << 15
         "naive-kernel": {"copula": "independence"},
     },
 )
-class CopulaBayesClassifier(ClassifierMixin, BaseEstimator):
+class CopulaBayesClassifier(BayesClassifier):
     """A Bayes classifier in which each class has its own margins, joined by a copula.
 
-    A class scores ``log prior + log c(F_1(x_1), ..., F_d(x_d)) + Σ log f_j(x_j)``. Features must be
-    numeric. Missing values are allowed in training, and are integrated out at prediction.
+    A class scores ``log prior + log c(F_1(x_1), ..., F_d(x_d)) + Σ log f_j(x_j)``. A categorical
+    column adds the log of its category's smoothed frequency in the class, and has no part in the
+    copula. Missing values are allowed in training, and are integrated out at prediction.
+
+    Under "robust", a kernel margin of m values has a Cauchy part of weight 1/(m + 1), so a few of
+    `sample`'s draws lie far outside the data. Those of `CopulaMixtureClassifier` do not.
 
     Parameters
     ----------
@@ -84,19 +83,24 @@ class CopulaBayesClassifier(ClassifierMixin, BaseEstimator):
         classes. Under "paper", "auto" is 0.
     priors : array-like of shape (n_classes,), optional
         The classes' probabilities, in the order of `classes_`. By default, their frequencies.
+    categorical_features : "from_dtype", None, bool mask, or list of indices or names
+        The columns that hold categories. By default those of strings, booleans or pandas'
+        categories; an ordered categorical counts as its positions.
     n_jobs : int, optional
         The number of threads, or -1 for all cores. Results do not depend on it.
 
     Attributes
     ----------
     classes_ : ndarray of shape (n_classes,)
+        A class whose rows all have weight 0 is not among them.
     class_prior_, shrinkage_ : ndarray of shape (n_classes,)
         The priors and the shrinkage in use.
     margins_ : list of list
         ``margins_[k][j]`` is the margin of class k and feature j, with `pdf`, `logpdf` and `cdf`.
-        It is None if the feature is ignored: one that is constant, or never known in some class.
+        It is None if the feature is categorical or is ignored: one that is constant, or never known
+        in some class.
     copulas_ : list
-        Each class's copula, over the features that are not ignored.
+        Each class's copula, over the features that have margins.
     constant_values_ : ndarray of shape (n_features_in_,)
         The value of each feature that was constant in training, and NaN for the others.
     n_features_in_ : int
@@ -124,6 +128,7 @@ class CopulaBayesClassifier(ClassifierMixin, BaseEstimator):
         convention: str = "robust",
         shrinkage: float | str = "auto",
         priors: ArrayLike | None = None,
+        categorical_features: Any = "from_dtype",
         n_jobs: int | None = None,
     ) -> None:
         self.copula = copula
@@ -131,40 +136,46 @@ class CopulaBayesClassifier(ClassifierMixin, BaseEstimator):
         self.convention = convention
         self.shrinkage = shrinkage
         self.priors = priors
+        self.categorical_features = categorical_features
         self.n_jobs = n_jobs
 
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = True
-        return tags
-
-    def fit(self, X: Any, y: Any) -> "CopulaBayesClassifier":
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> "CopulaBayesClassifier":
         """Fit each class's margins and copula.
 
         Parameters
         ----------
         X : array-like or data frame of shape (n_samples, n_features)
         y : array-like of shape (n_samples,)
+        sample_weight : array-like of shape (n_samples,), optional
+            How many times each row counts; 0 leaves it out. Weights whose mean is below 1 are
+            scaled to a mean of 1.
 
         Returns
         -------
         self
         """
         self._check_parameters()
-        table = as_table(X)
-        names = np.array(column_names(table) or range(table.shape[1]))
-        X = numeric_features(self, table, reset=True)
-        classes, codes = check_classes(y, len(X))
-        priors = _check_priors(self.priors, np.bincount(codes))
-        least = np.fmin.reduce(X, axis=0)
-        constant = least == np.fmax.reduce(X, axis=0)
-        used = np.flatnonzero(~constant & _known_in_every_class(X, codes, names))
+        data = self._read(X, y, sample_weight)
+        X, classes, weights = data.X, data.classes, data.weights
+        categorical, n_categories = categorical_columns(data.schema)
+        is_numeric, least = data.schema.n_categories == 0, np.fmin.reduce(X, axis=0)
+        constant = is_numeric & (least == np.fmax.reduce(X, axis=0))
+        used = np.flatnonzero(~constant & _numbers_known_in_every_class(data))
 
         if len(used) < X.shape[1]:
             X = X[:, used]
-        scales = interruptible(lambda: [FeatureScale.of(column) for column in X.T], steps=X.size)
+        scales = interruptible(lambda: [FeatureScale.of(x, weights) for x in X.T], steps=X.size)
         training = Training(
-            X, codes, _log(priors), scales, self.copula, self.margins, self.convention
+            X=X,
+            categories=data.X[:, categorical],
+            n_categories=n_categories,
+            codes=data.codes,
+            weights=weights,
+            log_priors=log_priors(data.priors),
+            scales=scales,
+            family=self.copula,
+            margins=self.margins,
+            convention=self.convention,
         )
         if self.shrinkage == "auto":
             shrinkage = training.choose_shrinkage(self.n_jobs)
@@ -181,8 +192,8 @@ class CopulaBayesClassifier(ClassifierMixin, BaseEstimator):
                 stacklevel=2,
             )
 
-        record_columns(self, table)
-        self.classes_, self.class_prior_, self.shrinkage_ = classes, priors, shrinkage
+        self._record(data)
+        self.shrinkage_, self.frequencies_ = shrinkage, training.frequencies()
         self.constant_values_ = np.where(constant, least, np.nan)
         self.copulas_ = [estimate.copula for estimate in estimates]
         by_feature = [dict(zip(used, own, strict=True)) for own in margins]
@@ -191,9 +202,11 @@ class CopulaBayesClassifier(ClassifierMixin, BaseEstimator):
 
     def predict_joint_log_proba(self, X: Any) -> Floats:
         """Return ``log prior + log density`` of each class, of shape (n_samples, n_classes)."""
-        check_is_fitted(self, "copulas_")
-        X = numeric_features(self, X, reset=False)
-        scores = np.tile(_log(self.class_prior_), (len(X), 1))
+        return self._scores(self._encode(X))
+
+    def _scores(self, X: Floats) -> Floats:
+        scores = np.tile(log_priors(self.class_prior_), (len(X), 1))
+        scores += self.frequencies_.log_probability(X[:, categorical_columns(self.schema_)[0]])
         # A kernel margin reads its training values once a block, so blocks are at least as long.
         sizes = [margin._n_values for own in self.margins_ for margin in _in_use(own).values()]
         blocks = [
@@ -209,46 +222,12 @@ class CopulaBayesClassifier(ClassifierMixin, BaseEstimator):
         for_each_block(work, blocks, add, n_jobs=check_n_jobs(self.n_jobs))
         return scores
 
-    def predict_log_proba(self, X: Any) -> Floats:
-        """Return the logarithms of `predict_proba`, which stay accurate where it underflows."""
-        return log_softmax(self.predict_joint_log_proba(X), axis=1)
-
-    def predict_proba(self, X: Any) -> Floats:
-        """Return each class's probability, of shape (n_samples, n_classes)."""
-        return np.exp(self.predict_log_proba(X))
-
-    def predict(self, X: Any) -> NDArray[Any]:
-        """Return each row's most probable class."""
-        best = self.predict_joint_log_proba(X).argmax(axis=1)
-        return self.classes_[best]
-
-    def sample(self, n: int, random_state: Any = None) -> tuple[Any, NDArray[Any]]:
-        """Draw rows and their classes from the fitted model.
-
-        Under "robust", a kernel margin of m values has a Cauchy part of weight 1/(m + 1), so a few
-        draws lie far outside the data. An ignored feature takes its constant value, or else NaN.
-
-        Parameters
-        ----------
-        n : int
-        random_state : int, Generator, RandomState or None
-
-        Returns
-        -------
-        X : ndarray of shape (n, n_features_in_), or a data frame if the features have names
-        y : ndarray of shape (n,)
-        """
-        check_is_fitted(self, "copulas_")
-        n, rng = check_integer("n", n), as_generator(random_state)
-        codes = rng.choice(len(self.classes_), size=n, p=self.class_prior_)
-        X = np.tile(self.constant_values_, (n, 1))
-        for code, (margins, copula) in enumerate(zip(self.margins_, self.copulas_, strict=True)):
-            rows = np.flatnonzero(codes == code)
-            u = copula.sample(len(rows), rng)
-            for k, (j, margin) in enumerate(_in_use(margins).items()):
-                X[rows, j] = interruptible(partial(margin._quantile, u[:, k]))
-        names = getattr(self, "feature_names_in_", None)
-        return X if names is None else pd.DataFrame(X, columns=names), self.classes_[codes]
+    def _sample_class(self, code: int, n: int, rng: np.random.Generator) -> Floats:
+        X, u = np.tile(self.constant_values_, (n, 1)), self.copulas_[code].sample(n, rng)
+        for k, (j, margin) in enumerate(_in_use(self.margins_[code]).items()):
+            X[:, j] = interruptible(partial(margin._quantile, u[:, k]))
+        X[:, categorical_columns(self.schema_)[0]] = self.frequencies_.sample(code, n, rng)
+        return X
 
     def _check_parameters(self) -> None:
         check_choice("copula", self.copula, (*sorted(FAMILIES), "auto"))
@@ -263,10 +242,11 @@ class CopulaBayesClassifier(ClassifierMixin, BaseEstimator):
             )
 
     def _check_loaded(self) -> None:
-        per_class = self.class_prior_, self.shrinkage_, self.copulas_, self.margins_
+        super()._check_loaded()
+        per_class = self.shrinkage_, self.copulas_, self.margins_
         require(all(len(part) == len(self.classes_) for part in per_class), "a class lacks a part")
-        priors = self.class_prior_
-        require((priors >= 0).all() and abs(priors.sum() - 1) < 1e-6, "the priors do not sum to 1")
+        fits = self.frequencies_.fits(len(self.classes_), categorical_columns(self.schema_)[1])
+        require(fits, "the frequencies do not fit the categories")
         require(len(self.constant_values_) == self.n_features_in_, "the constants do not fit")
         for copula, margins in zip(self.copulas_, self.margins_, strict=True):
             require(len(margins) == self.n_features_in_, "the margins do not fit the features")
@@ -275,41 +255,32 @@ class CopulaBayesClassifier(ClassifierMixin, BaseEstimator):
 
     def _describe(self, names: list[str], depth: int | None) -> Iterator[str]:
         parts = zip(self.classes_, self.class_prior_, self.copulas_, self.margins_, strict=True)
-        for name, prior, copula, margins in parts:
+        for code, (name, prior, copula, margins) in enumerate(parts):
             headline, *details = copula._describe([names[j] for j in _in_use(margins)])
             yield f"\nClass {quoted(name)}: prior {prior:.3g}, {headline}"
-            yield from (f"  {line}" for line in details)
+            yield from (f"  {line}" for line in [*details, *self._describe_categories(code, names)])
+
+    def _describe_categories(self, code: int, names: list[str]) -> Iterator[str]:
+        columns = categorical_columns(self.schema_)[0]
+        for j, shares in zip(columns, self.frequencies_.shares(code), strict=True):
+            seen = np.argsort(-shares, kind="stable")[: np.count_nonzero(shares)]
+            cells = [f"{self.schema_.encoders[j].format(k)} {shares[k]:.2f}" for k in seen]
+            cells[_MAX_SHOWN_CATEGORIES:] = ["..."] * (len(cells) > _MAX_SHOWN_CATEGORIES)
+            yield printable(f"{names[j]}: {', '.join(cells)}")
 
 
-def _known_in_every_class(
-    X: Floats, codes: NDArray[np.int32], names: NDArray[Any]
-) -> NDArray[np.bool_]:
-    missing = np.isnan(X)
-    unknown = np.any([missing[codes == k].all(axis=0) for k in range(codes.max() + 1)], axis=0)
+def _numbers_known_in_every_class(data: TrainingTable) -> NDArray[np.bool_]:
+    names = np.array(data.schema.names or range(data.X.shape[1]))
+    missing, is_numeric = np.isnan(data.X), data.schema.n_categories == 0
+    in_class = [missing[data.codes == k].all(axis=0) for k in range(len(data.classes))]
+    unknown = is_numeric & np.any(in_class, axis=0)
     if unknown.any():
         warnings.warn(
             f"The features {names[unknown].tolist()} are ignored, because they are missing in "
             "every row of some class.",
             stacklevel=3,
         )
-    return ~unknown
-
-
-def _check_priors(priors: ArrayLike | None, counts: NDArray[np.intp]) -> Floats:
-    if priors is None:
-        return counts / counts.sum()
-    values = as_floats("priors", priors)
-    if values.shape != counts.shape or not ((values >= 0).all() and abs(values.sum() - 1) < 1e-6):
-        raise ValueError(
-            f"priors must be {len(counts)} numbers, one for each class, that are at least 0 and "
-            f"sum to 1; got {values.tolist()}."
-        )
-    return values / values.sum()
-
-
-@np.errstate(divide="ignore")
-def _log(priors: Floats) -> Floats:
-    return np.log(priors)
+    return is_numeric & ~unknown
 
 
 def _in_use(margins: Sequence[Margin | None]) -> dict[int, Margin]:

@@ -14,6 +14,7 @@ from pycredal.copulas._margins import (
     NormalMargin,
     median_of_sorted,
     normal_reference_factor,
+    total_weight,
     usable_scale,
 )
 
@@ -21,17 +22,18 @@ _EDGE = 1e-10  # how near u may come to 0 and 1
 _MIN_LOG_DENSITY = -1e300  # keeps the sum over the features finite
 
 
-def known_values(column: Floats) -> Floats:
-    return column[~np.isnan(column)]
+def known_values(column: Floats, weights: Floats | None) -> tuple[Floats, Floats | None]:
+    known = ~np.isnan(column)
+    return column[known], None if weights is None else weights[known]
 
 
-def _mean_and_std(values: Floats) -> tuple[float, float]:
+def _mean_and_std(values: Floats, weights: Floats | None) -> tuple[float, float]:
     """Work on a copy scaled to about 1, where squares neither overflow nor underflow."""
-    size = float(np.abs(values).max()) or 1.0
-    scaled = values / size
-    mean = float(scaled.sum()) / len(values)
+    size, n = float(np.abs(values).max()) or 1.0, total_weight(values, weights)
+    scaled, factors = values / size, 1.0 if weights is None else weights
+    mean = float((scaled * factors).sum()) / n
     scaled -= mean
-    variance = float((scaled * scaled).sum()) / max(len(values) - 1, 1)
+    variance = float((scaled * scaled * factors).sum()) / max(n - 1, min(n, 1))
     return mean * size, variance**0.5 * size
 
 
@@ -45,24 +47,27 @@ class FeatureScale:
 
     @classmethod
     @np.errstate(over="ignore")
-    def of(cls, column: Floats) -> "FeatureScale":
+    def of(cls, column: Floats, weights: Floats | None) -> "FeatureScale":
         raise_if_cancelled()
-        values = known_values(column)
-        mean, std = _mean_and_std(values)
+        values, weights = known_values(column, weights)
+        mean, std = _mean_and_std(values, weights)
         return cls(mean, usable_scale(std), median_of_sorted(np.sort(np.diff(np.unique(values)))))
 
 
-def fit_margin(kind: str, convention: str, column: Floats, scale: FeatureScale) -> Margin:
+def fit_margin(
+    kind: str, convention: str, column: Floats, weights: Floats | None, scale: FeatureScale
+) -> Margin:
     """Fit one class's margin to a column with at least one known value."""
     raise_if_cancelled()
     if kind == "kde" and convention == "paper":
-        return KernelMargin(column)
-    values = known_values(column)
-    mean, std = _mean_and_std(values)
+        return KernelMargin(column, weights=weights)
+    values, weights = known_values(column, weights)
+    mean, std = _mean_and_std(values, weights)
     if kind == "normal":
         return NormalMargin(mean, usable_scale(max(std, 0.001 * scale.std)))
-    bandwidth = max(normal_reference_factor(len(values)) * max(std, 0.1 * scale.std), scale.gap / 4)
-    return HeavyTailedMargin(values, usable_scale(bandwidth), scale.mean, scale.std)
+    factor = normal_reference_factor(total_weight(values, weights))
+    bandwidth = max(factor * max(std, 0.1 * scale.std), scale.gap / 4)
+    return HeavyTailedMargin(values, usable_scale(bandwidth), scale.mean, scale.std, weights)
 
 
 def apply_margins(margins: Sequence[Margin], X: Floats) -> tuple[Floats, Floats]:

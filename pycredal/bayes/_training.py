@@ -10,6 +10,7 @@ from sklearn.model_selection import StratifiedKFold
 from pycredal._core.copula import Floats, elliptical_log_density, elliptical_scores
 from pycredal._parallel import map_blocks
 from pycredal.bayes._copulas import fit_copula, uses_shrinkage
+from pycredal.bayes._frequencies import Frequencies
 from pycredal.bayes._margins import FeatureScale, apply_margins, fit_margin
 from pycredal.copulas._correlation import score_correlation, shrink
 from pycredal.copulas._family import ClassSample, Estimate
@@ -17,6 +18,7 @@ from pycredal.copulas._margins import Margin
 
 _SHRINKAGES = (0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1.0)
 _N_FOLDS = 5
+_MAX_DEALT = 2_000_000  # rows that whole weights are written out to, for the folds
 _MIN_LOG_PROBABILITY = np.log(1e-15)
 
 Indices = NDArray[np.intp]
@@ -27,7 +29,10 @@ class Training:
     """The features in use, and everything else that the blocks of one fit share."""
 
     X: Floats
+    categories: Floats  # the columns that have no margins
+    n_categories: list[int]
     codes: NDArray[np.int32]
+    weights: Floats | None
     log_priors: Floats
     scales: list[FeatureScale]
     family: str
@@ -36,11 +41,11 @@ class Training:
 
     def choose_shrinkage(self, n_jobs: int | None) -> Floats:
         """Return each class's weight of the identity matrix in its correlation matrix."""
-        counts = np.bincount(self.codes)
+        counts = np.bincount(self.codes, self.weights)
         has_matrix = uses_shrinkage(self.family) and self.X.shape[1] > 1
         if self.convention == "paper" or not has_matrix:
             return np.zeros(len(counts))
-        shrinkage, large = 1 / (counts + 1), counts >= _N_FOLDS
+        shrinkage, large = 1 / (counts + 1), np.bincount(self.codes, self._repeats()) >= _N_FOLDS
         # The log-loss tells shrinkages apart only if two classes compete.
         if np.count_nonzero(np.isfinite(self.log_priors[large])) > 1:
             shrinkage[large] = self._of_classes(large)._cross_validate(n_jobs)
@@ -49,14 +54,30 @@ class Training:
     def fit_class(self, task: tuple[int, float]) -> tuple[list[Margin], Estimate]:
         """Return the margins and the copula of the class with this code and shrinkage."""
         code, shrinkage = task
-        X = self.X[self.codes == code]
-        margins = self._fit_margins(X, np.arange(X.shape[1]))
+        rows = self.codes == code
+        X, weights = self.X[rows], None if self.weights is None else self.weights[rows]
+        margins = self._fit_margins(X, weights, np.arange(X.shape[1]))
         u = X if self.family == "independence" else apply_margins(margins, X)[1]
-        return margins, fit_copula(ClassSample(self.family, X, u, shrinkage))
+        return margins, fit_copula(ClassSample(self.family, X, u, shrinkage, weights))
 
-    def _fit_margins(self, X: Floats, features: Indices) -> list[Margin]:
+    def frequencies(self, shares: Floats | float = 1.0) -> Frequencies:
+        """Count the categories in each class, in a share of each row."""
+        return Frequencies.of(self.categories, self.n_categories, self.codes, self._counts * shares)
+
+    @property
+    def _counts(self) -> Floats:
+        return np.ones(len(self.codes)) if self.weights is None else self.weights
+
+    def _repeats(self) -> Indices:
+        """Return how many rows the folds see in each: whole weights are just like repeated rows."""
+        counts = self._counts
+        if (counts % 1).any():
+            return np.ones(len(counts), dtype=np.intp)
+        return np.ceil(counts * min(1, _MAX_DEALT / counts.sum())).astype(np.intp)
+
+    def _fit_margins(self, X: Floats, weights: Floats | None, features: Indices) -> list[Margin]:
         return [
-            fit_margin(self.margins, self.convention, column, self.scales[j])
+            fit_margin(self.margins, self.convention, column, weights, self.scales[j])
             for column, j in zip(X.T, features, strict=True)
         ]
 
@@ -66,18 +87,30 @@ class Training:
             return self
         rows, new_codes = kept[self.codes], np.cumsum(kept, dtype=np.int32) - 1
         codes = new_codes[self.codes[rows]]
-        return replace(self, X=self.X[rows], codes=codes, log_priors=self.log_priors[kept])
+        return replace(
+            self,
+            X=self.X[rows],
+            categories=self.categories[rows],
+            codes=codes,
+            weights=None if self.weights is None else self.weights[rows],
+            log_priors=self.log_priors[kept],
+        )
 
     def _cross_validate(self, n_jobs: int | None) -> float:
         """Return the shrinkage with the lowest log-loss."""
-        folds = StratifiedKFold(_N_FOLDS, shuffle=True, random_state=0).split(self.X, self.codes)
-        losses = np.sum(map_blocks(self._fold_losses, list(folds), n_jobs=n_jobs), axis=0)
+        repeats = self._repeats()
+        rows = np.repeat(np.arange(len(repeats)), repeats)
+        folds = StratifiedKFold(_N_FOLDS, shuffle=True, random_state=0).split(
+            rows, self.codes[rows]
+        )
+        shares = [np.bincount(rows[test], minlength=len(repeats)) / repeats for _, test in folds]
+        losses = np.sum(map_blocks(self._fold_losses, shares, n_jobs=n_jobs), axis=0)
         # Losses that differ only by rounding are equal, lest the choice depend on the units.
         return _SHRINKAGES[np.argmax(losses <= losses.min() * (1 + 1e-9) + 1e-12)]
 
-    def _fold_losses(self, fold: tuple[Indices, Indices]) -> Floats:
-        """Return the Gaussian copula's log-loss on the held-out rows, for each shrinkage."""
-        train, held_out = fold
+    def _fold_losses(self, shares: Floats) -> Floats:
+        """Return the Gaussian copula's log-loss on a share of each row, for each shrinkage."""
+        train, held_out = np.flatnonzero(shares < 1), np.flatnonzero(shares)
         rows_by_class = [train[self.codes[train] == code] for code in range(len(self.log_priors))]
         missing = np.isnan(self.X)
         features = np.flatnonzero(~np.any([missing[rows].all(axis=0) for rows in rows_by_class], 0))
@@ -88,11 +121,13 @@ class Training:
         for code, rows in enumerate(rows_by_class):
             # One pass through the margins serves the class's own rows and the held-out ones.
             X, n = self.X[np.ix_(np.concatenate([rows, held_out]), features)], len(rows)
-            log_margins, u = apply_margins(self._fit_margins(X[:n], features), X)
-            corr, normal_scores = score_correlation(u[:n]), elliptical_scores(u[n:])
+            weights = None if self.weights is None else (self.weights * (1 - shares))[rows]
+            log_margins, u = apply_margins(self._fit_margins(X[:n], weights, features), X)
+            corr, normal_scores = score_correlation(u[:n], weights), elliptical_scores(u[n:])
             for k, amount in enumerate(_SHRINKAGES):
                 cholesky = np.linalg.cholesky(shrink(corr, amount))
                 scores[k, :, code] = elliptical_log_density(cholesky, normal_scores)
             scores[:, :, code] += log_margins[n:] + self.log_priors[code]
+        scores += self.frequencies(1 - shares).log_probability(self.categories[held_out])
         truths = log_softmax(scores, axis=2)[:, np.arange(len(held_out)), self.codes[held_out]]
-        return -np.maximum(truths, _MIN_LOG_PROBABILITY).sum(axis=1)
+        return -np.maximum(truths, _MIN_LOG_PROBABILITY) @ (self._counts * shares)[held_out]

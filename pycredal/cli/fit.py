@@ -7,7 +7,6 @@ from scipy import sparse
 from sklearn.utils import get_tags
 from sklearn.utils.validation import has_fit_parameter
 
-from pycredal._text import listed
 from pycredal.cli._data import (
     add_data_options,
     check_target_is_classes,
@@ -19,7 +18,7 @@ from pycredal.cli._learners import learner_help, parse_learner
 from pycredal.cli._output import all_cores, check_output
 from pycredal.cli._show_data import summary
 from pycredal.datasets import Dataset
-from pycredal.datasets._internal import Source, categorical_mask, typed_features
+from pycredal.datasets._internal import Source, typed_features
 
 _FOR_CLASSES = "credal-c45"
 _FOR_LABELS = "bagged"
@@ -69,13 +68,7 @@ def _fit(model: Any, learner: str, data: Dataset) -> None:
     """Fit, with the faults that a file can cause put in the command line's words."""
     X, weights = typed_features(data), {}
     check_target_is_classes(data)
-    if not get_tags(model).input_tags.sparse:  # the learners of densities, which need numbers
-        kinds = zip(data.feature_names, categorical_mask(X), strict=True)
-        if names := [name for name, is_categorical in kinds if is_categorical]:
-            raise ValueError(
-                f"{learner} takes only numbers, and these columns are categorical: "
-                f"{listed(names)}; leave them out with --ignore, or use {_FOR_CLASSES}"
-            )
+    if not get_tags(model).input_tags.sparse:
         X = X.toarray() if sparse.issparse(X) else X
     if data.sample_weight is not None:
         if not has_fit_parameter(model, "sample_weight"):

@@ -31,6 +31,7 @@ class Copula(ABC):
     _fit_keywords: ClassVar[tuple[str, ...]] = ()  # the fields of FitOptions that it heeds besides
     _uses_shrinkage: ClassVar[bool] = False  # whether a classifier must choose one for it
     _is_default_candidate: ClassVar[bool] = False  # whether `select` tries it unasked
+    _takes_weights: ClassVar[bool] = False  # whether `_fit_class` heeds them
 
     if TYPE_CHECKING:
 
@@ -295,6 +296,7 @@ class Independence(Copula):
     dim: int
 
     _name = "independence"
+    _takes_weights = True
     _methods = ("mpl", "itau", "mean_tau")
     _is_default_candidate = True
 

@@ -66,25 +66,27 @@ class Structure:
         return self.min_rho + (1 - self.min_rho) * float(special.expit(x))
 
 
-def count_pairs(table: Floats) -> Floats:
-    """Return, for each pair of columns, the number of rows in which both are known."""
-    known = ~np.isnan(table)
+def count_pairs(table: Floats, weights: Floats | None = None) -> Floats:
+    """Return, for each pair of columns, the weight of the rows in which both are known."""
+    known, weights = ~np.isnan(table), np.ones(len(table)) if weights is None else weights
     if known.all():
-        return np.full((table.shape[1],) * 2, float(len(table)))
-    return known.T.astype(float) @ known.astype(float)
+        return np.full((table.shape[1],) * 2, weights.sum())
+    return (known.T * weights) @ known.astype(float)
 
 
-def pairwise_correlation(scores: Floats) -> Floats:
+def pairwise_correlation(scores: Floats, weights: Floats | None = None) -> Floats:
     """Return Pearson's correlations over each pair's known rows, and 0 where there is none."""
-    counts, known = count_pairs(scores), ~np.isnan(scores)
+    counts, known = count_pairs(scores, weights), ~np.isnan(scores)
     centred = np.where(known, scores, 0)
-    centred -= known * (centred.sum(axis=0) / np.maximum(np.diag(counts), 1))
-    products = centred.T @ centred
+    totals = centred.sum(axis=0) if weights is None else weights @ centred
+    centred -= known * (totals / np.maximum(np.diag(counts), 1))
+    weighted = centred if weights is None else centred * weights[:, None]
+    products = weighted.T @ centred
     # Entry (j, k) of these sums is of column j, over the rows in which column k is known.
     if known.all():
-        sums, squares = centred.sum(axis=0)[:, None], np.diag(products)[:, None]
+        sums, squares = weighted.sum(axis=0)[:, None], np.diag(products)[:, None]
     else:
-        sums, squares = centred.T @ known, (centred**2).T @ known
+        sums, squares = weighted.T @ known, (weighted * centred).T @ known
     means = sums / np.maximum(counts, 1)
     spread = squares - sums * means
     varies = (spread > 1e-10 * squares) & (counts >= MIN_PAIRS)
@@ -95,9 +97,9 @@ def pairwise_correlation(scores: Floats) -> Floats:
     return np.clip((corr + corr.T) / 2, -1, 1)
 
 
-def score_correlation(u: Floats) -> Floats:
+def score_correlation(u: Floats, weights: Floats | None = None) -> Floats:
     """Return the correlation of the normal scores, with no eigenvalue below 0."""
-    corr = pairwise_correlation(elliptical_scores(u))
+    corr = pairwise_correlation(elliptical_scores(u), weights)
     return floor_eigenvalues(corr) if np.isnan(u).any() else corr
 
 

@@ -208,6 +208,7 @@ class Gaussian(Elliptical):
     """
 
     _name = "gaussian"
+    _takes_weights = True
     _methods = ("mpl", "itau")
     _fit_keywords = ("structure",)
 
@@ -227,7 +228,8 @@ class Gaussian(Elliptical):
 
     @classmethod
     def _fit_class(cls, sample: ClassSample) -> Estimate:
-        corr, repaired = _shrink_and_repair(score_correlation(sample.u), sample.shrinkage)
+        sample_corr = score_correlation(sample.u, sample.weights)
+        corr, repaired = _shrink_and_repair(sample_corr, sample.shrinkage)
         return Estimate(cls(corr), repaired=repaired)
 
 

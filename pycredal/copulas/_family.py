@@ -55,6 +55,7 @@ class ClassSample:
     X: Floats  # at least two features
     u: Floats  # the class's margins at X, strictly between 0 and 1
     shrinkage: float  # the weight of the identity in a correlation matrix
+    weights: Floats | None = None  # a family that takes none is given repeated rows instead
 
 
 class NoMaximumError(ValueError):

@@ -10,13 +10,18 @@ from scipy import special
 
 from pycredal._core.context import raise_if_cancelled
 from pycredal._core.copula import Floats, kernel_sums
-from pycredal._fields import REAL, REALS
+from pycredal._fields import REAL, REALS, Field, Maybe
 from pycredal._input import check_real
 from pycredal._parallel import interruptible
-from pycredal._registry import stored
+from pycredal._registry import Fields, stored
 from pycredal.copulas._arguments import as_floats, describe_first
 
 _LARGEST = float(np.finfo(float).max)
+_KERNEL_FIELDS: Fields = {
+    "x": REALS,
+    "bandwidth": REAL,
+    "weights": Field(Maybe(REALS), default=None),
+}
 
 
 class Margin(ABC):
@@ -55,7 +60,7 @@ class Margin(ABC):
         """Invert the CDF at a vector in (0, 1)."""
 
 
-@stored("kernel", {"x": REALS, "bandwidth": REAL})
+@stored("kernel", _KERNEL_FIELDS)
 @dataclass(frozen=True, eq=False, init=False, repr=False)
 class KernelMargin(Margin):
     """The Gaussian kernel estimate of one variable's distribution.
@@ -71,12 +76,15 @@ class KernelMargin(Margin):
         The kernel's standard deviation. The default is that of MATLAB's ``ksdensity``:
         ``σ (4/(3n))^(1/5)``, where σ is the median absolute deviation over 0.6745, or the range
         if that is 0. If all values are equal it is 1.
+    weights : array-like of shape (n,), optional
+        How many times each value counts.
 
     Attributes
     ----------
     x : ndarray of shape (n,)
         The known values, sorted.
     bandwidth : float
+    weights : ndarray of shape (n,), or None
 
     Examples
     --------
@@ -87,12 +95,16 @@ class KernelMargin(Margin):
 
     x: Floats
     bandwidth: float
+    weights: Floats | None
 
-    def __init__(self, x: ArrayLike, bandwidth: float | None = None) -> None:
-        points = _sorted_sample(x)
+    def __init__(
+        self, x: ArrayLike, bandwidth: float | None = None, *, weights: ArrayLike | None = None
+    ) -> None:
+        points, counts = _sorted_sample(x, weights)
         if bandwidth is None:
-            bandwidth = _matlab_bandwidth(points)
+            bandwidth = _matlab_bandwidth(points, counts)
         object.__setattr__(self, "x", points)
+        object.__setattr__(self, "weights", counts)
         object.__setattr__(self, "bandwidth", check_real("bandwidth", bandwidth, above=0))
 
     def __repr__(self) -> str:
@@ -105,7 +117,7 @@ class KernelMargin(Margin):
     def _evaluate(self, x: Floats) -> tuple[Floats, Floats]:
         order = np.argsort(x)[: len(x) - np.count_nonzero(np.isnan(x))]
         log_density, cdf = np.full((2, len(x)), np.nan)
-        log_density[order], cdf[order] = kernel_sums(self.x, self.bandwidth, x[order])
+        log_density[order], cdf[order] = kernel_sums(self.x, self.bandwidth, x[order], self.weights)
         return log_density, cdf
 
     def _enclose_quantile(self, u: Floats) -> tuple[Floats, Floats]:
@@ -128,7 +140,7 @@ class KernelMargin(Margin):
         return low / 2 + high / 2
 
 
-@stored("heavy kernel", {"x": REALS, "bandwidth": REAL, "location": REAL, "scale": REAL})
+@stored("heavy kernel", {**_KERNEL_FIELDS, "location": REAL, "scale": REAL})
 @dataclass(frozen=True, eq=False, init=False, repr=False)
 class HeavyTailedMargin(KernelMargin):
     """A kernel estimate with one more observation, whose kernel is Cauchy(location, scale)."""
@@ -136,15 +148,22 @@ class HeavyTailedMargin(KernelMargin):
     location: float
     scale: float
 
-    def __init__(self, x: ArrayLike, bandwidth: float, location: float, scale: float) -> None:
-        super().__init__(x, bandwidth)
+    def __init__(
+        self,
+        x: ArrayLike,
+        bandwidth: float,
+        location: float,
+        scale: float,
+        weights: ArrayLike | None = None,
+    ) -> None:
+        super().__init__(x, bandwidth, weights=weights)
         object.__setattr__(self, "location", check_real("location", location))
         object.__setattr__(self, "scale", check_real("scale", scale, above=0))
 
     @np.errstate(over="ignore", invalid="ignore")  # logaddexp complains of missing values
     def _evaluate(self, x: Floats) -> tuple[Floats, Floats]:
         log_density, cdf = super()._evaluate(x)
-        n, t = len(self.x), (x - self.location) / self.scale
+        n, t = total_weight(self.x, self.weights), (x - self.location) / self.scale
         log_cauchy = -2 * np.log(np.hypot(1, t)) - (np.log(np.pi * n) + np.log(self.scale))
         return (
             np.logaddexp(log_density, log_cauchy) - np.log1p(1 / n),
@@ -178,7 +197,11 @@ class NormalMargin(Margin):
         return self.mean + self.std * special.ndtri(u)
 
 
-def normal_reference_factor(n: int) -> float:
+def total_weight(values: Floats, weights: Floats | None) -> float:
+    return len(values) if weights is None else float(weights.sum())
+
+
+def normal_reference_factor(n: Any) -> Any:
     """Return the bandwidth that is best for n standard normal values."""
     return (4 / (3 * n)) ** 0.2
 
@@ -192,23 +215,53 @@ def median_of_sorted(values: Floats) -> float:
     return float(values[(len(values) - 1) // 2]) / 2 + float(values[len(values) // 2]) / 2
 
 
+def _median(values: Floats, weights: Floats | None) -> float:
+    if weights is None:
+        return median_of_sorted(np.sort(values))
+    order = np.argsort(values)
+    below = np.cumsum(weights[order])
+    middle = np.searchsorted(below, below[-1] / 2 * np.array([1 - 1e-12, 1 + 1e-12]))
+    return median_of_sorted(values[order[middle]])
+
+
 @np.errstate(over="ignore")
-def _matlab_bandwidth(points: Floats) -> float:
+def _matlab_bandwidth(points: Floats, weights: Floats | None) -> float:
     if points[0] == points[-1]:
         return 1.0
-    deviation = median_of_sorted(np.sort(np.abs(points - median_of_sorted(points))))
+    deviation = _median(np.abs(points - _median(points, weights)), weights)
     spread = deviation / 0.6745 or points[-1] - points[0]
-    return usable_scale(spread * normal_reference_factor(len(points)))
+    return usable_scale(spread * normal_reference_factor(total_weight(points, weights)))
 
 
-def _sorted_sample(x: ArrayLike) -> Floats:
-    values = as_floats("x", x)
+def _sorted_sample(x: ArrayLike, weights: ArrayLike | None) -> tuple[Floats, Floats | None]:
+    values, counts = as_floats("x", x), None
     if values.ndim != 1 and values.shape[1:] != (1,):
         raise ValueError(f"x must be one column of values; got shape {values.shape}.")
-    points = np.sort(values[~np.isnan(values)])
+    if weights is None:
+        points = np.sort(values[~np.isnan(values)])
+    else:
+        counts, column = _checked_weights(weights, len(values)), values.ravel()
+        kept = np.flatnonzero(~np.isnan(column) & (counts > 0))
+        order = kept[np.argsort(column[kept], kind="stable")]
+        points, counts = column[order], counts[order]
+        counts.flags.writeable = False
     if len(points) == 0:
         raise ValueError("x must hold at least one value that is not missing.")
     if points[0] == -np.inf or points[-1] == np.inf:
         raise ValueError(f"x must be finite, but {describe_first('x', values, np.isinf(values))}.")
     points.flags.writeable = False
-    return points
+    return points, counts
+
+
+def _checked_weights(weights: ArrayLike, n: int) -> Floats:
+    counts = as_floats("weights", weights)
+    if counts.shape != (n,):
+        raise ValueError(
+            f"weights must have one entry for each of x's {n} values; got shape {counts.shape}."
+        )
+    if not (usable := (counts >= 0) & (counts <= 1e120)).all():
+        where = describe_first("weights", counts, ~usable)
+        raise ValueError(f"weights must lie between 0 and 1e120, but {where}.")
+    if not counts.any():
+        raise ValueError("Every one of the weights is zero; at least one must be positive.")
+    return np.where(counts > 0, np.maximum(counts, 1e-150), 0)  # so that no ratio overflows

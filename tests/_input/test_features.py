@@ -5,14 +5,11 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
 from scipy import sparse
-from sklearn.base import BaseEstimator
 
 from pycredal._input import (
     as_table,
     encode_features,
     learn_features,
-    numeric_features,
-    record_columns,
 )
 
 NAN = np.nan
@@ -181,16 +178,3 @@ def test_text_in_a_numeric_column_is_refused():
     schema, _ = learn([[1.0]])
     with pytest.raises(ValueError, match="must be numeric, but holds the text '2'"):
         encode_features(as_table([["2"]]), schema)
-
-
-def test_numeric_features():
-    model = BaseEstimator()
-    frame = pd.DataFrame({"a": [1, None], "b": pd.array([None, 2], dtype="Int64")})
-    assert_array_equal(numeric_features(model, frame, reset=True), [[1, NAN], [NAN, 2]])
-    record_columns(model, frame)
-    with pytest.raises(ValueError, match="feature names should match"):
-        numeric_features(model, frame[["b", "a"]], reset=False)
-    with pytest.raises(ValueError, match=r"column 'c' of X is categorical.*Drop it"):
-        numeric_features(model, frame.assign(c=["x", "y"]), reset=True)
-    with pytest.raises(TypeError, match="sparse"):
-        numeric_features(model, sparse.eye(2), reset=True)

@@ -121,12 +121,6 @@ def test_samples_follow_the_model(margins):
     assert model.sample(5, random_state=1)[0].equals(model.sample(5, random_state=1)[0])
 
 
-def test_a_categorical_column_is_refused_with_advice():
-    frame = pd.DataFrame({"size": X[:, 0], "colour": np.array(["red", "blue", "pink"])[y]})
-    with pytest.raises(ValueError, match=r"'colour'.* categorical. Drop it"):
-        CopulaBayesClassifier().fit(frame, y)
-
-
 @pytest.mark.parametrize(
     "parameters",
     [

@@ -133,7 +133,6 @@ def test_a_written_file_opens_as_utf8_in_a_spreadsheet(run, model):
         ("fit train.csv -o nowhere/m", "no folder"),
         ("fit train.csv -o m --target size", "holds measurements"),
         ("fit train.csv -o m --learner sklearn.svm.SVC", "joblib or skops"),
-        ("fit train.csv -o m --learner copula-t --missing ?", "categorical: 'code'"),
         ("predict train.csv train.csv", "not a pycredal model"),
         ("predict model iris", "lacks: 'code', 'size'"),
         ("predict model words.csv", "line 2: 'big' in the column 'size' is not a number"),

@@ -1,0 +1,1 @@
+"""The classifier that blends several mixtures of copulas. docs/classifiers.md has the method."""
