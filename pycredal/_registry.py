@@ -6,7 +6,7 @@ estimators that `pycredal` exports as it needs them, so this module itself loads
 
 import inspect
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, TypeVar
 
@@ -92,11 +92,17 @@ def estimator(
         for method in ("_check_loaded", "_describe"):
             if not hasattr(cls, method):
                 raise TypeError(f"{cls.__name__} needs the method {method} to be registered.")
-        entry = Entry(cls.__name__, cls, _as_fields({**_EVERY_ESTIMATOR, **fields}), upgrades or {})
-        names = {"learners": learners or {}, "wrappers": wrappers or {}}
-        return _enter(
-            replace(entry, is_estimator=True, older_defaults=older_defaults or {}, **names)
+        entry = Entry(
+            name=cls.__name__,
+            cls=cls,
+            fields=_as_fields({**_EVERY_ESTIMATOR, **fields}),
+            upgrades=upgrades or {},
+            is_estimator=True,
+            older_defaults=older_defaults or {},
+            learners=learners or {},
+            wrappers=wrappers or {},
         )
+        return _enter(entry)
 
     return register
 

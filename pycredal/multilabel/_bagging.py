@@ -202,8 +202,8 @@ class BaggedLabelRanking(MultiLabelClassifier):
 
 def fit_second_stage(grown: GrownMembers, targets: Targets, groups: Codes | None) -> CalibrationFit:
     """Fit to the known cells of the rows that some member left out. This changes the votes."""
-    weights = grown.is_left_out * (1.0 if targets.weights is None else targets.weights)
-    if targets.known is not None:
-        weights = weights[:, None] * targets.known.T
-    grown.votes[0] = without_leak(grown.votes[0], targets.labels.T, weights, groups)
-    return fit_calibration(grown.votes, targets.labels.T, weights)
+    counted = grown.is_left_out if targets.known is None else grown.is_left_out & targets.known
+    Y: NDArray[Any] = targets.labels.T
+    weights = targets.weighted(counted).T
+    grown.votes[0] = without_leak(grown.votes[0], Y, weights, groups)
+    return fit_calibration(grown.votes, Y, weights)

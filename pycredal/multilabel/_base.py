@@ -81,7 +81,7 @@ class MultiLabelClassifier(ClassifierMixin, BaseEstimator):
         predicted = self.predict(X)
         labels, known, _ = check_partial_labels(y, len(predicted))
         weights = check_weights(1 if sample_weight is None else sample_weight, len(labels))
-        assert known is not None
+        assert known is not None and weights is not None
         is_right = ((labels == predicted) | ~known).all(axis=1)
         return float(np.average(is_right, weights=weights * known.any(axis=1)))
 

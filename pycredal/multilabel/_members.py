@@ -133,7 +133,7 @@ def _grow(
 ) -> tuple[Member, NDArray[np.intp], Votes]:
     seed, draws = sample
     rng = np.random.default_rng(seed)
-    drawn = replace(targets, weights=draws * (1.0 if targets.weights is None else targets.weights))
+    drawn = replace(targets, weights=targets.weighted(draws))
     pairs = _pairs_in_groups(rng.permutation(targets.n_labels), options.group_size)
     usable = np.arange(data.n_columns) < options.n_features
 

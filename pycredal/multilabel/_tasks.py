@@ -68,7 +68,7 @@ class Targets:
     @classmethod
     def of(
         cls,
-        Y: NDArray[np.bool_],
+        Y: NDArray[Any],
         weights: NDArray[np.float64] | None = None,
         known: NDArray[np.bool_] | None = None,
         names: NDArray[Any] | None = None,
@@ -102,13 +102,17 @@ class Targets:
             chosen &= self.known[first] & self.known[first if second < 0 else second]
         return np.flatnonzero(chosen)
 
+    def weighted(self, factors: NDArray[Any]) -> NDArray[np.float64]:
+        """Return `factors`, whose last axis is of rows, times the rows' weights."""
+        return np.multiply(factors, 1 if self.weights is None else self.weights, dtype=np.float64)
+
     def weights_of(self, tasks: BinaryTasks) -> NDArray[np.float64] | None:
         """Return the rows' weights; with unknown cells, a row of them for each task."""
         if self.known is None:
             return self.weights
         second = np.where(tasks.second < 0, tasks.first, tasks.second)
         known = self.known[tasks.first] & self.known[second]
-        return known * (1.0 if self.weights is None else self.weights)
+        return self.weighted(known)
 
 
 def check_training_data(
