@@ -146,15 +146,24 @@ class BaggedLabelRanking(MultiLabelClassifier):
         table, targets = check_training_data(X, Y, sample_weight)
         warn_if_too_light(targets.weights, self._options(table.shape[1]).trees)
         schema, rows = learn_features(table, self.categorical_features, targets.weights)
+
+        def learn(seen: Observations) -> tuple[list[Member], CalibrationFit]:
+            its_targets = targets.take(seen.origins, seen.weights)
+            grown = self._grow(seen.rows, its_targets, seen.groups)
+            stage = interruptible(lambda: fit_second_stage(grown, its_targets, seen.groups))
+            return grown.members, stage
+
         seen = Observations.of(rows, targets.matrix(), targets.weights)
-        targets = targets.take(seen.origins, seen.weights)
-        grown = self._grow(seen.rows, targets, seen.groups)
-        stage = interruptible(lambda: fit_second_stage(grown, targets, seen.groups))
+        members, stage = learn(seen)
+        oob_proba = stage.held_out[seen.places]
+        if seen.are_few_possible_rows(stage.has_skill):
+            apart = Observations.of(rows, targets.matrix(), targets.weights, apart=True)
+            members, stage = learn(apart)
 
         self._record(table, schema, targets.names)
-        self.members_ = grown.members
+        self.members_ = members
         self.calibration_ = stage.calibration
-        self.oob_proba_ = stage.held_out[seen.places]
+        self.oob_proba_ = oob_proba
         return self
 
     def _grow(self, rows: Features, targets: Targets, groups: Codes | None = None) -> GrownMembers:

@@ -80,10 +80,10 @@ class MultiLabelClassifier(ClassifierMixin, BaseEstimator):
             return float(super().score(X, y, sample_weight))
         predicted = self.predict(X)
         labels, known, _ = check_partial_labels(y, len(predicted))
-        weights = check_weights(1 if sample_weight is None else sample_weight, len(labels))
-        assert known is not None and weights is not None
+        assert known is not None
+        weights, is_judged = check_weights(sample_weight, len(labels)), known.any(axis=1)
         is_right = ((labels == predicted) | ~known).all(axis=1)
-        return float(np.average(is_right, weights=weights * known.any(axis=1)))
+        return float(np.average(is_right, weights=is_judged * (1 if weights is None else weights)))
 
     def _scores_and_sets(self, X: Any) -> tuple[NDArray[np.float64], NDArray[np.bool_]]:
         probabilities = self.predict_proba(X)

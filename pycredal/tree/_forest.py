@@ -182,16 +182,23 @@ class CredalForestClassifier(ClassifierMixin, BaseEstimator):
         weights = with_class_weight(counts, self.class_weight, classes, codes)
         warn_if_too_light(weights, self._options(table.shape[1]))
         schema, rows = learn_features(table, self.categorical_features, weights)
+
+        def grow(seen: Observations) -> GrownForest:
+            its_codes = codes[seen.origins]
+            its_weights = with_class_weight(seen.weights, self.class_weight, classes, its_codes)
+            return self._grow(seen.rows, its_codes, len(classes), its_weights, seen.groups)
+
         seen = Observations.of(rows, codes[:, None], counts)
-        codes = codes[seen.origins]
-        weights = with_class_weight(seen.weights, self.class_weight, classes, codes)
-        forest = self._grow(seen.rows, codes, len(classes), weights, seen.groups)
+        forest = grow(seen)
+        oob_proba = forest.oob_proba[seen.places]
+        if seen.are_few_possible_rows(_has_skill(forest, codes[seen.origins], seen.weights)):
+            forest = grow(Observations.of(rows, codes[:, None], counts, apart=True))
 
         record_columns(self, table)
         self.classes_ = classes
         self.schema_ = schema
         self.trees_ = forest.trees
-        self.oob_proba_ = forest.oob_proba[seen.places]
+        self.oob_proba_ = oob_proba
         return self
 
     def _grow(
@@ -282,6 +289,17 @@ class CredalForestClassifier(ClassifierMixin, BaseEstimator):
         tags.input_tags.allow_nan = True
         tags.input_tags.sparse = True
         return tags
+
+
+def _has_skill(
+    forest: GrownForest, codes: NDArray[np.int32], weights: NDArray[np.float64] | None
+) -> bool:
+    """Tell whether left-out rows favour their own class, by two standard errors over chance."""
+    is_judged = forest.is_left_out & (weights is None or weights > 0)
+    proba, codes = forest.oob_proba[is_judged], codes[is_judged]
+    by_chance = proba @ np.bincount(codes, minlength=proba.shape[1]) / max(len(codes), 1)
+    leads = proba[np.arange(len(codes)), codes] - by_chance
+    return bool(leads.sum() > 2 * np.linalg.norm(leads))
 
 
 def forest_proba(trees: TreeTable, rows: Features, **scheduling: Any) -> NDArray[np.float64]:

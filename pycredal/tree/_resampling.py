@@ -31,17 +31,24 @@ class Observations:
     groups: Codes | None
     origins: NDArray[np.intp] | slice  # for each of `rows`, the training row that it shows
     places: NDArray[np.intp] | slice  # for each training row, one of `rows` that shows it
+    repeated: float  # the share of the total count that repeats an earlier copy
+    disputed: float  # the share of the copies that have a copy with other targets
 
     @classmethod
     def of(
-        cls, rows: Features, targets: NDArray[Any], weights: NDArray[np.float64] | None
+        cls,
+        rows: Features,
+        targets: NDArray[Any],
+        weights: NDArray[np.float64] | None,
+        *,
+        apart: bool = False,
     ) -> "Observations":
-        """`targets` has a row of numbers for each training row."""
+        """`targets` has a row of numbers for each training row. With `apart`, none is a copy."""
         given = np.ones(rows.n_rows) if weights is None else weights
         counts = np.maximum(np.floor(given), given > 0)
         sets, is_copy = find_copies(rows.values, counts)
-        own = -1 - np.arange(rows.n_rows)
-        merged = own.copy()
+        is_copy &= not apart
+        merged = -1 - np.arange(rows.n_rows)
         if (copies := np.flatnonzero(is_copy & (given > 0))).size:
             merged[copies] = equal_rows(np.column_stack([sets[copies], targets[copies]]) * 1.0)
         merged = pd.factorize(merged)[0]
@@ -49,12 +56,19 @@ class Observations:
         share = min(1.0, _MAX_WRITTEN_OUT / counts.sum())
         repeats = np.where(is_copy, 1, np.ceil(share * counts).clip(1))[firsts].astype(np.intp)
 
+        n_targets = np.bincount(sets[np.intersect1d(firsts, copies)], minlength=rows.n_rows)
+        n_copies, n_disputed = counts[copies].sum(), counts[n_targets[sets] > 1].sum()
+        shares = (
+            (n_copies - np.count_nonzero(n_targets)) / counts.sum(),
+            n_disputed / (n_copies or 1),
+        )
+
         origins = firsts.repeat(repeats)
         keys = np.where(is_copy[origins], sets[origins], -1 - np.arange(len(origins)))
         numbers, distinct = pd.factorize(keys)
         groups = numbers if len(distinct) < len(origins) else None
         if len(origins) == len(firsts) == rows.n_rows:
-            return cls(rows, weights, groups, slice(None), slice(None))
+            return cls(rows, weights, groups, slice(None), slice(None), *shares)
         values = rows.values[origins]
         values = np.ascontiguousarray(values) if isinstance(values, np.ndarray) else values
         return cls(
@@ -63,7 +77,18 @@ class Observations:
             groups,
             origins,
             (repeats.cumsum() - repeats)[merged],
+            *shares,
         )
+
+    def are_few_possible_rows(self, has_skill: bool) -> bool:
+        """Tell whether what looks like copies had better be learnt as separate observations.
+
+        Columns that imply each other, such as a shop's town, size and age, make rows equal far more
+        often than chance. New rows are then these rows again, and a model that was tuned on holding
+        them out would make too little of them. The signs are that most rows are repeats, and either
+        their targets often differ, or nothing carries over to other rows (`has_skill`).
+        """
+        return self.repeated > 1 / 2 and (self.disputed > 1 / 4 or not has_skill)
 
 
 def sampling_units(

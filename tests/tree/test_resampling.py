@@ -72,7 +72,8 @@ def test_groups_keep_near_copies_from_vouching_for_each_other():
 @each_model
 @pytest.mark.parametrize("layout", [np.array, sparse.csr_array])
 def test_copies_are_one_row_with_a_weight(model, layout):
-    X, holds = coin_flips(150)
+    X, flips = coin_flips(150)
+    holds = X[:, 0] + flips > 0.5
     weighted = fit(model, X, holds, np.full(150, 5))
     copied = fit(model, layout(np.tile(X, (5, 1))), np.tile(holds, 5))
     assert_array_equal(copied.oob_proba_, np.tile(weighted.oob_proba_, (5, 1)))
@@ -85,6 +86,18 @@ def test_copies_that_disagree_are_held_out_together(model):
     holds[::5] ^= True
     proba = fit(model, X, holds).oob_proba_[:, int(model is FOREST)]
     assert roc_auc_score(holds, proba) < 0.6
+
+
+@each_model
+@pytest.mark.parametrize("noise", [0, 0.1])
+def test_rows_that_recur_are_learnt_although_they_look_like_copies(model, noise):
+    shops, holds = coin_flips(150)
+    rng = np.random.default_rng(1)
+    visits = rng.integers(150, size=3000)
+    fitted = fit(model, shops[visits], holds[visits] ^ (rng.random(3000) < noise))
+    column = int(model is FOREST)
+    assert np.abs(fitted.predict_proba(shops)[:, column] - holds).mean() < noise + 0.05
+    assert roc_auc_score(holds[visits], fitted.oob_proba_[:, column]) < 0.7
 
 
 @each_model
