@@ -6,6 +6,8 @@ together would hide all that is known of them. So equal rows count as copies onl
 explain them.
 """
 
+from collections.abc import Iterator
+from itertools import accumulate
 from typing import Any
 
 import numpy as np
@@ -19,6 +21,7 @@ Codes = NDArray[np.intp]  # for each row its set, numbered from 0 in the order o
 # Chance is judged as if the columns were independent. They are not, so it gets this much leeway.
 _LEEWAY = 20
 _MAX_JOINED_SHARE = 0.7  # of the rows
+_MAX_CELLS = 100_000  # that are hashed at a time
 _ODD = np.uint64(0x9E3779B97F4A7C15)  # spreads column numbers over 64 bits
 
 
@@ -29,9 +32,14 @@ def equal_rows(values: Any) -> Codes:
         totals = np.concatenate([np.zeros(1, np.uint64), cells.cumsum()])
         keys = np.diff(totals[values.indptr])
     else:
-        keys = np.zeros(len(values), np.uint64)
-        for j, column in enumerate(values.T):
-            keys += _hashes(column, np.array([j]))
+        # Most rows are told from all others by their first columns, and are then done with.
+        keys, rows, start = np.zeros(len(values), np.uint64), np.arange(len(values)), 0
+        while rows.size and start < values.shape[1]:
+            width = min(start + 1, _MAX_CELLS // len(rows) + 1)
+            cells = values[rows, start : start + width]
+            columns = np.tile(np.arange(start, start + cells.shape[1]), len(rows))
+            keys[rows] += _hashes(cells.ravel(), columns).reshape(cells.shape).sum(axis=1)
+            rows, start = rows[pd.Index(keys[rows]).duplicated(keep=False)], start + width
     return pd.factorize(keys)[0]
 
 
@@ -39,10 +47,15 @@ def find_copies(values: Any, counts: NDArray[np.float64]) -> tuple[Codes, NDArra
     """Return `equal_rows`, and which rows are copies if each stands for `counts` whole rows."""
     codes = equal_rows(values)
     n_repeats = np.bincount(codes, counts)[codes] - 1
-    if n_repeats.max() < 1:
-        return codes, np.zeros(len(codes), bool)
-    log_expected = np.log(counts.sum()) + _log_chances(values, counts)
-    return codes, n_repeats > _LEEWAY * np.exp(log_expected)
+    is_copy = n_repeats >= 1
+    if is_copy.any():
+        # The chance below which a row is a copy. Every column lowers it, so a few may do.
+        bounds = np.log(n_repeats[is_copy] / (_LEEWAY * counts.sum()))
+        for log_chances in _log_chances(values, counts):
+            if (is_below := log_chances[is_copy] < bounds).all():
+                break
+        is_copy[is_copy.copy()] = is_below
+    return codes, is_copy
 
 
 def copy_groups(values: Any) -> Codes | None:
@@ -89,17 +102,21 @@ def _hashes(cells: NDArray[np.float64], columns: NDArray[np.integer]) -> NDArray
     return pd.util.hash_array(pd.util.hash_array(bits) + (columns.astype(np.uint64) + 1) * _ODD)
 
 
-def _log_chances(values: Any, counts: NDArray[np.float64]) -> NDArray[np.float64]:
-    """Return the log of each row's chance, were its cells drawn from their columns one by one."""
+def _log_chances(values: Any, counts: NDArray[np.float64]) -> Iterator[NDArray[np.float64]]:
+    """Yield the log of each row's chance, were its cells drawn from their columns one by one.
+
+    The last is that of all columns; any earlier ones are of the first few.
+    """
     (n_rows, n_columns), total = values.shape, counts.sum()
     if not sparse.issparse(values):
-        return sum((_log_shares(column, counts, total) for column in values.T), np.zeros(n_rows))
+        yield from accumulate(_log_shares(column, counts, total) for column in values.T)
+        return
     entries = values.tocoo(copy=True)
     entries.eliminate_zeros()
     counts = counts[entries.row]
     of_zero = np.log(np.maximum(total - np.bincount(entries.col, counts, n_columns), 1) / total)
     of_entry = _log_shares(_hashes(entries.data, entries.col), counts, total) - of_zero[entries.col]
-    return of_zero.sum() + np.bincount(entries.row, of_entry, n_rows)
+    yield of_zero.sum() + np.bincount(entries.row, of_entry, n_rows)
 
 
 def _log_shares(
