@@ -14,7 +14,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 
 from pycredal import BinaryRelevance, _registry, cli, datasets, load, save
 from pycredal._fields import MATRIX, REAL, Field, Part, Upgrade, require
-from pycredal._input import check_classes, numeric_features, record_columns
+from pycredal._input import check_classes, record_columns
 from pycredal._registry import estimator, stored
 from pycredal.cli._learners import learner_help, parse_learner
 from pycredal.storage import _archive
@@ -33,14 +33,14 @@ class NearestMean(ClassifierMixin, BaseEstimator):
         self.power = power
 
     def fit(self, X, y):
-        rows = numeric_features(self, X, reset=True)
+        rows = np.asarray(X)
         self.classes_, codes = check_classes(y, len(rows))
         self.means_ = np.array([rows[codes == k].mean(axis=0) for k in range(codes.max() + 1)])
         record_columns(self, X)
         return self
 
     def predict(self, X):
-        gaps = np.abs(numeric_features(self, X, reset=False)[:, None] - self.means_)
+        gaps = np.abs(np.asarray(X)[:, None] - self.means_)
         return self.classes_[(gaps**self.power).sum(axis=2).argmin(axis=1)]
 
     def _check_loaded(self):
