@@ -12,20 +12,17 @@ from pycredal._progress import ProgressBar
 from pycredal._seeds import as_seed
 from pycredal.datasets import Dataset
 from pycredal.experiment._dask import active_client, run_on_dask
+from pycredal.experiment._data import ExperimentData, check_datasets, check_test_sets
+from pycredal.experiment._folds import check_splitter
+from pycredal.experiment._learners import check_learners
 from pycredal.experiment._metrics import resolve_metrics
-from pycredal.experiment._plan import (
-    Plan,
-    cells_of,
-    check_datasets,
-    check_learners,
-    check_splitter,
-)
+from pycredal.experiment._plan import Plan, cells_of
 from pycredal.experiment._results import Results, describe_failures
 from pycredal.experiment._store import Score, Store
 from pycredal.experiment._task import FitTask, Outcome
 from pycredal.experiment._workers import run_locally
 from pycredal.metrics._ranking import check_ties
-from pycredal.noise._corrupt import check_rate, check_scheme
+from pycredal.noise._corrupt import check_rate, check_scheme, destinations_of
 
 
 def compare(
@@ -33,7 +30,7 @@ def compare(
     datasets: Iterable[Dataset | str],
     *,
     noise: Iterable[float] = (0.0,),
-    scheme: str = "independent",
+    scheme: Any = "independent",
     cv: Any = 5,
     repeats: int = 1,
     metrics: Any = None,
@@ -41,6 +38,7 @@ def compare(
     random_state: Any = 0,
     n_jobs: int | None = None,
     store: str | os.PathLike[str] | None = None,
+    test: Iterable[Dataset | str] | Dataset | str | None = None,
 ) -> Results:
     """Cross-validate classifiers on data sets whose training labels are partly wrong.
 
@@ -52,10 +50,13 @@ def compare(
     estimators : dict from name to scikit-learn classifier
     datasets : list of Dataset or str
         Data sets, or their names. All have one class column, or all have labels. Row weights go
-        into the fits, and not into the metrics.
+        into the fits, and not into the metrics. Learners train on ``y``, and are scored against
+        ``truth`` if there is one; unknown cells are not scored. The rows of one of its ``groups``
+        stay on one side of each split.
     noise : sequence of float, default=(0.0,)
         The shares of training labels to change; see `add_label_noise`.
-    scheme : {"independent", "weka"}, default="independent"
+    scheme : {"independent", "weka", "missing", "pair"} or matrix, default="independent"
+        Which labels change, and into what; see `add_label_noise`.
     cv : int, splitter or list of (train, test), default=5
         A number means shuffled folds, stratified for a class column.
     repeats : int, default=1
@@ -75,6 +76,9 @@ def compare(
     store : path, optional
         A folder, or a ``.sqlite`` file, that keeps each result as soon as it is known. Results
         that it already has are not computed again.
+    test : list of Dataset or str, optional
+        A test set for each data set, in place of `cv`. The learners then train on all rows, once
+        for each repeat.
 
     Returns
     -------
@@ -100,14 +104,25 @@ def compare(
         check_rate(rate)
     scheme = check_scheme(scheme)
     learners = check_learners(estimators)
-    data = check_datasets(datasets)
+    datasets = check_datasets(datasets)
+    test_sets = check_test_sets(test, datasets)
+    if test_sets and not (isinstance(cv, int) and cv == 5):
+        raise ValueError("A test set takes the place of the folds; give either test or cv.")
+    data = {name: ExperimentData.of(one, test_sets.get(name)) for name, one in datasets.items()}
+    for name, one in data.items():
+        try:
+            destinations_of(scheme, one.y)
+        except ValueError as error:
+            raise ValueError(f"{name}: {error}") from error
     plan = Plan(
         learners=learners,
-        datasets=data,
+        datasets=datasets,
+        test_sets=test_sets,
+        data=data,
         metrics=resolve_metrics(metrics, multilabel=next(iter(data.values())).y.ndim == 2),
         noise=list(dict.fromkeys(abs(float(rate)) for rate in rates)),
         scheme=scheme,
-        cv=check_splitter(cv),
+        cv=check_splitter(cv, data.values()),
         repeats=check_integer("repeats", repeats, at_least=1),
         ties=ties,
         seed=as_seed(random_state),
@@ -137,7 +152,7 @@ def _missing(tasks: list[FitTask], scores: dict[str, Score]) -> list[FitTask]:
 
 
 def _run(
-    tasks: list[FitTask], datasets: dict[str, Dataset], store: Store, n_jobs: int | None
+    tasks: list[FitTask], datasets: dict[str, ExperimentData], store: Store, n_jobs: int | None
 ) -> dict[str, Score]:
     scores: dict[str, Score] = {}
     with ProgressBar("auto", "Fitting", len(tasks)) as bar:

@@ -4,6 +4,7 @@ joblib's own Dask backend scatters data, and scattered data die with the worker 
 Here each data set is the result of a task, which the scheduler can run again on another worker.
 """
 
+import functools
 import pickle
 import uuid
 import warnings
@@ -14,9 +15,9 @@ import sklearn
 from joblib.parallel import get_active_backend
 
 import pycredal
-from pycredal.datasets import Dataset
+from pycredal.experiment._data import ExperimentData
 from pycredal.experiment._task import FitTask, Outcome, run_task
-from pycredal.experiment._workers import Consumer
+from pycredal.experiment._workers import Consumer, OneBlasThread
 
 
 def active_client() -> Any:
@@ -25,7 +26,7 @@ def active_client() -> Any:
 
 
 def run_on_dask(
-    tasks: Sequence[FitTask], datasets: dict[str, Dataset], consume: Consumer, client: Any
+    tasks: Sequence[FitTask], datasets: dict[str, ExperimentData], consume: Consumer, client: Any
 ) -> None:
     """Call ``consume(task, outcome)`` in this thread for each task, as soon as it is done."""
     from distributed import KilledWorker, as_completed
@@ -75,8 +76,12 @@ def _versions() -> str:
     return f"pycredal {pycredal.__version__} and scikit-learn {sklearn.__version__}"
 
 
-def _work(opaque: _Opaque, dataset: Dataset, versions: str) -> Outcome:
+def _work(opaque: _Opaque, dataset: ExperimentData, versions: str) -> Outcome:
     # The store files each result under the caller's versions.
     if versions != _versions():
         raise ImportError(f"a worker has {_versions()}, and needs {versions}")
-    return run_task(opaque.task, dataset)
+    with _blas_limit():
+        return run_task(opaque.task, dataset)
+
+
+_blas_limit = functools.cache(OneBlasThread)  # one for all threads of a worker

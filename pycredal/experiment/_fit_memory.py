@@ -3,18 +3,18 @@
 import threading
 
 from pycredal._memory import available_memory
-from pycredal.datasets import Dataset
+from pycredal.experiment._data import ExperimentData
 
 _SAFETY = 1.25  # other folds may take more than the measured one
 _SAMPLE_EVERY = 0.02  # seconds
 
 
-def guess_bytes(dataset: Dataset) -> int:
+def guess_bytes(dataset: ExperimentData) -> int:
     """Return a generous guess at the bytes of any common learner's fit.
 
     It only decides whether fits are worth measuring.
     """
-    n_rows, n_features = dataset.X.shape
+    n_rows, n_features = dataset.X.plain.shape
     n_outputs = dataset.y.shape[1] if dataset.y.ndim == 2 else len(set(dataset.y))
     process = 200 * 2**20
     dense_copies = 4 * 8 * n_rows * n_features

@@ -1,6 +1,7 @@
 """What an experiment measures: the library's metrics, scikit-learn's, and users' own scorers."""
 
 import contextlib
+import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -8,6 +9,7 @@ from typing import Any
 import numpy as np
 import sklearn.metrics
 
+from pycredal._input import take_rows
 from pycredal.metrics._scoring import METRICS, Scorer, measure
 
 # The names of `Metric` and of the two scorers below are part of the keys in users' stores.
@@ -86,7 +88,15 @@ def _resolve(scorer: Any, known: dict[str, Metric]) -> Metric:
 def score(
     model: Any, X: Any, y: Any, metrics: dict[str, Metric], ties: str
 ) -> dict[str, float | Exception]:
-    """Return each metric's value, never negated, or the error that it raised."""
+    """Return each metric's value, never negated, or the error that it raised.
+
+    The library's metrics skip the unknown cells of `y`; other scorers get the rows without any.
+    """
+    is_whole = y.notna().to_numpy().reshape(len(y), -1).all(axis=1)
+    whole_X, whole_y = X, y
+    if not is_whole.all():
+        whole_X, whole_y = take_rows(X, np.flatnonzero(is_whole)), y[is_whole]
+        whole_y = whole_y.astype(np.int64) if y.ndim == 2 else whole_y.infer_objects()
     shared: dict[str, float] = {}
     names = [metric.scorer for metric in metrics.values() if isinstance(metric.scorer, str)]
     if names:
@@ -98,7 +108,9 @@ def score(
             if isinstance(metric.scorer, str):
                 known = shared or measure(model, X, y, [metric.scorer], ties=ties)
                 return float(known[metric.scorer])
-            number = float(metric.scorer(model, X, y))
+            if not is_whole.any():
+                return math.nan
+            number = float(metric.scorer(model, whole_X, whole_y))
             return number if metric.higher_is_better else 0.0 - number
         except Exception as error:
             return error

@@ -6,7 +6,7 @@ import math
 import os
 import warnings
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import pandas as pd
@@ -30,12 +30,17 @@ class Setup:
     digests: dict[str, str]
     higher_is_better: dict[str, bool]
     noise: list[float]
-    scheme: str
+    scheme: Any  # a name, or a matrix as lists or as dicts by class
     cv: int | str
     repeats: int
     ties: str
     seed: int
     versions: dict[str, str]
+    # Stores of format 1 lack the rest. Each goes by the data sets' names.
+    test_ratios: dict[str, float] = field(default_factory=dict)  # test rows per training row
+    test_sets: dict[str, str] = field(default_factory=dict)
+    with_groups: list[str] = field(default_factory=list)
+    with_truth: list[str] = field(default_factory=list)
 
 
 class Results:
@@ -144,7 +149,7 @@ class Results:
             for used in [(len(c.means), ", ".join(c.left_out))]
             for p in c.pairs
         ]
-        fields = [field.name for field in dataclasses.fields(Pair)]
+        fields = [column.name for column in dataclasses.fields(Pair)]
         columns = ["metric", "noise", *fields, "significant", "n_datasets", "left_out"]
         return pd.DataFrame(rows, columns=columns)
 

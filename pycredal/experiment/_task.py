@@ -1,27 +1,22 @@
 """One learner, fitted to one noisy training fold and scored on its test rows."""
 
+import warnings
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from sklearn import config_context
 
-from pycredal._foreign import fit_weighted
+from pycredal._foreign import weight_argument
 from pycredal._input import take_rows
 from pycredal._seeds import seeded
-from pycredal.datasets import Dataset
+from pycredal.experiment._data import ExperimentData
+from pycredal.experiment._folds import NumberedFold, seed_of_repeat
+from pycredal.experiment._learners import groups_argument, reads_kinds
 from pycredal.experiment._metrics import Metric, score
 from pycredal.experiment._pickled import Pickled
 from pycredal.experiment._store import Score
-from pycredal.noise._corrupt import add_label_noise
-
-
-@dataclass(frozen=True)
-class Fold:
-    repeat: int
-    index: int
-    train: NDArray[np.intp]
-    test: NDArray[np.intp]
+from pycredal.noise._corrupt import corrupt
 
 
 @dataclass(frozen=True)
@@ -32,12 +27,13 @@ class FitTask:
     learner: str
     estimator: Pickled[Any]
     is_thread_safe: bool
-    fold: Fold
+    fold: NumberedFold
     noise: float
-    scheme: str
+    scheme: Any
     seed: int
     metrics: Pickled[dict[str, Metric]]
     ties: str
+    sklearn_config: dict[str, Any]
     keys: dict[str, str]
 
 
@@ -53,13 +49,17 @@ class Outcome:
         return cls(dict.fromkeys(task.keys.values(), reason))
 
 
-def run_task(task: FitTask, dataset: Dataset) -> Outcome:
+def run_task(task: FitTask, data: ExperimentData) -> Outcome:
     """Fit and score. An error becomes part of the outcome, and so costs no other result."""
     try:
-        model = _fit(task, dataset)
-        metrics = {name: m for name, m in task.metrics.open().items() if name in task.keys}
-        X, y = take_rows(dataset.X, task.fold.test), take_rows(dataset.y, task.fold.test)
-        values = score(model, X, y, metrics, task.ties)
+        with config_context(**task.sklearn_config):
+            learner = task.estimator.open()
+            is_typed = reads_kinds(learner)
+            X, test_X = (part.typed if is_typed else part.plain for part in (data.X, data.test_X))
+            model = _fit(learner, task, X, data)
+            metrics = {name: m for name, m in task.metrics.open().items() if name in task.keys}
+            test_X, truth = take_rows(test_X, task.fold.test), take_rows(data.truth, task.fold.test)
+            values = score(model, test_X, truth, metrics, task.ties)
     except (Exception, SystemExit) as error:
         return Outcome.failed(task, _message(error))
     return Outcome(
@@ -67,20 +67,39 @@ def run_task(task: FitTask, dataset: Dataset) -> Outcome:
     )
 
 
-def _fit(task: FitTask, dataset: Dataset) -> Any:
+def _fit(learner: Any, task: FitTask, X: Any, data: ExperimentData) -> Any:
     fold = task.fold
-    # The noise depends on nothing else in the experiment, so every learner meets the same.
-    rng = np.random.default_rng([task.seed, fold.repeat, fold.index])
-    y = take_rows(dataset.y, fold.train)
     if task.noise:
-        y = add_label_noise(y, task.noise, rng, scheme=task.scheme)
-    model = seeded(task.estimator.open(), seed_of_repeat(task.seed, fold.repeat))
-    weights = None if dataset.sample_weight is None else dataset.sample_weight[fold.train]
-    return fit_weighted(model, take_rows(dataset.X, fold.train), y, weights)
+        # The noise depends on nothing else in the experiment, so every learner meets the same.
+        rng = np.random.default_rng([task.seed, fold.repeat, fold.index])
+        y = corrupt(data.y, fold.train, task.noise, rng, task.scheme)
+    else:
+        y = take_rows(data.y, fold.train)
 
+    def fit_to(rows: Any, y: Any) -> Any:
+        model = seeded(learner, seed_of_repeat(task.seed, fold.repeat))
+        extras: dict[str, Any] = {}
+        if data.sample_weight is not None:
+            extras[weight_argument(model)] = data.sample_weight[rows]
+        if data.groups is not None and (argument := groups_argument(model)):
+            extras[argument] = data.groups[rows]
+        model.fit(take_rows(X, rows), y, **extras)
+        return model
 
-def seed_of_repeat(seed: int, repeat: int) -> int:
-    return (seed + repeat) % 2**32
+    is_whole = y.notna().to_numpy().reshape(len(y), -1).all(axis=1)
+    try:
+        return fit_to(fold.train, y)
+    except (ValueError, TypeError):
+        if is_whole.all() or not is_whole.any():
+            raise
+    # No tag tells whether a learner takes unknown labels; those that do not, refuse them.
+    model = fit_to(fold.train[is_whole], y[is_whole].astype(np.int64))
+    warnings.warn(
+        f"{task.learner} takes no unknown labels, so it learns only from the rows of "
+        f"{task.dataset} whose labels are all known.",
+        stacklevel=1,
+    )
+    return model
 
 
 def _message(error: BaseException) -> str:

@@ -10,13 +10,16 @@ import warnings
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor
 from itertools import groupby
+from typing import Any
 
+import psutil
+from joblib.parallel import get_active_backend
 from sklearn.utils.parallel import Parallel, delayed
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 from pycredal._memory import available_memory
 from pycredal._parallel import Job, interruptible, n_workers
-from pycredal.datasets import Dataset
+from pycredal.experiment._data import ExperimentData
 from pycredal.experiment._fit_memory import PeakMemory, guess_bytes
 from pycredal.experiment._task import FitTask, Outcome, run_task
 
@@ -26,27 +29,57 @@ _CRASH = "its process crashed, or was killed for want of memory"
 
 
 def run_locally(
-    tasks: Sequence[FitTask], datasets: dict[str, Dataset], consume: Consumer, n_jobs: int | None
+    tasks: Sequence[FitTask],
+    datasets: dict[str, ExperimentData],
+    consume: Consumer,
+    n_jobs: int | None,
 ) -> None:
     """Call ``consume(task, outcome)`` in this thread for each task, as soon as it is done."""
     width = n_workers(n_jobs)
-    with _one_blas_thread():
+    blas = OneBlasThread()
+    with blas:
         if width > 1:
-            _run_at_once(tasks, datasets, consume, width)
+            _run_at_once(tasks, datasets, consume, width, blas)
             return
         for task in tasks:
-            consume(task, interruptible(functools.partial(run_task, task, datasets[task.dataset])))
+            work = functools.partial(_work, blas, (0, task, datasets[task.dataset]))
+            consume(task, interruptible(work)[1])
 
 
-def _one_blas_thread() -> contextlib.AbstractContextManager[object]:
-    """BLAS rounds differently on more threads, and joblib sets their number by that of the jobs."""
-    return threadpool_limits(1, user_api="blas")
+class OneBlasThread:
+    """A limit of one BLAS thread, to be entered in every thread that fits.
+
+    BLAS rounds differently on more threads, and joblib sets their number by that of the jobs. MKL
+    keeps a limit for each thread and OpenBLAS one for all, which the last to leave lifts.
+    """
+
+    def __init__(self) -> None:
+        self._libraries = ThreadpoolController().select(user_api="blas")
+        self._lock = threading.Lock()
+        self._limits: list[Any] = []
+
+    def __enter__(self) -> None:
+        with self._lock:
+            self._limits.append(self._libraries.limit(limits=1))
+
+    def __exit__(self, *_: object) -> None:
+        with self._lock:
+            limit = self._limits.pop()
+            if not self._limits:
+                limit.restore_original_limits()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(None), ()  # another process has libraries of its own
 
 
 def _run_at_once(
-    tasks: Sequence[FitTask], datasets: dict[str, Dataset], consume: Consumer, width: int
+    tasks: Sequence[FitTask],
+    datasets: dict[str, ExperimentData],
+    consume: Consumer,
+    width: int,
+    blas: OneBlasThread,
 ) -> None:
-    pool = _Pool(datasets, consume, use_threads=all(task.is_thread_safe for task in tasks))
+    pool = _Pool(datasets, consume, blas, use_threads=all(task.is_thread_safe for task in tasks))
     room = available_memory()
     tight = {name for name, data in datasets.items() if width * guess_bytes(data) > room}
     pool.run([task for task in tasks if task.dataset not in tight], width)
@@ -72,9 +105,16 @@ class _Pool:
     generator for all threads, which would make results depend on the number of jobs.
     """
 
-    def __init__(self, datasets: dict[str, Dataset], consume: Consumer, use_threads: bool) -> None:
+    def __init__(
+        self,
+        datasets: dict[str, ExperimentData],
+        consume: Consumer,
+        blas: OneBlasThread,
+        use_threads: bool,
+    ) -> None:
         self._datasets = datasets
         self._consume = consume
+        self._blas = blas
         self._prefer = "threads" if use_threads else "processes"
 
     def run(self, tasks: Sequence[FitTask], width: int) -> None:
@@ -90,10 +130,16 @@ class _Pool:
 
     def _survives(self, pending: dict[int, FitTask], indices: list[int], width: int) -> bool:
         """Run some of the `pending` tasks and remove them; return False if a process died."""
-        job = Job(functools.partial(_work, os.getpid()))
+        job = Job(functools.partial(_work, self._blas))
         calls = [(i, pending[i], self._datasets[pending[i].dataset]) for i in indices]
+        # joblib's "multiprocessing" backend gives no result before it has them all.
+        can_stream = get_active_backend()[0].supports_return_generator
         parallel = Parallel(
-            width, prefer=self._prefer, return_as="generator_unordered", batch_size=1
+            width,
+            backend=None if can_stream else "loky",
+            prefer=self._prefer,
+            return_as="generator_unordered",
+            batch_size=1,
         )
         try:
             # Given the object itself, `delayed` would copy its locks into what gets pickled.
@@ -129,13 +175,17 @@ def _ctrl_c_ignored() -> Iterator[None]:
         signal.signal(signal.SIGINT, previous)
 
 
-def _work(caller: int, call: tuple[int, FitTask, Dataset]) -> tuple[int, Outcome]:
-    index, task, dataset = call
-    if os.getpid() == caller or threading.current_thread() is not threading.main_thread():
-        return index, run_task(task, dataset)
+def _work(
+    blas: OneBlasThread | None, call: tuple[int, FitTask, ExperimentData]
+) -> tuple[int, Outcome]:
+    """Run a task. In another process than the caller's, `blas` arrives as None."""
+    index, task, data = call
+    if blas is not None or threading.current_thread() is not threading.main_thread():
+        with blas or OneBlasThread():
+            return index, run_task(task, data)
     _follow_parent()
-    with warnings.catch_warnings(record=True) as caught, _one_blas_thread():
-        outcome = run_task(task, dataset)
+    with warnings.catch_warnings(record=True) as caught, OneBlasThread():
+        outcome = run_task(task, data)
     outcome.warnings = list(dict.fromkeys(str(warning.message) for warning in caught))
     return index, outcome
 
@@ -144,11 +194,14 @@ def _work(caller: int, call: tuple[int, FitTask, Dataset]) -> tuple[int, Outcome
 def _follow_parent() -> None:
     """End this worker process when its parent is killed, and not before, at Ctrl-C."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    parent = os.getppid()
+    parent_id = os.getppid()
 
     def watch() -> None:
-        while os.getppid() == parent:
-            time.sleep(0.5)
+        # POSIX gives an orphan a new parent. Windows goes on reporting the dead one.
+        with contextlib.suppress(psutil.NoSuchProcess):
+            parent = psutil.Process(parent_id)
+            while os.getppid() == parent_id and parent.is_running():
+                time.sleep(0.5)
         os._exit(1)
 
     threading.Thread(target=watch, daemon=True).start()

@@ -8,6 +8,8 @@ from numpy.typing import NDArray
 from pycredal._input import check_choice
 from pycredal.metrics._matrices import as_indicators, check_label_order, check_same_shape
 
+Bits = NDArray[np.bool_]
+
 _AXES = {"samples": 1, "macro": 0, "micro": None}
 
 
@@ -41,8 +43,7 @@ def subset_accuracy(Y_true: Any, Y_pred: Any) -> float:
     >>> subset_accuracy([[1, 0], [1, 1]], [[1, 0], [0, 1]])
     0.5
     """
-    truth, predicted = _checked(Y_true, Y_pred)
-    return float(np.mean(np.all(truth == predicted, axis=1)))
+    return float(np.mean(subset_accuracy_by_row(*_checked(Y_true, Y_pred))))
 
 
 def jaccard(Y_true: Any, Y_pred: Any) -> float:
@@ -60,8 +61,7 @@ def jaccard(Y_true: Any, Y_pred: Any) -> float:
     >>> jaccard([[1, 0], [1, 1]], [[1, 0], [0, 1]])
     0.75
     """
-    truth, predicted = _checked(Y_true, Y_pred)
-    return _mean_ratio((truth & predicted).sum(axis=1), (truth | predicted).sum(axis=1))
+    return float(np.mean(jaccard_by_row(*_checked(Y_true, Y_pred))))
 
 
 def f1(Y_true: Any, Y_pred: Any, *, average: str = "samples") -> float:
@@ -80,17 +80,31 @@ def f1(Y_true: Any, Y_pred: Any, *, average: str = "samples") -> float:
     0.8
     """
     check_choice("average", average, _AXES)
-    truth, predicted = _checked(Y_true, Y_pred)
-    axis = _AXES[average]
-    return _mean_ratio(2 * (truth & predicted).sum(axis), truth.sum(axis) + predicted.sum(axis))
+    return float(np.mean(f1_by_row(*_checked(Y_true, Y_pred), _AXES[average])))
 
 
-def _checked(Y_true: Any, Y_pred: Any) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
+def hamming_loss_by_row(truth: Bits, predicted: Bits) -> NDArray[Any]:
+    return np.mean(truth != predicted, axis=1)
+
+
+def subset_accuracy_by_row(truth: Bits, predicted: Bits) -> Any:
+    return np.all(truth == predicted, axis=1)
+
+
+def jaccard_by_row(truth: Bits, predicted: Bits) -> NDArray[Any]:
+    return _ratio((truth & predicted).sum(axis=1), (truth | predicted).sum(axis=1))
+
+
+def f1_by_row(truth: Bits, predicted: Bits, axis: int | None = 1) -> NDArray[Any]:
+    return _ratio(2 * (truth & predicted).sum(axis), truth.sum(axis) + predicted.sum(axis))
+
+
+def _checked(Y_true: Any, Y_pred: Any) -> tuple[Bits, Bits]:
     truth, predicted = as_indicators(Y_true, "Y_true"), as_indicators(Y_pred, "Y_pred")
     check_same_shape(truth, predicted, "Y_pred")
     check_label_order(Y_true, getattr(Y_pred, "columns", None), "Y_pred")
     return truth, predicted
 
 
-def _mean_ratio(part: Any, whole: Any) -> float:
-    return float(np.mean(np.where(whole == 0, 1.0, part / np.maximum(whole, 1))))
+def _ratio(part: Any, whole: Any) -> NDArray[Any]:
+    return np.where(whole == 0, 1.0, part / np.maximum(whole, 1))

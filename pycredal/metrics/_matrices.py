@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 
-def as_numbers(matrix: Any, name: str) -> NDArray[Any]:
-    """A dense, non-empty, two-dimensional array of bools or numbers without NaN."""
+def as_numbers(matrix: Any, name: str, *, allow_nan: bool = False) -> NDArray[Any]:
+    """A dense, non-empty, two-dimensional array of bools or numbers."""
     try:
         array = matrix.toarray() if sparse.issparse(matrix) else np.asarray(matrix)
         if array.dtype == object:
@@ -23,7 +23,7 @@ def as_numbers(matrix: Any, name: str) -> NDArray[Any]:
             f"{name} must be a matrix with at least one row and one column, got shape "
             f"{array.shape}. A single label is a matrix of one column."
         )
-    if array.dtype.kind == "f" and np.isnan(array).any():
+    if not allow_nan and array.dtype.kind == "f" and np.isnan(array).any():
         row, column = np.argwhere(np.isnan(array))[0]
         raise ValueError(f"{name} has a missing value (NaN) in row {row}, column {column}.")
     return array
@@ -36,6 +36,13 @@ def as_indicators(matrix: Any, name: str) -> NDArray[np.bool_]:
     if (wrong := indicators != array).any():
         raise ValueError(f"{name} must hold only 0 and 1, or bools, got {array[wrong][0]}.")
     return indicators
+
+
+def as_partly_known(matrix: Any, name: str) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
+    """A 0/1 matrix as bools, and which of its cells are known."""
+    array = as_numbers(matrix, name, allow_nan=True)
+    is_known = ~np.isnan(array)
+    return as_indicators(np.where(is_known, array, False), name), is_known
 
 
 def check_same_shape(truth: NDArray[Any], other: NDArray[Any], name: str) -> None:

@@ -8,6 +8,7 @@ formulas are the plain definitions. "sklearn" puts every label at the end of its
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -132,6 +133,7 @@ def ranking_average_precision(Y_true: Any, scores: Any, *, ties: str = "neutral"
     0.75
     """
     values = _by_row(_average_precision, Y_true, scores, ties)
+    values = values[~np.isnan(values)]
     if values.size == 0:
         message = "Average precision is undefined, because no row has a true label."
         warnings.warn(message, UndefinedMetricWarning, stacklevel=2)
@@ -174,7 +176,7 @@ def _average_precision(runs: _Runs, worst_rank: bool) -> NDArray[Any]:
         at_t = (runs.relevant_above[run] + 1 + t * chance[run]) / (runs.above[run] + t + 1)
         precision = np.bincount(run, at_t) / runs.size
     means = runs.row_sums(runs.relevant * precision) / np.maximum(runs.n_relevant, 1)
-    return np.where(labelled, means, 1.0) if worst_rank else means[labelled]
+    return np.where(labelled, means, 1.0 if worst_rank else np.nan)
 
 
 def _by_row(
@@ -188,6 +190,12 @@ def _by_row(
     return np.concatenate(
         [metric(_find_runs(truth[rows], values[rows], ties), ties == "sklearn") for rows in blocks]
     )
+
+
+one_error_by_row = partial(_by_row, _one_error)
+coverage_by_row = partial(_by_row, _coverage)
+ranking_loss_by_row = partial(_by_row, _ranking_loss)
+average_precision_by_row = partial(_by_row, _average_precision)
 
 
 def _find_runs(truth: NDArray[np.bool_], scores: NDArray[Any], ties: str) -> _Runs:

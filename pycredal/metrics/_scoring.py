@@ -1,37 +1,49 @@
 """The table of metrics, and how a fitted model is asked for what each of them needs."""
 
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+import math
+import warnings
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import sparse
+from sklearn.exceptions import UndefinedMetricWarning
 from sklearn.pipeline import Pipeline
+from sklearn.utils.metadata_routing import MetadataRequest
 
 from pycredal._foreign import label_probabilities
+from pycredal._input import check_weights
 from pycredal.metrics import _labels, _ranking
-from pycredal.metrics._matrices import as_indicators, check_label_order
+from pycredal.metrics._matrices import (
+    as_indicators,
+    as_numbers,
+    as_partly_known,
+    check_label_order,
+    check_same_shape,
+)
 
 
 @dataclass(frozen=True)
 class Metric:
-    function: Callable[..., float]
+    """`by_row` gives the values of which the metric is the mean; NaN for a row that it skips."""
+
+    by_row: Callable[..., NDArray[Any]]
     higher_is_better: bool
-    needs_scores: bool
+    needs_scores: bool = False
+    counts_cells: bool = False  # a row then weighs as much as it has known labels
 
 
 METRICS = {
-    metric.function.__name__: metric
-    for metric in (
-        Metric(_labels.hamming_loss, higher_is_better=False, needs_scores=False),
-        Metric(_labels.subset_accuracy, higher_is_better=True, needs_scores=False),
-        Metric(_labels.jaccard, higher_is_better=True, needs_scores=False),
-        Metric(_labels.f1, higher_is_better=True, needs_scores=False),
-        Metric(_ranking.one_error, higher_is_better=False, needs_scores=True),
-        Metric(_ranking.coverage, higher_is_better=False, needs_scores=True),
-        Metric(_ranking.ranking_loss, higher_is_better=False, needs_scores=True),
-        Metric(_ranking.ranking_average_precision, higher_is_better=True, needs_scores=True),
-    )
+    "hamming_loss": Metric(_labels.hamming_loss_by_row, False, counts_cells=True),
+    "subset_accuracy": Metric(_labels.subset_accuracy_by_row, True),
+    "jaccard": Metric(_labels.jaccard_by_row, True),
+    "f1": Metric(_labels.f1_by_row, True),
+    "one_error": Metric(_ranking.one_error_by_row, False, needs_scores=True),
+    "coverage": Metric(_ranking.coverage_by_row, False, needs_scores=True),
+    "ranking_loss": Metric(_ranking.ranking_loss_by_row, False, needs_scores=True),
+    "ranking_average_precision": Metric(_ranking.average_precision_by_row, True, needs_scores=True),
 }
 
 
@@ -45,7 +57,7 @@ def evaluate(model: Any, X: Any, Y: Any, *, ties: str = "neutral") -> dict[str, 
         search; failing that by ``predict_proba``, then by ``decision_function``.
     X : array, data frame or sparse matrix of shape (n_rows, n_features)
     Y : array, data frame or sparse matrix of shape (n_rows, n_labels)
-        True labels, as 0/1 or bools.
+        True labels, as 0/1 or bools. A missing cell is unknown: its row is judged by the others.
     ties : {"neutral", "mulan", "sklearn"}, default="neutral"
         How the ranking metrics treat equal scores.
 
@@ -67,7 +79,8 @@ def evaluate(model: Any, X: Any, Y: Any, *, ties: str = "neutral") -> dict[str, 
 def get_scorer(name: str) -> Callable[[Any, Any, Any], float]:
     """A metric as a ``scoring=`` argument for scikit-learn's searches and cross-validation.
 
-    Those take higher to be better, so the four losses come negated.
+    Those take higher to be better, so the four losses come negated. The scorer takes
+    ``sample_weight``, by which a row counts as that many.
 
     Parameters
     ----------
@@ -86,32 +99,82 @@ def get_scorer(name: str) -> Callable[[Any, Any, Any], float]:
     return Scorer(name)
 
 
-@dataclass(frozen=True)
+@dataclass
 class Scorer:
-    name: str
+    """A metric with what scikit-learn asks of its own scorers when there are weights."""
 
-    def __call__(self, estimator: Any, X: Any, Y: Any) -> float:
-        value = measure(estimator, X, Y, [self.name])[self.name]
+    name: str
+    weight_request: bool | str | None = field(default=True, repr=False)
+
+    def __call__(self, estimator: Any, X: Any, Y: Any, sample_weight: Any = None) -> float:
+        value = measure(estimator, X, Y, [self.name], sample_weight=sample_weight)[self.name]
         return value if METRICS[self.name].higher_is_better else -value
+
+    def __hash__(self) -> int:
+        return hash(self.name)
+
+    def _accept_sample_weight(self) -> bool:
+        return True
+
+    def set_score_request(self, *, sample_weight: bool | str | None) -> "Scorer":
+        self.weight_request = sample_weight
+        return self
+
+    def get_metadata_routing(self) -> MetadataRequest:
+        request = MetadataRequest(owner=repr(self))
+        request.score.add_request(param="sample_weight", alias=self.weight_request)
+        return request
 
 
 def measure(
-    model: Any, X: Any, Y: Any, names: Iterable[str], *, ties: str = "neutral"
+    model: Any,
+    X: Any,
+    Y: Any,
+    names: Collection[str],
+    *,
+    ties: str = "neutral",
+    sample_weight: Any = None,
 ) -> dict[str, float]:
     """The named metrics, from at most one call for labels and one for scores."""
     _ranking.check_ties(ties)
-    truth = as_indicators(Y, "Y")
+    truth, is_known = as_partly_known(Y, "Y")
     check_label_order(Y, getattr(_unwrap(model)[1], "label_names_", None), "the model")
-    metrics = {name: METRICS[name] for name in names}
-    needs = {metric.needs_scores for metric in metrics.values()}
-    labels = _as_matrix(model.predict(X)) if False in needs else None
-    scores = _label_scores(model, X, truth.shape[1]) if True in needs else None
+    weights = check_weights(sample_weight, len(truth))
+    needs = {METRICS[name].needs_scores for name in names}
+    answers: dict[bool, NDArray[Any]] = {}
+    if False in needs:
+        predicted = _as_matrix(model.predict(X))
+        check_label_order(Y, getattr(predicted, "columns", None), "Y_pred")
+        answers[False] = as_indicators(predicted, "Y_pred")
+        check_same_shape(truth, answers[False], "Y_pred")
+    if True in needs:
+        answers[True] = as_numbers(label_scores(model, X, truth.shape[1]), "scores")
+        check_same_shape(truth, answers[True], "scores")
     return {
-        name: metric.function(truth, scores, ties=ties)
-        if metric.needs_scores
-        else metric.function(truth, labels)
-        for name, metric in metrics.items()
+        name: _mean(name, truth, answers[METRICS[name].needs_scores], is_known, weights, ties)
+        for name in names
     }
+
+
+def _mean(name: str, truth: Any, answer: Any, is_known: Any, weights: Any, ties: str) -> float:
+    """A metric's mean over the rows, each of which is judged as if it had only its known labels."""
+    metric = METRICS[name]
+    options = (ties,) if metric.needs_scores else ()
+    n_known = is_known.sum(axis=1)
+    values = np.full(len(truth), np.nan)
+    for count in np.unique(n_known[n_known > 0]):
+        rows = n_known == count
+        parts = (part[is_known & rows[:, None]].reshape(-1, count) for part in (truth, answer))
+        values[rows] = metric.by_row(*parts, *options)
+    weights = np.ones(len(truth)) if weights is None else weights
+    weights = weights * n_known if metric.counts_cells else weights
+    counts = ~np.isnan(values) & (weights > 0)
+    if not counts.any():
+        cause = "a true label" if is_known.any() else "a known label"
+        message = f"{name} is undefined, because no row has {cause}."
+        warnings.warn(message, UndefinedMetricWarning, stacklevel=2)
+        return math.nan
+    return float(np.average(values[counts], weights=weights[counts]))
 
 
 def has_scores(model: Any) -> bool:
@@ -123,7 +186,8 @@ def has_scores(model: Any) -> bool:
     )
 
 
-def _label_scores(model: Any, X: Any, n_labels: int) -> Any:
+def label_scores(model: Any, X: Any, n_labels: int) -> Any:
+    """What a fitted model ranks labels by."""
     if not has_scores(model):
         raise TypeError(
             f"{type(model).__name__} cannot rank labels: the ranking metrics need predict_scores, "

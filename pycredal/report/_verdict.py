@@ -17,11 +17,22 @@ from pycredal.experiment._tables import Findings, noise_title, title_of
 def describe_protocol(results: Results) -> str:
     setup = results._setup
     text = f"{setup.cv}-fold cross-validation" if isinstance(setup.cv, int) else f"Folds {setup.cv}"
+    if setup.test_sets:
+        text = f"Trained on all rows, and tested on {_listed(setup.test_sets.values())}"
     if setup.repeats > 1:
         text += f", repeated {setup.repeats} times"
     text += f", seed {setup.seed}."
+
+    def where(names: list[str]) -> str:
+        return "" if len(names) == len(setup.datasets) else f" in {_listed(names)}"
+
+    if setup.with_groups and isinstance(setup.cv, int) and not setup.test_sets:
+        text += f" Groups are held out whole{where(setup.with_groups)}."
+    if setup.with_truth:
+        text += f" Scores are against the true labels{where(setup.with_truth)}."
     if any(setup.noise):
-        scheme = "" if setup.scheme == "independent" else f" (scheme {setup.scheme})"
+        name = f"scheme {setup.scheme}" if isinstance(setup.scheme, str) else "by a matrix"
+        scheme = "" if setup.scheme == "independent" else f" ({name})"
         text += f" Noise{scheme} goes into the training labels only."
     if setup.ties != "neutral":
         text += f" Tie rule: {setup.ties}."

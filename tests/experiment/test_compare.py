@@ -127,7 +127,7 @@ def test_own_splitters():
     assert len(set(values(shuffled[0], "log_loss"))) == 6
 
     once = iter([(np.arange(0, 150, 2), np.arange(1, 150, 2))])
-    assert len(values(compare(BAYES, [IRIS, "wine"], cv=once), "accuracy")) == 2
+    assert len(values(compare(BAYES, [IRIS, Dataset(IRIS.X, IRIS.y)], cv=once), "accuracy")) == 2
 
 
 def test_log_loss_floors_a_class_that_training_lacked():
@@ -191,6 +191,13 @@ def test_a_learner_that_cannot_be_pickled_still_runs_on_one_job(fits):
         ({"noise": "5%"}, "number"),
         ({"cv": 1}, "at least 2"),
         ({"cv": 151}, "Cannot split iris"),
+        ({"datasets": [IRIS, "wine"], "cv": [([0, 60], [1])]}, "iris has 150 and wine has 178"),
+        ({"scheme": "missing"}, "iris: The scheme 'missing'"),
+        ({"test": [IRIS, IRIS]}, "one test set for each"),
+        ({"test": "wine"}, "needs the features of iris"),
+        ({"test": IRIS, "cv": 3}, "either test or cv"),
+        ({"datasets": [Dataset(IRIS.X, IRIS.y, truth=np.arange(150) % 3)]}, "no class in common"),
+        ({"datasets": [Dataset(IRIS.X, IRIS.y, groups=np.arange(150) % 3)]}, "as many groups"),
         ({"repeats": 0}, "repeats"),
         ({"metrics": ["coverage"]}, "accuracy, log_loss"),
         ({"metrics": {"a": sk.accuracy_score}}, "make_scorer"),

@@ -10,6 +10,7 @@ from pathlib import Path
 import joblib
 import pandas as pd
 import pytest
+import sklearn
 from sklearn.naive_bayes import GaussianNB
 from sklearn.tree import DecisionTreeClassifier
 
@@ -83,6 +84,15 @@ def test_the_command_prints_what_it_prints_locally(cluster, capsys):
     remote = capsys.readouterr().out
     assert main([*command, "--folds", "2", "--jobs", "1"]) == 0
     assert remote == capsys.readouterr().out
+
+
+def test_scikit_learns_settings_reach_the_workers(cluster):
+    def is_set(*_):
+        return sklearn.get_config()["transform_output"] == "pandas"
+
+    with sklearn.config_context(transform_output="pandas"):
+        results = on_cluster(cluster[0], {"b": GaussianNB()}, ["iris"], metrics={"set": is_set})
+    assert set(results.scores["value"]) == {1}
 
 
 def test_data_go_to_a_worker_once(cluster, tmp_path):

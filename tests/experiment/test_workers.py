@@ -1,11 +1,15 @@
 import os
+import subprocess
+import sys
 import threading
 import time
 import warnings
+from unittest import mock
 
 import joblib
 import pandas as pd
 import pytest
+from sklearn.model_selection import ShuffleSplit
 from sklearn.naive_bayes import GaussianNB
 from sklearn.svm import LinearSVC
 from threadpoolctl import threadpool_info, threadpool_limits
@@ -51,7 +55,7 @@ def test_a_fit_has_one_blas_thread_however_many_jobs_run(n_jobs):
 
 
 def test_a_learner_that_kills_its_process_costs_no_other_result():
-    split = [(range(0, 150, 2), range(1, 150, 2))]
+    split = ShuffleSplit(1)
     with pytest.warns(UserWarning, match="crasher failed on wine: its process crashed"):
         results = compare(
             {"crasher": CrashesOnWine()} | BAYES, ["iris", "wine"], cv=split, n_jobs=2
@@ -86,3 +90,43 @@ def test_no_more_fits_run_at_once_than_memory_holds(monkeypatch, size, expected)
     with joblib.parallel_config(backend="threading"):
         results = compare({"hungry": Hungry()}, ["iris"], n_jobs=4)
     assert (Machine.most_running, len(results.scores)) == (expected, 10)
+
+
+@pytest.mark.parametrize("n_jobs", [1, 2])
+def test_the_blas_limit_is_set_in_the_thread_that_fits(monkeypatch, n_jobs):
+    class PerThread(threading.local):  # as MKL is
+        n_threads = 4
+
+        def select(self, user_api):
+            return self
+
+        def limit(self, limits):
+            self.n_threads = limits
+            return self
+
+        def restore_original_limits(self):
+            self.n_threads = 4
+
+    blas = PerThread()
+    monkeypatch.setattr(_workers, "ThreadpoolController", lambda: blas)
+    with joblib.parallel_config(backend="threading"):
+        results = compare(BAYES, ["iris"], metrics={"n": lambda *_: blas.n_threads}, n_jobs=n_jobs)
+    assert (set(results.scores["value"]), blas.n_threads) == ({1}, 4)
+
+
+def test_the_multiprocessing_backend_works():
+    with joblib.parallel_config(backend="multiprocessing"):
+        results = compare(BAYES, ["iris"], cv=2, n_jobs=2)
+    pd.testing.assert_frame_equal(results.scores, compare(BAYES, ["iris"], cv=2).scores)
+
+
+def test_a_worker_ends_with_its_parent_even_if_getppid_never_changes(monkeypatch):
+    ended = threading.Event()
+    with subprocess.Popen([sys.executable, "-c", "input()"], stdin=subprocess.PIPE) as parent:
+        monkeypatch.setattr(_workers, "signal", mock.Mock())
+        as_on_windows = mock.Mock(getppid=lambda: parent.pid, _exit=lambda _: ended.set())
+        monkeypatch.setattr(_workers, "os", as_on_windows)
+        _workers._follow_parent.__wrapped__()
+        assert not ended.wait(0.1)
+        parent.kill()
+    assert ended.wait(30)

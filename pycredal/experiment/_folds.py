@@ -1,0 +1,151 @@
+"""The folds of an experiment, and the checks that their test rows are really held out."""
+
+import warnings
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from numbers import Number
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from scipy import sparse
+from sklearn.model_selection import (
+    GroupKFold,
+    PredefinedSplit,
+    RepeatedKFold,
+    RepeatedStratifiedKFold,
+    StratifiedGroupKFold,
+    check_cv,
+)
+
+from pycredal._copies import Codes, copy_groups
+from pycredal._input import check_integer
+from pycredal._seeds import seeded
+from pycredal.experiment._data import ExperimentData
+
+# Most real tables have a few copies. Below this share of the test rows, they move a score little.
+_MAX_SHARE_OF_COPIES = 0.05
+
+
+@dataclass(frozen=True)
+class NumberedFold:
+    repeat: int
+    index: int
+    train: NDArray[np.intp]
+    test: NDArray[np.intp]
+
+
+def seed_of_repeat(seed: int, repeat: int) -> int:
+    return (seed + repeat) % 2**32
+
+
+def check_splitter(cv: Any, datasets: Iterable[ExperimentData]) -> Any:
+    """Return a number of folds, or an object with a ``split`` method."""
+    if cv is None or isinstance(cv, Number | str):
+        return check_integer("cv, the number of folds,", cv, at_least=2)
+    if isinstance(cv, PredefinedSplit) or not hasattr(cv, "split"):
+        sizes = {len(data.y): data.name for data in datasets}
+        if len(sizes) > 1:
+            listed = " and ".join(f"{name} has {n_rows:,}" for n_rows, name in sizes.items())
+            raise ValueError(
+                f"cv names fixed rows, which cannot suit data sets of different sizes: {listed}. "
+                "Give a splitter such as KFold, or compare each data set with its own splits."
+            )
+    return check_cv(cv)
+
+
+def folds_of(data: ExperimentData, cv: Any, repeats: int, seed: int) -> list[NumberedFold]:
+    """Return the folds of all repeats, and warn if they let a test row's twin into training."""
+    rows = np.arange(len(data.y))
+    if data.has_test_set:
+        folds = [NumberedFold(r, 0, rows, np.arange(len(data.truth))) for r in range(repeats)]
+    else:
+        try:
+            folds = [
+                NumberedFold(repeat, index, rows[train], rows[test])
+                for repeat, index, (train, test) in _splits(data, cv, repeats, seed)
+            ]
+        except (ValueError, IndexError) as error:
+            raise ValueError(f"Cannot split {data.name} into folds: {error}") from error
+        if not folds:
+            raise ValueError(f"cv gave no folds for {data.name}.")
+    if doubt := _doubt_of_test_set(data) if data.has_test_set else _doubt_of_folds(data, folds):
+        warnings.warn(f"{data.name}: {doubt}", stacklevel=4)
+    return folds
+
+
+def _splits(
+    data: ExperimentData, cv: Any, repeats: int, seed: int
+) -> Iterator[tuple[int, int, Any]]:
+    seeds = [seed_of_repeat(seed, repeat) for repeat in range(repeats)]
+    has_labels = data.y.ndim == 2
+    if not isinstance(cv, int):
+        splitters = [seeded(cv, one) for one in seeds]
+    elif data.groups is None:
+        kind = RepeatedKFold if has_labels else RepeatedStratifiedKFold
+        splitters = [kind(n_splits=cv, n_repeats=repeats, random_state=seed)]
+    elif (n_groups := data.groups.max() + 1) < cv:
+        raise ValueError(f"{cv} folds need as many groups, and it has {n_groups}; use fewer folds.")
+    else:
+        kind = GroupKFold if has_labels else StratifiedGroupKFold
+        splitters = [kind(cv, shuffle=True, random_state=one) for one in seeds]
+    groups = () if data.groups is None else (data.groups,)
+    repeat = 0
+    for splitter in splitters:
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "The groups parameter is ignored")  # we say more
+            splits = list(splitter.split(data.X.plain, data.y, *groups))
+        n_repeats = getattr(splitter, "n_repeats", 1)
+        for position, split in enumerate(splits):
+            within, index = divmod(position, max(1, len(splits) // n_repeats))
+            yield repeat + within, index, split
+        repeat += n_repeats
+
+
+def _doubt_of_folds(data: ExperimentData, folds: list[NumberedFold]) -> str | None:
+    if data.groups is not None and _share_seen(data.groups, folds):
+        return (
+            "cv puts rows of one group on both sides of a split, so the scores may be too good. "
+            "Give a number of folds, or a splitter that takes groups, such as GroupKFold."
+        )
+    copies = copy_groups(_as_numbers([data.X.plain]))
+    if copies is not None and (share := _share_seen(copies, folds)) > _MAX_SHARE_OF_COPIES:
+        return (
+            f"{share:.0%} of the test rows have a copy among the training rows, so the scores may "
+            "be too good. If such rows belong together, as those of one customer do, name the "
+            "column that tells with --groups, or Dataset(groups=...)."
+        )
+    return None
+
+
+def _doubt_of_test_set(data: ExperimentData) -> str | None:
+    copies = copy_groups(_as_numbers([data.X.plain, data.test_X.plain]))
+    share = 0 if copies is None else np.isin(copies[len(data.y) :], copies[: len(data.y)]).mean()
+    if share > _MAX_SHARE_OF_COPIES:
+        return (
+            f"{share:.0%} of the test set's rows are copies of training rows, so the scores may be "
+            "too good. Take them out of one of the two."
+        )
+    return None
+
+
+def _share_seen(sets: Codes, folds: list[NumberedFold]) -> float:
+    """Return the share of the test rows whose set also has a training row."""
+    seen = np.concatenate([np.isin(sets[fold.test], sets[fold.train]) for fold in folds])
+    return float(seen.mean()) if seen.size else 0.0
+
+
+def _as_numbers(tables: list[Any]) -> Any:
+    """Stack tables into one of floats, in which just the equal cells are equal."""
+    if any(map(sparse.issparse, tables)):
+        rows = sparse.vstack([sparse.csr_array(table, dtype=float) for table in tables], "csr")
+        rows.sum_duplicates()
+        return rows
+    frames = [pd.DataFrame(table).set_axis(range(table.shape[1]), axis=1) for table in tables]
+    numbers = np.empty((sum(map(len, frames)), frames[0].shape[1]), order="F")
+    for j in range(numbers.shape[1]):
+        cells = np.concatenate([frame[j].to_numpy() for frame in frames])
+        is_number = cells.dtype.kind in "biuf"
+        numbers[:, j] = cells if is_number else pd.factorize(pd.Series(cells).map(str))[0]
+    return numbers
