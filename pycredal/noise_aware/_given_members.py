@@ -146,6 +146,9 @@ class _FromMargins(ClassifierMixin, BaseEstimator):
         self.classes_ = self.estimator_.classes_
         return self
 
+    def predict(self, X: Any) -> NDArray[Any]:
+        return self.estimator_.predict(X)
+
     def predict_proba(self, X: Any) -> Floats:
         if not hasattr(self.estimator_, "decision_function"):
             return np.equal.outer(self.estimator_.predict(X), self.classes_).astype(np.float64)

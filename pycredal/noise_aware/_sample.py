@@ -60,7 +60,8 @@ def draw_sample(
             rows * 0 if given_groups is None else given_groups,
         ]
         found = Observations.of(features, np.column_stack(keys), weights)
-        rows, positions = rows[found.origins], positions[found.places]
+        rows = rows[found.origins]
+        positions = np.arange(len(rows))[found.places]
         counts, copies = found.weights, found.groups
     else:
         counts = weights

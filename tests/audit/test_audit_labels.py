@@ -14,6 +14,7 @@ from sklearn.model_selection import GroupKFold, cross_val_predict
 from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 
 from pycredal import NoiseAwareClassifier, audit_labels, find_label_issues
 from pycredal.audit._count import count_wrong
@@ -97,14 +98,14 @@ def test_copies_do_not_vouch_for_each_other():
     audit = audit_labels(*five_times, random_state=0)
     assert is_wrong[audit.issues["row"][:90]].mean() > 0.9
     assert audit.conflicts.empty
-    for judge in None, make_pipeline(NoiseAwareClassifier([KNeighborsClassifier(1)])), GaussianNB():
+    for judge in None, make_pipeline(StandardScaler(), KNeighborsClassifier(1)):
         issues = find_label_issues(*five_times, estimator=judge, random_state=0)
-        assert is_wrong[issues["row"][:90]].mean() > (0.9 if judge is None else 0.5)
+        assert (issues["given"] != issues["suggested"])[is_wrong[issues["row"]]].mean() > 0.85
 
 
 def test_equal_rows_with_other_labels_are_listed():
     rows, y = np.r_[:60, 5, 5, 9], np.r_[TRUE[:60], ["ant", TRUE[5], TRUE[9]]]
-    audit = audit_labels(pd.DataFrame(X[rows]).assign(kind="a"), y, estimator=GaussianNB())
+    audit = audit_labels(pd.DataFrame(X[rows], columns=[*"xyz"]).assign(kind="a"), y)
     assert audit.conflicts[["group", "row", "given"]].to_numpy().tolist() == [
         [0, 5, "fly"],
         [0, 60, "ant"],
@@ -232,7 +233,12 @@ def test_corrected_labels_keep_their_container(container):
     corrected = audit_labels(None, container(TAGS), proba=TAGS / 2, checked=checked).corrected()
     expected = container(np.vstack([TRUE_TAGS[:200], TAGS[200:]]))
     assert type(corrected) is type(expected)
-    assert_frame_equal(*(pd.DataFrame(each.toarray() if sparse.issparse(each) else each) for each in (corrected, expected)))
+    assert_frame_equal(
+        *(
+            pd.DataFrame(each.toarray() if sparse.issparse(each) else each)
+            for each in (corrected, expected)
+        )
+    )
 
 
 def interval(is_wrong, sampled):

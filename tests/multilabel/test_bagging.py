@@ -17,6 +17,7 @@ from scipy import sparse
 from sklearn.metrics import roc_auc_score
 from sklearn.utils.estimator_checks import parametrize_with_checks
 from twins import bagging as twin
+from twins.label_checks import ABOUT_REFUSALS, EXPECTED_FAILURES, OnZerosAndOnes
 
 from pycredal import BaggedLabelRanking, CredalC45Classifier, CredalForestClassifier
 from pycredal._seeds import draw_seeds
@@ -36,28 +37,13 @@ def bagged(n_estimators=4, random_state=0, **parameters):
 
 
 X, Y = table(120)
-EXPECTED_FAILURES = {
-    "check_classifiers_classes": "the target is one column of classes",
-    "check_classifiers_train": "the target is one column of classes",
-    "check_estimator_sparse_array": "the target is one column of classes",
-    "check_estimator_sparse_matrix": "the target is one column of classes",
-    "check_sample_weight_equivalence_on_dense_data": "a row of weight 2 is drawn as one row",
-    "check_sample_weight_equivalence_on_sparse_data": "a row of weight 2 is drawn as one row",
-}
-ABOUT_REFUSALS = "check_classifiers_one_label", "check_classifier_not_supporting_multiclass"
 
 
-class OnZerosAndOnes(BaggedLabelRanking):
-    """Turns a column of classes such as 1 and 2, which many checks pass, into a label."""
-
-    def fit(self, X, y, sample_weight=None):
-        cells = np.asarray(y)
-        if cells.ndim in (1, 2) and cells.dtype.kind in "iufO" and np.isin(cells, range(99)).all():
-            y = cells.astype(int).reshape(len(cells), *cells.shape[1:] or [1]) % 2
-        return super().fit(X, y, sample_weight)
+class Bagged(OnZerosAndOnes, BaggedLabelRanking):
+    pass
 
 
-@parametrize_with_checks([OnZerosAndOnes(3)], expected_failed_checks=lambda _: EXPECTED_FAILURES)
+@parametrize_with_checks([Bagged(3)], expected_failed_checks=lambda _: EXPECTED_FAILURES)
 def test_scikit_learn_checks(estimator, check):
     if check.func.__name__ in ABOUT_REFUSALS:
         estimator = BaggedLabelRanking(3)

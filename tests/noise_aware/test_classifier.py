@@ -38,7 +38,9 @@ def texts(n_rows, seed=0):
 
 
 def fit(X, y, estimators=None, *, noise="auto", cv=5, **arguments):
-    return NoiseAwareClassifier(estimators, noise=noise, cv=cv, random_state=0).fit(X, y, **arguments)
+    return NoiseAwareClassifier(estimators, noise=noise, cv=cv, random_state=0).fit(
+        X, y, **arguments
+    )
 
 
 def reloaded(model):
@@ -55,7 +57,9 @@ CHECKS = {"checked": np.where(SAMPLED, TRUE, np.nan), "sampled": SAMPLED}
 
 def unequal_order(_):
     reason = "a bootstrap depends on the order of the rows, which the check shuffles"
-    return {f"check_sample_weight_equivalence_on_{kind}_data": reason for kind in ("dense", "sparse")}
+    return {
+        f"check_sample_weight_equivalence_on_{kind}_data": reason for kind in ("dense", "sparse")
+    }
 
 
 @parametrize_with_checks([NoiseAwareClassifier()], expected_failed_checks=unequal_order)
@@ -149,7 +153,11 @@ def test_checking_only_suspects_does_not_inflate_the_noise():
 
 def test_a_rows_own_check_does_not_reach_its_held_out_probabilities():
     rng = np.random.default_rng(0)
-    features, y, checked = rng.normal(size=(100, 30)), np.arange(100) % 10, rng.integers(10, size=100)
+    features, y, checked = (
+        rng.normal(size=(100, 30)),
+        np.arange(100) % 10,
+        rng.integers(10, size=100),
+    )
     assert (fit(features, y, checked=checked).oob_proba_.argmax(axis=1) == checked).mean() < 0.2
 
 
@@ -179,7 +187,9 @@ def test_text_is_learnt_and_saved_beside_other_columns():
     (bodies, true), (new_bodies, new_true) = texts(200), texts(100, seed=1)
     y = add_label_noise(true, 0.15, 0)
     assert reloaded(fit(bodies, y)).score(new_bodies, new_true) > 0.95
-    frame, new = (pd.DataFrame({"body": b, "n": np.arange(len(b)) % 7}) for b in (bodies, new_bodies))
+    frame, new = (
+        pd.DataFrame({"body": b, "n": np.arange(len(b)) % 7}) for b in (bodies, new_bodies)
+    )
     model = fit(frame, y)
     assert model.score(new, new_true) > 0.95
     assert_array_equal(reloaded(model).predict_proba(new), model.predict_proba(new))
@@ -191,7 +201,9 @@ def test_text_is_learnt_and_saved_beside_other_columns():
 
 def test_sparse_and_dense_input_give_the_same():
     counts = TfidfVectorizer(ngram_range=(1, 2)).fit_transform(texts(80)[0])
-    dense, kept = (fit(each, np.arange(80) % 2) for each in (counts.toarray(), sparse.coo_array(counts)))
+    dense, kept = (
+        fit(each, np.arange(80) % 2) for each in (counts.toarray(), sparse.coo_array(counts))
+    )
     assert "ridge on terms" in kept.members_.names
     assert_allclose(dense.predict_proba(counts), kept.predict_proba(counts), atol=1e-5)
 

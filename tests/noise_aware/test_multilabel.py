@@ -8,7 +8,9 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import f1_score, roc_auc_score
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.svm import LinearSVC
+from sklearn.utils.estimator_checks import parametrize_with_checks
 from twins import bagging as twin
+from twins.label_checks import ABOUT_REFUSALS, EXPECTED_FAILURES, OnZerosAndOnes
 
 from pycredal import NoiseAwareMultiLabelClassifier
 from pycredal.experiment import add_label_noise
@@ -28,6 +30,15 @@ def fit(Y, estimators=None, rows=X, *, noise="auto", threshold=0.5, **arguments)
 
 def f1(model):
     return f1_score(NEW_TRUE, model.predict(NEW), average="micro")
+
+
+class OnClasses(OnZerosAndOnes, NoiseAwareMultiLabelClassifier):
+    pass
+
+
+@parametrize_with_checks([OnClasses()], expected_failed_checks=lambda _: EXPECTED_FAILURES)
+def test_scikit_learn_checks(estimator, check):
+    check(NoiseAwareMultiLabelClassifier() if check.func.__name__ in ABOUT_REFUSALS else estimator)
 
 
 @pytest.mark.parametrize(

@@ -110,7 +110,9 @@ def tf_idf(counts):
 
 @pytest.mark.parametrize("container", [np.asarray, sparse.csr_array])
 @pytest.mark.parametrize("exact_rows", [N, 30])
-def test_the_term_members_are_ridges_on_tf_idf_and_on_its_topics(container, exact_rows, monkeypatch):
+def test_the_term_members_are_ridges_on_tf_idf_and_on_its_topics(
+    container, exact_rows, monkeypatch
+):
     monkeypatch.setattr(_terms, "_MAX_EXACT_ROWS", exact_rows)
     monkeypatch.setattr(_terms, "_N_TOPICS", 10)
     task = replace(TASK, weights=np.ones(N), rows_are_independent=exact_rows == N)

@@ -40,6 +40,11 @@ def proba(stage, own, pairs, *further):
     context = [np.dot(direction, [logistic(z) for z in shared]) for direction in stage.directions]
     leads = [np.mean(further, axis=0) - own] if further else []
     return [
-        logistic(shared[j] + np.dot(stage.corrections[:, j], [1, shared[j], *context, *(lead[j] for lead in leads)]))
+        logistic(
+            shared[j]
+            + np.dot(
+                stage.corrections[:, j], [1, shared[j], *context, *(lead[j] for lead in leads)]
+            )
+        )
         for j in labels
     ]
