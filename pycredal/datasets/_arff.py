@@ -1,5 +1,6 @@
 """Weka's ARFF, dense or sparse, and its dialects: MEKA's and KEEL's."""
 
+import io
 import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
@@ -21,8 +22,9 @@ from pycredal.datasets._source import Notation
 _LINE = re.compile(r"\S[^\n]*")
 
 
-def looks_like_arff(text: str) -> bool:
-    _, first = next(_content(text), (0, ""))
+def looks_like_arff(data: bytes) -> bool:
+    lines = (line.decode().strip() for line in io.BytesIO(data))
+    first = next((line for line in lines if line and line[0] != "%"), "")
     return first.lower().startswith(("@relation", "@attribute"))
 
 

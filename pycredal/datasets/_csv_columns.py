@@ -36,7 +36,10 @@ class CsvColumns:
         points_may_group: bool,
     ) -> None:
         self._body, self._path, self._dialect = body, layout.path, dialect
-        self._texts: dict[int, np.ndarray] = {}
+        if body.lengths is not None and f"{form.separator} ".encode() not in body.data[: 2**16]:
+            # Skipping blanks slows the parser, and the scan has found none before a quote.
+            self._dialect = dialect | {"skipinitialspace": False}
+        self._texts: dict[int, Any] = {}
         self._numbers: dict[int, tuple[np.ndarray, str | None]] = {}
         self._n_passes = 0
         if layout.is_sampled_whole:
@@ -54,7 +57,9 @@ class CsvColumns:
         typed = {j for j, sample in samples.items() if not np.isnan(_plain(sample, mark)).any()}
         frame = self._parse(
             list(layout.columns),
-            dtype={j: object for j in layout.columns if j not in typed},
+            dtype={
+                j: object for j, sample in samples.items() if j not in typed and _are_bools(sample)
+            },
             na_values=dict.fromkeys(typed, markers),
             keep_default_na=False,
             decimal=mark,
@@ -63,8 +68,10 @@ class CsvColumns:
         self._whole: set[int] = set()  # the columns whose texts follow from their numbers
         for j, series in frame.items():
             if j not in typed:
-                self._texts[j] = series.to_numpy()
+                if pd.api.types.infer_dtype(series, skipna=False) == "string":
+                    self._texts[j] = series.to_numpy() if series.dtype == object else series.array
             elif series.dtype.kind in "iuf" and not np.isinf(values := series.to_numpy()).any():
+                values.flags.writeable = True  # nothing else holds the frame
                 if proofs[j] == mark:
                     self._numbers[j] = values, mark
                 elif self._are_bare_digits(j, values):
@@ -74,7 +81,7 @@ class CsvColumns:
                     values.dtype.kind != "f" or not points_may_group
                 ):
                     self._numbers[j] = values, mark if (values % 1 > 0).any() else None
-        self._read_texts([j for j in typed if j not in self._numbers])
+        self._read_texts([j for j in samples if j not in self._numbers and j not in self._texts])
 
     def numbers(self, j: int) -> tuple[np.ndarray, str | None] | None:
         if j not in self._numbers:
@@ -90,7 +97,8 @@ class CsvColumns:
             self._n_passes += 1
             rest = [k for k in self._numbers if k not in self._texts and k not in self._whole]
             self._read_texts([j] if self._n_passes <= _MAX_SINGLE_PASSES else rest)
-        return pd.factorize(self._texts[j])
+        codes, texts = pd.factorize(self._texts[j])
+        return codes, np.asarray(texts, dtype=object)
 
     def _are_bare_digits(self, j: int, values: np.ndarray) -> bool:
         """Whether these are whole numbers whose fields have room for nothing but their digits."""
@@ -149,6 +157,10 @@ def _proven_mark(sample: np.ndarray, points_may_group: bool) -> str | None:
             ):
                 return mark
     return None
+
+
+def _are_bools(sample: np.ndarray) -> bool:
+    return any(text.lower() in ("true", "false") for text in sample)
 
 
 def _are_no_codes(sample: np.ndarray) -> bool:

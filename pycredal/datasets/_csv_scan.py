@@ -6,6 +6,7 @@ first letters say so. The scan hands those rows to `Layout`, and vouches for the
 """
 
 import csv
+import functools
 import re
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
@@ -50,18 +51,13 @@ def scan(
     lines, last_lines, lengths, gaps = [], [], [], []
     for offset, chunk in _chunks(data, start, quote):
         letters = np.frombuffer(chunk, np.uint8)
-        line_feeds = letters == _LINE_FEED
-        ends = np.flatnonzero(line_feeds | (letters == separator[0]))  # of the fields
-        is_line_end = line_feeds[ends]
-        line_ends = ends[is_line_end]
-        if quote and quote in chunk:
-            if (outside := _outside_quotes(letters, ends, quote, separator)) is None:
-                return None
-            ends, is_line_end = ends[outside], is_line_end[outside]
-        last_fields = np.flatnonzero(is_line_end)
+        found = _fields(letters, separator, quote if quote and quote in chunk else b"")
+        if found is None:
+            return None
+        ends, last_fields, n_feeds = found
         n_fields, row_ends = np.diff(last_fields, prepend=-1), ends[last_fields]
         row_starts = np.append(0, row_ends[:-1] + 1)
-        first_lines = line + np.searchsorted(line_ends, row_starts)
+        first_lines = line + np.append(0, n_feeds[:-1])
 
         is_kept = np.ones(len(row_ends), dtype=bool)
         stands_out = _may_begin(letters, row_starts, row_ends, blanks, beginnings)
@@ -76,13 +72,13 @@ def scan(
             n_totals += layout.is_total(row)
             if n_fields[i] != width:
                 return None
-        sizes = np.minimum(np.diff(ends, prepend=-1) - 1, _MAX_LENGTH).astype(np.uint8)
+        sizes = _lengths(ends)
         lengths.append(sizes if is_kept.all() else sizes[np.repeat(is_kept, n_fields)])
         lines.append(first_lines[is_kept])
-        last_lines.append(line + np.searchsorted(line_ends, row_ends[is_kept]))
+        last_lines.append(line - 1 + n_feeds[is_kept])
         if is_kept.any():
             last = chunk[row_starts[is_kept][-1] : row_ends[is_kept][-1]]
-        line += len(line_ends)
+        line += int(n_feeds[-1])
 
     starts = np.concatenate(lines)
     layout.finish(starts, np.concatenate(last_lines), parse(last, int(starts[-1])), n_totals)
@@ -95,10 +91,11 @@ def scan(
 
 def _chunks(data: bytes, start: int, quote: bytes) -> Iterator[tuple[int, bytes]]:
     """Pieces that end in a line feed, and hold an even number of quotes where they can."""
+    letters = np.frombuffer(data, np.uint8)
     while start < len(data):
         stop = data.find(b"\n", start + _CHUNK) + 1 or len(data)
         has_quotes = quote and data.find(quote, start, stop) >= 0
-        is_open = has_quotes and data.count(quote, start, stop) % 2
+        is_open = has_quotes and np.count_nonzero(letters[start:stop] == quote[0]) % 2
         while is_open and stop < min(len(data), start + 16 * _CHUNK):
             further = data.find(b"\n", stop) + 1 or len(data)
             is_open, stop = data.count(quote, stop, further) % 2 == 0, further
@@ -107,18 +104,40 @@ def _chunks(data: bytes, start: int, quote: bytes) -> Iterator[tuple[int, bytes]
         start = stop
 
 
-def _outside_quotes(
-    letters: np.ndarray, places: np.ndarray, quote: bytes, separator: bytes
-) -> np.ndarray | None:
-    """Which places are outside quotes; None unless every quote bounds a field or is doubled."""
-    quotes = np.flatnonzero(letters == quote[0])
-    bounds = _among(quote + separator + b"\n")
+def _fields(
+    letters: np.ndarray, separator: bytes, quote: bytes
+) -> tuple[np.ndarray, np.ndarray, np.ndarray] | None:
+    """Where the fields end, which of them end a row, and the number of lines up to each of those.
+
+    None unless every quote bounds a field or is doubled.
+    """
+    is_special = letters == _LINE_FEED
+    for letter in separator + quote:
+        is_special |= letters == letter
+    places = np.flatnonzero(is_special)
+    specials = letters.take(places)
+    line_feeds = np.flatnonzero(specials == _LINE_FEED)
+    if not quote:
+        return places, line_feeds, np.arange(1, len(line_feeds) + 1)
+
+    is_quote = specials == quote[0]
+    quotes = places.take(np.flatnonzero(is_quote))
     # Before the first letter, the index -1 finds the chunk's last line feed.
-    opens, closes = bounds[letters[quotes[::2] - 1]], bounds[letters[quotes[1::2] + 1]]
-    if len(quotes) % 2 or not (opens.all() and closes.all()):
+    neighbours = is_special.take(quotes[::2] - 1), is_special.take(quotes[1::2] + 1)
+    if len(quotes) % 2 or not all(side.all() for side in neighbours):
         return None
-    n_before = np.bincount(np.searchsorted(places, quotes), minlength=len(places)).cumsum()
-    return n_before % 2 == 0
+    is_inside = np.logical_xor.accumulate(is_quote)
+    outside = np.flatnonzero(~(is_inside | is_quote))
+    last_fields = np.flatnonzero(specials.take(outside) == _LINE_FEED)
+    return places.take(outside), last_fields, 1 + np.flatnonzero(~is_inside[line_feeds])
+
+
+def _lengths(ends: np.ndarray) -> np.ndarray:
+    steps = np.empty(len(ends), dtype=np.int32)
+    steps[0] = ends[0] + 1
+    np.subtract(ends[1:], ends[:-1], out=steps[1:], casting="unsafe")
+    steps -= 1
+    return steps.clip(0, _MAX_LENGTH, out=steps).astype(np.uint8)
 
 
 def _may_begin(
@@ -126,16 +145,18 @@ def _may_begin(
 ) -> np.ndarray:
     """Which rows may hold nothing but `blanks`, or begin with one of `words` in any letter case."""
     is_blank, firsts = _among(blanks), starts.copy()
-    moving = np.arange(len(starts))
+    moving = np.flatnonzero(is_blank[letters[starts]])
     for _ in range(_MAX_BLANKS):
         moving = moving[is_blank[letters[firsts[moving]]] & (firsts[moving] < ends[moving])]
         if not len(moving):
             break
         firsts[moving] += 1
     found = is_blank[letters[firsts]]
+    initials = bytes(word[0] for word in words)
+    suspects = np.flatnonzero(_among(initials.lower() + initials.upper())[letters[firsts]])
     ends_word = _among(blanks + b":")
-    for word in words:
-        rows = np.arange(len(starts))
+    for word in words if len(suspects) else ():
+        rows = suspects
         for k, letter in enumerate(word):  # a match stops at the row's line feed at the latest
             rows = rows[letters[firsts[rows] + k] | 0x20 == letter | 0x20]
             if not len(rows := rows[firsts[rows] + k < ends[rows]]):
@@ -144,6 +165,7 @@ def _may_begin(
     return found
 
 
+@functools.cache
 def _among(letters: bytes) -> np.ndarray:
     """A table that says for each byte whether it is one of these."""
     table = np.zeros(256, dtype=bool)

@@ -20,6 +20,8 @@ from pycredal.datasets._source import PLAIN, Notation, Source
 Kind = Literal["numeric", "categorical", "text"]
 Column: TypeAlias = np.ndarray | pd.Categorical  # float64 with NaN, or categories
 
+_LONG = 100_000  # rows
+
 
 class DataFile(ABC):
     """The columns of a file, each converted when it is asked for."""
@@ -155,8 +157,15 @@ def folded(text: str) -> str:
 
 
 def frame_of(columns: Mapping[str, Any]) -> pd.DataFrame:
-    """A frame whose numeric columns are copied into one block."""
-    return pd.DataFrame(dict(columns), copy=True)
+    """A frame whose numeric columns are copied into one block, which is quicker to take rows of.
+
+    That gains little where the columns are long, and the copy would cost much.
+    """
+    is_long = all(
+        len(column) >= _LONG and (not isinstance(column, np.ndarray) or column.flags.writeable)
+        for column in columns.values()
+    )
+    return pd.DataFrame(dict(columns), copy=not is_long)
 
 
 def sorted_categories(codes: np.ndarray, texts: Sequence[str] | np.ndarray) -> pd.Categorical:

@@ -49,6 +49,8 @@ def date_readings(texts: np.ndarray) -> list[DateReading]:
                 values[left] = as_milliseconds(_parse(cells[left], format=form))
             order = day[1] + day[4] if day.endswith(("%Y", "%y")) else ""
             readings.append(DateReading(values, {"dm": True, "md": False}.get(order)))
+            if day == "ISO8601" and not np.isnan(values[shaped]).any():
+                break  # no other format reads a year first with hyphens
     fewest = min((np.isnan(reading.values).sum() for reading in readings), default=0)
     return [reading for reading in readings if np.isnan(reading.values).sum() == fewest]
 

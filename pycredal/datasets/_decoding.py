@@ -12,12 +12,28 @@ import charset_normalizer
 from pycredal.datasets._errors import check_size, file_error, option
 
 
-def read_text(path: Path, encoding: str | None, expected: str | None = None) -> tuple[str, str]:
-    """The text of a file, which may be gzipped, with line feeds only; and its encoding.
+def read_utf8(path: Path, encoding: str | None, expected: str | None = None) -> tuple[bytes, str]:
+    """The text of a file, which may be gzipped, as UTF-8 with line feeds only; and its encoding.
 
     Unicode shows itself. For other text, an `expected` encoding comes before Windows-1252.
     """
     data = _decompress(path) if path.suffix.lower() == ".gz" else path.read_bytes()
+    if encoding is None and data.isascii():
+        encoding = "utf_8"  # decoding would only copy it twice
+    else:
+        text, encoding = _decode(path, data, encoding, expected)
+        del data
+        data = composed(text.removeprefix("\ufeff")).encode(errors="replace")
+    if b"\0" in data:
+        line = data.count(b"\n", 0, data.index(b"\0")) + 1
+        cause = f"a NUL character; the file is damaged, is not text, or needs {option('encoding')}"
+        raise file_error(path, cause, line)
+    if b"\r" in data:
+        data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    return data, encoding
+
+
+def _decode(path: Path, data: bytes, encoding: str | None, expected: str | None) -> tuple[str, str]:
     if encoding is None:
         # The smallest sample lets validity decide. Judged by how it looks, valid UTF-8 with symbols
         # such as the minus sign U+2212 loses to Windows-1252, and is garbled. Nor may a first
@@ -45,14 +61,7 @@ def read_text(path: Path, encoding: str | None, expected: str | None = None) -> 
             text = data.decode(encoding)
         except (LookupError, UnicodeError) as error:
             raise file_error(path, f"it cannot be read as {encoding!r}: {error}") from None
-    if "\0" in text:
-        line = text.count("\n", 0, text.index("\0")) + 1
-        cause = f"a NUL character; the file is damaged, is not text, or needs {option('encoding')}"
-        raise file_error(path, cause, line)
-    text = text.removeprefix("\ufeff")
-    if "\r" in text:
-        text = text.replace("\r\n", "\n").replace("\r", "\n")
-    return composed(text), encoding
+    return text, encoding
 
 
 def _fits(data: bytes, encoding: str) -> bool:

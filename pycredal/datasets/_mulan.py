@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 from xml.parsers import expat
 
-from pycredal.datasets._decoding import read_text
+from pycredal.datasets._decoding import read_utf8
 from pycredal.datasets._errors import file_error
 
 _PART = re.compile(r"[-_.](train|test|training|testing|valid|validation|sparse)$", re.IGNORECASE)
@@ -41,7 +41,7 @@ def read_label_names(path: Path) -> list[str]:
 
     parser.StartElementHandler = start
     parser.EntityDeclHandler = refuse_entity
-    text, _ = read_text(path, None)
+    text = read_utf8(path, None)[0].decode()
     # XML allows nothing before its declaration; the blank lines move so that the rest keep theirs.
     text = re.sub(r"\A(\s+)(<\?xml[^>]*>)", r"\2\1", text)
     try:

@@ -10,7 +10,7 @@ from pycredal.datasets._arff import looks_like_arff, read_arff
 from pycredal.datasets._csv import read_csv
 from pycredal.datasets._data_file import DataFile
 from pycredal.datasets._dataset import Dataset
-from pycredal.datasets._decoding import read_text
+from pycredal.datasets._decoding import read_utf8
 from pycredal.datasets._errors import file_error
 from pycredal.datasets._format import Format
 from pycredal.datasets._frame import read_parquet
@@ -134,13 +134,11 @@ def open_file(path: Path, form: Format, like: Source | None = None) -> DataFile:
             return read_xlsx(path, form, like)
         if suffix in (".parquet", ".pq"):
             return read_parquet(path, form)
-        text, encoding = read_text(path, form.encoding, like.format.encoding if like else None)
+        data, encoding = read_utf8(path, form.encoding, like.format.encoding if like else None)
         form = replace(form, encoding=encoding, sheet=None)
-        if path.name.lower().endswith((".arff", ".arff.gz")) or looks_like_arff(text):
-            file = read_arff(path, text, form)
+        if path.name.lower().endswith((".arff", ".arff.gz")) or looks_like_arff(data):
+            file = read_arff(path, data.decode(), form)
         else:
-            data = text.encode()
-            del text  # as large as the file
             file = read_csv(path, data, form, like)
         file.notes.append(f"the text was decoded as {encoding}")
         return file

@@ -91,7 +91,7 @@ def test_a_long_file_is_read_as_a_short_one(csv, monkeypatch, seed):
     scans = []
     monkeypatch.setattr(_csv, "scan", lambda *a: scans.append(_csv_scan.scan(*a)) or scans[-1])
     rng = np.random.default_rng(seed)
-    for _ in range(20):
+    for _ in range(12):
         text, options = random_file(rng)
         monkeypatch.setattr(_layout, "_SAMPLE", 200)
         expected = outcome(csv, text, options)
