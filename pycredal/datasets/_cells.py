@@ -19,6 +19,7 @@ from pycredal.datasets._layout import Layout
 from pycredal.datasets._numbers import (
     are_percentages,
     might_group_thousands,
+    might_hold_numbers,
     plain_numbers,
     spelled_numbers,
 )
@@ -26,7 +27,6 @@ from pycredal.datasets._source import PLAIN, Notation
 
 FEW = 10  # distinct whole numbers that may as well be codes
 _PADDED = re.compile(r"0[0-9]+")
-_DIGIT = re.compile(r"[0-9]")
 _MARK = re.compile(r"[.,]")
 _MARK_NAMES = {".": "points", ",": "commas"}
 
@@ -144,10 +144,11 @@ class CellFile(DataFile):
 
     def _cells(self, name: str) -> _Cells:
         codes, raw = self._columns.texts(self._places[name])
-        stripped = [None if (text := cell.strip()) in self._missing else text for cell in raw]
-        if stripped == raw.tolist():
+        stripped = list(map(str.strip, raw.tolist()))
+        if self._missing.isdisjoint(stripped) and stripped == raw.tolist():
             return _Cells(name, raw, codes)
-        merged, texts = pd.factorize(np.array(stripped, dtype=object))
+        filled = [None if text in self._missing else text for text in stripped]
+        merged, texts = pd.factorize(np.array(filled, dtype=object))
         return _Cells(name, texts, merged[codes])
 
     def _categories(self, cells: _Cells) -> pd.Categorical:
@@ -181,14 +182,14 @@ class CellFile(DataFile):
     def _readings(self, cells: _Cells) -> dict[str, np.ndarray]:
         """The numbers under each decimal mark that reads the most of them; NaN for words."""
         texts, decimal = cells.texts, self.format.decimal
+        if not might_hold_numbers(texts):
+            return {".": np.full(len(texts), np.nan)}
         plain = plain_numbers(texts)
         # A workbook's own numbers, and the unquoted ones between commas, have decimal points.
         points_may_group = not self._is_workbook and (
             self.format.separator != "," or "," in (decimal, self._expected_mark(cells.name))
         )
         if not np.isnan(plain).any() and not (points_may_group and might_group_thousands(texts)):
-            return {".": plain}
-        if not _DIGIT.search("".join(texts)):
             return {".": plain}
         # Once training has shown the column's scale, a cell's own percent sign decides.
         each = self.expected.get(cells.name, PLAIN).bounds is not None

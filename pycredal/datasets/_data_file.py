@@ -170,11 +170,10 @@ def frame_of(columns: Mapping[str, Any]) -> pd.DataFrame:
 
 def sorted_categories(codes: np.ndarray, texts: Sequence[str] | np.ndarray) -> pd.Categorical:
     """The column whose rows hold these of the distinct texts; -1 is missing."""
-    values = list(texts)
-    order = np.array(sorted(range(len(values)), key=values.__getitem__), dtype=np.intp)
-    ranks = np.full(len(values) + 1, -1)
-    ranks[order] = np.arange(len(values))
-    return pd.Categorical.from_codes(ranks[codes], [values[i] for i in order.tolist()])
+    categories, order = pd.Index(list(texts)).sort_values(return_indexer=True)
+    ranks = np.full(len(order) + 1, -1)
+    ranks[order] = np.arange(len(order))
+    return pd.Categorical.from_codes(ranks[codes], categories)
 
 
 def texts_of(column: pd.Categorical) -> np.ndarray:

@@ -9,8 +9,11 @@ import pandas as pd
 
 from pycredal._input import date_milliseconds
 
-_DATE = re.compile(r"[0-9]{1,4}([-/. ])(?:[0-9]{1,2}|[A-Za-z]{3})\1[0-9]{2,4}(?:[ T][0-9].*)?")
-_VERSION = re.compile(r"(?:[0-9]\.[0-9]{1,2}|[0-9]{2}\.[0-9])\.[0-9]{2}")  # 1.2.10, not 01.02.10
+_VERSION = r"(?:[0-9]\.[0-9]{1,2}|[0-9]{2}\.[0-9])\.[0-9]{2}"  # 1.2.10, not 01.02.10
+_DATE = re.compile(
+    rf"(?!{_VERSION}$)"
+    r"[0-9]{1,4}([-/. ])(?:[0-9]{1,2}|[A-Za-z]{3})\1[0-9]{2,4}(?:[ T][0-9].*)?"
+)
 _DAYS = (
     *("%Y/%m/%d", "%d/%m/%Y", "%m/%d/%Y", "%d.%m.%Y", "%d-%m-%Y", "%m-%d-%Y", "%d %b %Y"),
     *("%d-%b-%Y", "%d-%b-%y", "%d/%m/%y", "%m/%d/%y", "%d.%m.%y"),
@@ -33,7 +36,7 @@ class DateReading(NamedTuple):
 
 def date_readings(texts: np.ndarray) -> list[DateReading]:
     """The texts as times, in each usual format that reads the most of them."""
-    shaped = np.array([_DATE.fullmatch(t) and not _VERSION.fullmatch(t) for t in texts], dtype=bool)
+    shaped = np.fromiter(map(_DATE.fullmatch, texts.tolist()), bool, len(texts))
     if not shaped.any():
         return []
     cells = pd.Series(texts, dtype=object).where(shaped)

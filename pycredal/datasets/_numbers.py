@@ -38,6 +38,7 @@ _SPELLINGS = {".": _spelling(".", ", '"), ",": _spelling(",", ". '")}
 _TO_PLAIN = {".": str.maketrans("", "", ", '"), ",": str.maketrans(",", ".", ". '")}
 _TYPOGRAPHY = str.maketrans("\u2212\u00a0\u202f\u2009\u2019", "-   '")
 _CURRENCY = re.compile("[$€£¥]")
+_NUMBER_LIKE = re.compile("\0[-+.,'\\s\u2212\u2019$€£¥]*[0-9][-+.,'\\s\u2212\u2019$€£¥0-9eE%]*\0")
 
 
 def spelled_numbers(texts: np.ndarray, decimal: str, each: bool = False) -> np.ndarray:
@@ -60,6 +61,11 @@ def spelled_numbers(texts: np.ndarray, decimal: str, each: bool = False) -> np.n
         return text.translate(to_plain) + exponent if spelling.fullmatch(text) else "nan"
 
     return plain_numbers(np.array([plain(text) for text in texts], dtype=object))
+
+
+def might_hold_numbers(texts: np.ndarray) -> bool:
+    """False if every text has a letter or a sign that no number has. One search tells."""
+    return _NUMBER_LIKE.search("\0".join(["", *texts.tolist(), ""])) is not None
 
 
 def are_percentages(texts: np.ndarray) -> bool:
