@@ -31,6 +31,7 @@ from pycredal import (
     save,
 )
 from pycredal._registry import estimators
+from pycredal._seeds import seeded
 
 FILES = Path(__file__).parent / "files"
 METHODS = ["predict", "predict_proba", "predict_interval", "predict_scores", "predict_partial"]
@@ -50,6 +51,12 @@ MODELS = {
     "copula-ranking": CalibratedLabelRanking(CopulaBayesClassifier("independence")),
     "copula-chain": EnsembleOfChains(CopulaBayesClassifier(), n_chains=1, order=[3, 1, 0, 2]),
 }
+# Estimators without a sample file get every other test by themselves.
+EVERY_MODEL = MODELS | {
+    entry.name: seeded(entry.cls(), 0)
+    for entry in estimators()
+    if entry.cls not in map(type, MODELS.values())
+}
 
 
 def table(seed, n_rows):
@@ -63,7 +70,7 @@ def table(seed, n_rows):
 
 
 def fitted(name):
-    model, X = MODELS[name], table(0, 60)
+    model, X = EVERY_MODEL[name], table(0, 60)
     y = pd.DataFrame({"up": X["a"] > 0, "red": X["colour"] == "red", "no": False, "nor": False})
     if not hasattr(model, "predict_labels"):
         y = np.where(y["up"] | (y["red"] & X["flag"]), "high", "low")
@@ -106,7 +113,7 @@ def npy(array):
     return file.getvalue()
 
 
-@pytest.mark.parametrize("name", MODELS)
+@pytest.mark.parametrize("name", EVERY_MODEL)
 def test_a_loaded_model_is_the_same(name):
     model = fitted(name)
     copy = copied(model)
@@ -124,10 +131,12 @@ def test_every_estimator_and_parameter_is_in_the_registry():
 
 
 @pytest.mark.parametrize("name", MODELS)
-def test_files_of_the_first_format_still_load(name):
+@pytest.mark.parametrize("is_saved_again", [False, True])
+def test_sample_files_still_load(name, is_saved_again):
     """These files are never written again. A new estimator adds one, and its predictions."""
     stored = json.loads((FILES / "predictions.json").read_text())
-    found = outputs(load(FILES / f"{name}.pycredal"), pd.DataFrame(stored["rows"]))
+    model = load(FILES / f"{name}.pycredal")
+    found = outputs(copied(model) if is_saved_again else model, pd.DataFrame(stored["rows"]))
     for method, expected in stored[name].items():
         if method == "predict":
             assert found[method].tolist() == expected
@@ -277,7 +286,7 @@ def places(node):
 
 
 @pytest.mark.filterwarnings("ignore")
-@pytest.mark.parametrize("name", MODELS)
+@pytest.mark.parametrize("name", EVERY_MODEL)
 def test_a_sealed_file_with_wrong_contents_is_refused_or_harmless(name):
     rng = np.random.default_rng(0)
     data = saved(fitted(name))
