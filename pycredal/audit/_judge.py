@@ -8,14 +8,12 @@ from scipy import sparse
 from sklearn.base import clone
 
 from pycredal._input import Table, check_weights
-from pycredal._parallel import interruptible
 from pycredal._seeds import seeded
-from pycredal.multilabel._calibration import fit_calibration
-from pycredal.noise._transitions import Floats, check_class_noise, check_label_noise
+from pycredal.noise._transitions import Floats
 from pycredal.noise_aware import NoiseAwareClassifier, NoiseAwareMultiLabelClassifier
 from pycredal.noise_aware._base import NoiseAware
-from pycredal.noise_aware._class_stage import fit_class_stage
 from pycredal.noise_aware._sample import draw_sample
+from pycredal.noise_aware._second_stage import check_noise, fit_second_stage
 from pycredal.noise_aware._targets import Targets
 
 DEFAULTS = {"noise": "auto", "cv": 5, "categorical_features": "from_dtype", "text_features": "auto"}
@@ -70,8 +68,8 @@ def judge_by_model(
     else:
         members = None if estimator is None else [check_judge(estimator)]
         model = kind(members, **settings, n_jobs=n_jobs, random_state=seed)
-    model._fit(model._as_table(table), targets, sample_weight, groups)
-    return Judgement(model.oob_proba_, model.noise_matrix_, model._has_skill, model.noise)
+    *_, second, proba = model._train(model._as_table(table), targets, sample_weight, groups)
+    return Judgement(proba, second.matrix, second.has_skill, model.noise)
 
 
 def check_judge(estimator: Any) -> Any:
@@ -87,32 +85,13 @@ def judge_by_proba(
     proba: Floats, targets: Targets, sample_weight: Any, noise: Any, seed: int
 ) -> Judgement:
     """Only the second stage is fitted: it tells the true labels from the recorded ones."""
-    sample = draw_sample(
-        proba, None, targets, check_weights(sample_weight, len(proba)), None, 2, seed
-    )
-    known = targets.rows(sample.rows)
-    if targets.is_multilabel:
-        rates = check_label_noise(noise, len(targets.names))
-        votes = np.stack([proba, 0 * proba])
-        task = (
-            votes[:, sample.rows],
-            known.recorded,
-            sample.weights,
-            rates,
-            known.checked,
-            known.trust,
-        )
-        calibration, held_out, matrix, has_skill = interruptible(lambda: fit_calibration(*task))
-        true = calibration.proba(votes)
-    else:
-        checked = check_class_noise(noise, targets.names)
-        scores = proba[None, sample.rows], np.ones(1, dtype=np.bool_)
-        stage, held_out, has_skill = interruptible(
-            lambda: fit_class_stage(*scores, known, sample, checked, seed)
-        )
-        true, matrix = stage.proba(proba[None]), stage.matrix
-    true[sample.rows] = held_out
-    return Judgement(true, matrix, has_skill, noise)
+    weights = check_weights(sample_weight, len(proba))
+    sample = draw_sample(proba, None, targets, weights, None, 2, seed)
+    task = targets.rows(sample.rows), sample, check_noise(noise, targets), seed
+    second = fit_second_stage(proba[None, sample.rows], np.ones(1, dtype=np.bool_), *task)
+    true = second.proba(proba[None])
+    true[sample.rows] = second.held_out
+    return Judgement(true, second.matrix, second.has_skill, noise)
 
 
 def check_proba(proba: Any, targets: Targets, unused: dict[str, Any]) -> Floats:

@@ -211,7 +211,7 @@ class NoisyLogistic:
 
 def _newton_step(hessian: Floats, gradient: Floats, lowest: Floats, highest: Floats) -> Floats:
     """Return the step within the bounds that minimises the quadratic model."""
-    step = np.linalg.solve(hessian, -gradient)
+    step: Any = np.linalg.solve(hessian, -gradient)
     if ((lowest <= step) & (step <= highest)).all():
         return step
     scale = np.sqrt(np.diag(hessian))

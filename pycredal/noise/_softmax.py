@@ -106,7 +106,7 @@ class NoisySoftmax:
             of_matrix = np.log(start.matrix).ravel()
         elif line is not None:
             of_matrix = [((start.matrix - identity) * line).sum() / (line**2).sum()]
-        mixing = start.mixing.ravel() if is_mixed else []
+        mixing = start.mixing.ravel() if is_mixed else np.empty(0)
         parts = [start.coefficients, start.intercepts, mixing, of_matrix]
         ends = np.cumsum([len(part) for part in parts])
 
@@ -132,7 +132,7 @@ class NoisySoftmax:
                 along_matrix = (fit.matrix * counts.sum(axis=1, keepdims=True) - counts).ravel()
             elif line is not None:
                 along_matrix = (slopes.matrix * line).sum().reshape(1)
-            mixing = slopes.mixing.ravel() if is_mixed else []
+            mixing = slopes.mixing.ravel() if is_mixed else np.empty(0)
             return loss, np.hstack([slopes.coefficients, slopes.intercepts, mixing, along_matrix])
 
         # A held-out score runs slightly against the label that was left out, and a negative

@@ -1,4 +1,4 @@
-"""What the two noise-aware classifiers share: fitting the members, and asking them."""
+"""What the two noise-aware classifiers share: fitting both stages, and asking them."""
 
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
@@ -36,6 +36,7 @@ from pycredal.noise_aware._kernels import MAX_LANDMARKS
 from pycredal.noise_aware._members import BuiltInMembers, fit_members
 from pycredal.noise_aware._ridge import Floats
 from pycredal.noise_aware._sample import Sample, draw_sample
+from pycredal.noise_aware._second_stage import StageFit, check_noise, fit_second_stage
 from pycredal.noise_aware._targets import Targets
 
 Members = BuiltInMembers | GivenMembers
@@ -54,28 +55,20 @@ NO_SKILL = (
 
 
 class Training(NamedTuple):
-    """The fitted members, and what the second stage learns from."""
+    """The outcome of a fit."""
 
     schema: Schema | None
     members: Members
     sample: Sample
-    targets: Targets  # of the sample
-    held_out: Floats  # (n_members, n_observations, k)
-    uncounted: Floats  # the members' scores for the rows of weight 0
-    seed: int
-
-    def by_row(self, held_out: Floats, second_stage: Callable[[Floats], Floats]) -> Floats:
-        """Return the observations' probabilities as those of X's rows."""
-        proba = held_out[self.sample.positions]
-        if self.uncounted.size:
-            proba[self.sample.positions < 0] = second_stage(self.uncounted)
-        return proba
+    second: StageFit
+    oob_proba: Floats  # for X's rows
 
 
 class NoiseAware:
-    """A subclass adds the second stage."""
+    """A subclass keeps and shows what `_train` returns."""
 
     estimators: Any
+    noise: Any
     cv: Any
     categorical_features: Any
     text_features: Any
@@ -90,7 +83,22 @@ class NoiseAware:
         table = as_foreign_table(X)
         return table.tocsr() if sparse.issparse(table) else table
 
-    def _train(self, table: Table, targets: Targets, sample_weight: Any, groups: Any) -> Training:
+    def _train_twice_if_needed(
+        self, table: Table, targets: Targets, sample_weight: Any, groups: Any
+    ) -> Training:
+        """Return the fit that predicts best, and set what holding copies out has shown."""
+        judge = training = self._train(table, targets, sample_weight, groups)
+        if judge.sample.had_better_be_apart(judge.second.has_skill):
+            training = self._train(table, targets, sample_weight, groups, apart=True)
+        self.members_, self.oob_proba_ = training.members, judge.oob_proba
+        self._has_skill = judge.second.has_skill
+        return training
+
+    def _train(
+        self, table: Table, targets: Targets, sample_weight: Any, groups: Any, apart: bool = False
+    ) -> Training:
+        """With `apart`, equal rows are never taken for copies."""
+        noise = check_noise(self.noise, targets)
         scheduling, seed = scheduling_of(self, "Fitting"), draw_seed(self.random_state)
         weights = check_weights(sample_weight, table.shape[0])
         if self.estimators is None:
@@ -100,7 +108,7 @@ class NoiseAware:
         else:
             estimators = [seeded(each, seed) for each in self._given_estimators()]
             schema, features = None, comparable_rows(table, weights)
-        sample = draw_sample(table, features, targets, weights, groups, self.cv, seed)
+        sample = draw_sample(table, features, targets, weights, groups, self.cv, seed, apart)
         targets, unused = targets.rows(sample.rows), np.flatnonzero(sample.positions < 0)
 
         members: Members
@@ -113,8 +121,11 @@ class NoiseAware:
             members, rest = fit_given_members(*task), take_rows(table, unused)
             held_out = hold_out_given_members(*task)
             held_out = targets.without_leak(held_out, sample.weights, fold_numbers(sample.folds))
-        uncounted = interruptible(lambda: members.scores(rest)) if unused.size else np.empty(0)
-        return Training(schema, members, sample, targets, held_out, uncounted, seed)
+        second = fit_second_stage(held_out, members.are_probabilities, targets, sample, noise, seed)
+        oob_proba = second.held_out[sample.positions]
+        if unused.size:
+            oob_proba[unused] = interruptible(lambda: second.proba(members.scores(rest)))
+        return Training(schema, members, sample, second, oob_proba)
 
     def _given_estimators(self) -> list[Any]:
         for name, default in ("categorical_features", "from_dtype"), ("text_features", "auto"):

@@ -12,13 +12,11 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from pycredal._fields import FLAG, REALS, Field, Part, require
-from pycredal._input import Table, check_loaded_schema, check_real, record_columns
-from pycredal._parallel import interruptible
+from pycredal._input import check_loaded_schema, check_real, record_columns
 from pycredal._registry import estimator
 from pycredal._text import aligned
-from pycredal.noise._transitions import check_class_noise
 from pycredal.noise_aware._base import MEMBER_FIELDS, NoiseAware
-from pycredal.noise_aware._class_stage import ClassStage, fit_class_stage
+from pycredal.noise_aware._class_stage import ClassStage
 from pycredal.noise_aware._ridge import Floats
 from pycredal.noise_aware._targets import Targets
 
@@ -153,31 +151,17 @@ class NoiseAwareClassifier(NoiseAware, ClassifierMixin, BaseEstimator):
         """
         table = self._as_table(X)
         targets = Targets.of_classes(y, checked, sampled, table.shape[0])
-        self._fit(table, targets, sample_weight, groups)
-        return self
-
-    def _fit(self, table: Table, targets: Targets, sample_weight: Any, groups: Any) -> None:
-        noise = check_class_noise(self.noise, targets.names)
-        training = self._train(table, targets, sample_weight, groups)
-        scores = training.held_out, training.members.are_probabilities
-        stage, held_out, has_skill = interruptible(
-            lambda: fit_class_stage(
-                *scores, training.targets, training.sample, noise, training.seed
-            )
-        )
-        oob_proba = training.by_row(held_out, stage.proba)
+        training = self._train_twice_if_needed(table, targets, sample_weight, groups)
+        record_columns(self, table)
+        self.classes_, self.schema_ = targets.names, training.schema
+        self.stage_ = training.second.stage
 
         is_answered = targets.sampled & targets.is_checked
-        rows = np.flatnonzero(is_answered) if is_answered.any() else training.sample.rows
-        answers = (targets.checked if is_answered.any() else targets.recorded)[rows].astype(np.intp)
-
-        record_columns(self, table)
-        self.classes_ = targets.names
-        self.schema_, self.members_, self.stage_ = training.schema, training.members, stage
-        self.oob_proba_ = oob_proba
-        self._has_skill = bool(has_skill)
-        self._conformity = np.sort(oob_proba[rows, answers])
         self._has_sample = bool(is_answered.any())
+        rows = np.flatnonzero(is_answered) if self._has_sample else training.sample.rows
+        answers = (targets.checked if self._has_sample else targets.recorded)[rows]
+        self._conformity = np.sort(training.oob_proba[rows, answers.astype(np.intp)])
+        return self
 
     @property
     def noise_matrix_(self) -> Floats:

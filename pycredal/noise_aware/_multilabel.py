@@ -9,15 +9,13 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from pycredal._fields import REAL, Array, Field, Part, require
-from pycredal._input import Table, check_real
-from pycredal._parallel import interruptible
+from pycredal._input import check_real
 from pycredal._registry import estimator
 from pycredal.multilabel._base import LABEL_FIELDS, MultiLabelClassifier
-from pycredal.multilabel._calibration import Calibration, fit_calibration
-from pycredal.noise._transitions import check_label_noise
-from pycredal.noise_aware._base import MEMBER_FIELDS, Members, NoiseAware
-from pycredal.noise_aware._given_members import GivenMembers
+from pycredal.multilabel._calibration import Calibration
+from pycredal.noise_aware._base import MEMBER_FIELDS, NoiseAware
 from pycredal.noise_aware._ridge import Floats
+from pycredal.noise_aware._second_stage import as_votes, label_stage
 from pycredal.noise_aware._targets import Targets
 
 
@@ -141,33 +139,16 @@ class NoiseAwareMultiLabelClassifier(NoiseAware, MultiLabelClassifier):
         self._cut(best_for_f1=0.5)
         table = self._as_table(X)
         targets = Targets.of_labels(Y, checked, sampled, table.shape[0], "Y")
-        self._fit(table, targets, sample_weight, groups)
-        return self
-
-    def _fit(self, table: Table, targets: Targets, sample_weight: Any, groups: Any) -> None:
-        noise = check_label_noise(self.noise, len(targets.names))
-        training = self._train(table, targets, sample_weight, groups)
-        members, known, weights = training.members, training.targets, training.sample.weights
-        votes = _votes(members, training.held_out)
-        stage = interruptible(
-            lambda: fit_calibration(
-                votes, known.recorded, weights, noise, known.checked, known.trust
-            )
-        )
-        oob_proba = training.by_row(
-            stage.held_out, lambda scores: stage.calibration.proba(_votes(members, scores))
-        )
-
+        training = self._train_twice_if_needed(table, targets, sample_weight, groups)
         self._record(table, training.schema, targets.names)
-        self.members_, self.calibration_ = members, stage.calibration
-        self.noise_matrix_, self.oob_proba_ = stage.matrices, oob_proba
-        self._has_skill = bool(stage.has_skill)
-        self._f1_threshold = _best_cut_for_f1(stage.held_out, weights)
+        self.calibration_, self.noise_matrix_ = training.second.stage, training.second.matrix
+        self._f1_threshold = _best_cut_for_f1(training.second.held_out, training.sample.weights)
+        return self
 
     def predict_proba(self, X: Any) -> Floats:
         """Return the probability that each label truly holds, of shape (n_rows, n_labels)."""
         check_is_fitted(self)
-        return self._predict(X, lambda each: self.calibration_.proba(_votes(self.members_, each)))
+        return self._predict(X, label_stage(self.calibration_, self.members_.are_probabilities))
 
     @property
     def threshold_(self) -> float:
@@ -189,7 +170,8 @@ class NoiseAwareMultiLabelClassifier(NoiseAware, MultiLabelClassifier):
         super()._check_loaded()
         n_labels = len(self.classes_)
         self.members_.check_loaded(self.schema_, n_labels, is_multilabel=True)
-        n_votes = len(_votes(self.members_, np.zeros((len(self.members_.names), 0, n_labels))))
+        kinds = self.members_.are_probabilities
+        n_votes = len(as_votes(np.zeros((len(kinds), 0)), kinds))
         require(
             (self.calibration_.n_votes, len(self.calibration_.frequencies)) == (n_votes, n_labels)
             and (self.oob_proba_.shape[1], *self.noise_matrix_.shape) == (n_labels, n_labels, 2, 2)
@@ -212,13 +194,6 @@ class NoiseAwareMultiLabelClassifier(NoiseAware, MultiLabelClassifier):
 
     def __sklearn_tags__(self) -> Tags:
         return self._with_input_tags(super().__sklearn_tags__())
-
-
-def _votes(members: Members, scores: Floats) -> Floats:
-    """The second stage begins with the votes of labels and of pairs, which only our trees have."""
-    if not isinstance(members, GivenMembers):
-        return scores
-    return np.concatenate([scores[:1], np.zeros_like(scores[:1]), scores[1:]])
 
 
 def _best_cut_for_f1(proba: Floats, weights: Floats) -> float:

@@ -25,11 +25,17 @@ class Sample:
     folds: list[Fold]
     folds_are_given: bool  # rather than their number
     positions: Rows  # for each row of X an observation that stands for it, or -1 for weight 0
+    observations: Observations | None  # in which copies were looked for
 
     @property
     def is_grouped(self) -> bool:
         """Whether more than copies must be held out together."""
         return self.folds_are_given or self.groups.max() < self.copies.max()
+
+    def had_better_be_apart(self, has_skill: bool) -> bool:
+        """Whether what was held out as copies should be learnt as separate observations."""
+        found = self.observations
+        return found is not None and not self.is_grouped and found.are_few_possible_rows(has_skill)
 
     @property
     def evidence_weights(self) -> Floats:
@@ -46,12 +52,13 @@ def draw_sample(
     groups: Any,
     cv: Any,
     seed: int,
+    apart: bool = False,
 ) -> Sample:
-    """Copies are looked for in `features`, if there are any."""
+    """Copies are looked for in `features`, if there are any, and unless `apart`."""
     n_rows = table.shape[0]
     given_groups = check_groups(groups, n_rows)
     rows = positions = np.arange(n_rows)
-    copies = None
+    found = copies = None
     if features is not None:
         # A copy in another of the user's groups stays a row of its own, and so joins the groups.
         keys = [
@@ -59,7 +66,7 @@ def draw_sample(
             targets.checked,
             rows * 0 if given_groups is None else given_groups,
         ]
-        found = Observations.of(features, np.column_stack(keys), weights)
+        found = Observations.of(features, np.column_stack(keys), weights, apart=apart)
         rows = rows[found.origins]
         positions = np.arange(len(rows))[found.places]
         counts, copies = found.weights, found.groups
@@ -85,4 +92,4 @@ def draw_sample(
         folds = [fold for fold in folds if fold.test.size]
         if not all(fold.train.size for fold in folds):
             raise ValueError("A fold of cv has only rows of weight 0 to train on.")
-    return Sample(rows, totals, copies, together, folds, not is_count(cv), positions)
+    return Sample(rows, totals, copies, together, folds, not is_count(cv), positions, found)

@@ -98,9 +98,14 @@ def test_copies_do_not_vouch_for_each_other():
     audit = audit_labels(*five_times, random_state=0)
     assert is_wrong[audit.issues["row"][:90]].mean() > 0.9
     assert audit.conflicts.empty
+
+    def n_flagged(rows, labels, judge):
+        issues = find_label_issues(rows, labels, estimator=judge, random_state=0)
+        return (issues["given"] != issues["suggested"])[is_wrong[issues["row"]]].sum()
+
     for judge in None, make_pipeline(StandardScaler(), KNeighborsClassifier(1)):
-        issues = find_label_issues(*five_times, estimator=judge, random_state=0)
-        assert (issues["given"] != issues["suggested"])[is_wrong[issues["row"]]].mean() > 0.85
+        once = n_flagged(features, y, judge)
+        assert n_flagged(*five_times, judge) / 5 == pytest.approx(once, abs=3)
 
 
 def test_equal_rows_with_other_labels_are_listed():

@@ -132,6 +132,15 @@ def test_groups_do_not_vouch_for_their_own_rows(estimators):
     assert skill(cv=GroupKFold(3), groups=groups) < 0.7
 
 
+def test_rows_that_recur_because_their_columns_imply_each_other_are_learnt():
+    rng = np.random.default_rng(0)
+    shops, classes = rng.normal(size=(30, 4)), rng.random(30) < 0.5
+    visits = rng.integers(30, size=600)
+    assert (
+        fit(shops[visits], classes[visits] ^ (rng.random(600) < 0.1)).score(shops, classes) > 0.95
+    )
+
+
 def test_a_few_copies_do_not_chain_all_groups_into_one():
     rows = np.r_[:120, 0, 1, 2]
     model = fit(X[rows], TRUE[rows], groups=np.r_[np.arange(120) % 4, 1, 2, 3])

@@ -14,7 +14,7 @@ from twins.label_checks import ABOUT_REFUSALS, EXPECTED_FAILURES, OnZerosAndOnes
 
 from pycredal import NoiseAwareMultiLabelClassifier
 from pycredal.experiment import add_label_noise
-from pycredal.noise_aware._multilabel import _best_cut_for_f1, _votes
+from pycredal.noise_aware._multilabel import _best_cut_for_f1
 
 rng = np.random.default_rng(0)
 X, NEW = rng.normal(size=(2, 500, 4))
@@ -52,7 +52,8 @@ def test_forgotten_labels_are_learnt_and_restored(estimators):
 
 def test_the_second_stage_is_that_of_its_definition():
     model = fit(FORGETFUL[:200], [*LOGISTIC, KNeighborsClassifier()], X[:200])
-    votes = _votes(model.members_, model.members_.scores(NEW[:5]))
+    first, second = model.members_.scores(NEW[:5])
+    votes = np.array([first, 0 * first, second])
     expected = [twin.proba(model.calibration_, *votes[:, row]) for row in range(5)]
     assert_allclose(model.predict_proba(NEW[:5]), expected)
 
