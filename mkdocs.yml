@@ -12,7 +12,8 @@ nav:
   - Methods:
       - Credal C4.5: trees.md
       - Label ranking: label-ranking.md
-      - Ensembles and wrong labels: ensembles.md
+      - Ensembles of credal trees: ensembles.md
+      - The noise-aware learners: noise-aware.md
       - Copulas: copulas.md
       - Metrics and tests: metrics.md
   - Using it:

@@ -13,7 +13,7 @@ from types import ModuleType
 
 from threadpoolctl import threadpool_limits
 
-from validation.noise import auditing, learning, ours, peers
+from validation.noise import auditing, learning, ours, parts, peers
 from validation.noise.data import MORE_LABELS, MULAN, REAL_CLASSES, REAL_LABELS, SIMULATED, TABULAR
 from validation.noise.run import Run
 from validation.peers.environment import FOLDER
@@ -29,6 +29,7 @@ TABLES: dict[str, tuple[Callable[[Run], Iterator[Target]], tuple[str, ...]]] = {
     "reach": (learning.reach, MULAN),
     "more-labels": (learning.more_labels, MORE_LABELS),
     "scale": (learning.scale, tuple(SIMULATED)),
+    "parts": (parts.table, (*REAL_CLASSES, *TABULAR, *REAL_LABELS, *MULAN)),
     "audit-classes": (auditing.real_classes, REAL_CLASSES),
     "audit-labels": (auditing.real_labels, REAL_LABELS),
     "audit-mulan": (auditing.mulan, MULAN),
@@ -41,7 +42,7 @@ def _learners(module: ModuleType) -> list[str]:
     return [value.name for value in vars(module).values() if isinstance(value, Stored)]
 
 
-GROUPS = {"ours": _learners(ours), "peers": _learners(peers), "none": []}
+GROUPS = {"ours": [*_learners(ours), *parts.VARIANTS], "peers": _learners(peers), "none": []}
 
 
 def main() -> int:

@@ -1,0 +1,90 @@
+"""What each part of the noise-aware learners adds: the same fit with one part taken out."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import lru_cache, partial
+from typing import Any
+from unittest.mock import patch
+
+import numpy as np
+
+from pycredal import BaggedLabelRanking, CredalForestClassifier
+from pycredal._input import as_table, encode_blocks, learn_blocks
+from pycredal.audit._judge import audit_targets
+from pycredal.noise_aware import _trees
+from pycredal.noise_aware._members import fit_members
+from pycredal.noise_aware._sample import draw_sample
+from pycredal.noise_aware._second_stage import fit_second_stage
+from validation.noise.data import MULAN, REAL_CLASSES, REAL_LABELS, TABULAR
+from validation.noise.run import Run
+from validation.noise.scores import ACCURACY, F1, LOG_LOSS, PRECISION
+from validation.noise.tasks import Task
+from validation.peers.store import Arrays, Stored, our_version
+from validation.peers.verdicts import Target
+
+VARIANTS = ("whole", "no-trees", "plain-trees", "no-ridges", "one-rate", "no-noise-model")
+_ONE_THREAD = {"n_jobs": None, "progress": False}
+
+
+@lru_cache(1)
+def _all_variants(task: Task) -> dict[str, Arrays]:
+    """The members are fitted once, and only the second stage anew."""
+    (X, X_test), y = map(as_table, task.features()), task.given()
+    schema, blocks = learn_blocks(X, text_features="auto", by_order=True, grams=True)
+    new, targets = encode_blocks(X_test, schema), audit_targets(y, None, None, len(y))
+    sample = draw_sample(X, blocks.joined(), targets, None, None, 5, 0)
+    targets = targets.rows(sample.rows)
+    members, held_out = fit_members(blocks, targets, sample, 0, _ONE_THREAD)
+    scores, is_tree = members.scores(new), members.are_probabilities
+    plain_kinds = {
+        kind.__name__: partial(kind, s=0) for kind in (CredalForestClassifier, BaggedLabelRanking)
+    }
+    with patch.multiple(_trees, **plain_kinds):
+        plain, of_plain = _trees.fit_trees(
+            blocks.rows(sample.rows), targets, sample, 0, _ONE_THREAD
+        )
+
+    def result(held_out: Any, scores: Any, kinds: Any, noise: str = "auto") -> Arrays:
+        proba = fit_second_stage(held_out, kinds, targets, sample, noise, 0).proba(scores)
+        if targets.is_multilabel:
+            return {"scores": proba, "sets": proba > 0.5, "seconds": np.nan}
+        return {"proba": proba, "classes": targets.names, "seconds": np.nan}
+
+    # For labels, the second stage shrinks towards its first member, so a ridge takes that place.
+    ridges = np.full(np.sum(~is_tree), targets.is_multilabel)
+    with_plain = (
+        np.vstack([of_plain, held_out[~is_tree]]),
+        np.vstack([plain.scores(new), scores[~is_tree]]),
+    )
+    results = (
+        result(held_out, scores, is_tree),
+        result(held_out[~is_tree], scores[~is_tree], ridges),
+        result(*with_plain, is_tree),
+        result(held_out[is_tree], scores[is_tree], is_tree[is_tree]),
+        result(held_out, scores, is_tree, "symmetric"),
+        result(held_out, scores, is_tree, "none"),
+    )
+    return dict(zip(VARIANTS, results, strict=True))
+
+
+def _one(variant: str, task: Task) -> Arrays:
+    return _all_variants(task)[variant]
+
+
+LEARNERS = [Stored(name, partial(_one, name), our_version(__file__)) for name in VARIANTS]
+
+
+def table(run: Run) -> Iterator[Target]:
+    for group, names, noises, metrics in (
+        ("real noise, classes", REAL_CLASSES, ["real"], (ACCURACY, LOG_LOSS)),
+        ("more-tabular", TABULAR, ["clean", "uniform", "confusion"], (ACCURACY, LOG_LOSS)),
+        ("real noise, labels", REAL_LABELS, ["real"], (F1, PRECISION)),
+        ("Mulan", MULAN, ["clean", "flipped", "missing"], (F1, PRECISION)),
+    ):
+        for noise in noises:
+            tasks = run.folds(names, noise)
+            for task in tasks:  # task by task, so that its members are fitted only once
+                run.predictions({learner: [task] for learner in LEARNERS})
+            measured = replace(run, afresh=False).predictions(dict.fromkeys(LEARNERS, tasks))
+            measured.show(f"parts, {group}, {noise}", *metrics)
+    yield from ()
