@@ -24,6 +24,7 @@ from sklearn.linear_model import LogisticRegression, LogisticRegressionCV
 from sklearn.model_selection import KFold
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
+from sklearn.svm import SVC
 
 WIDE = 100  # beyond this many features, CatBoost grows 300 trees and not 1,000
 PENALTIES = np.logspace(-3, 3, 13)  # with whole powers of 10 only, the regression loses accuracy
@@ -54,6 +55,12 @@ def regression(X: Any, y: Any, X_test: Any, categorical: list[int]) -> Result:
     if y.ndim == 2:
         return _labels(_per_label(lambda j: _regression(X, y[:, j], 3).fit(X, y[:, j]), y, X_test))
     return _classes(_regression(X, y, 5).fit(X, y), X_test)
+
+
+@_timed
+def svm(X: Any, y: Any, X_test: Any, categorical: list[int]) -> Result:
+    X, X_test = _standardised(X, X_test, categorical)
+    return _classes(SVC(probability=True, random_state=0).fit(X, y), X_test)
 
 
 @_timed

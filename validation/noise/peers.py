@@ -46,6 +46,7 @@ def _release() -> str:
 
 forest = _peer("forest", "forest")
 regression = _peer("regression", "regression")
+svm = _peer("svm", "svm")
 lightgbm = _peer("lightgbm", "lightgbm")
 catboost = _peer("catboost", "catboost")
 boomer = _peer("boomer", "boomer")

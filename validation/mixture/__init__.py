@@ -1,0 +1,1 @@
+"""CopulaMixtureClassifier beside other untuned classifiers, on clean labels."""
