@@ -53,9 +53,9 @@ def stored(
 ) -> Callable[[Class], Class]:
     """Register a part of a model, which files know as `name`.
 
-    It is loaded by calling the class with its attributes as keywords, so the constructor must raise
-    ValueError for values that do not fit together. `upgrades` has a step for each format version
-    after which the fields changed by more than additions.
+    It is loaded by calling the class with its attributes as keywords, less any leading underscore,
+    so the constructor must raise ValueError for values that do not fit together. `upgrades` has a
+    step for each format version after which the fields changed by more than additions.
     """
     return lambda cls: _enter(Entry(name, cls, _as_fields(fields), upgrades or {}))
 

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+from sklearn.utils import Tags
 
 from pycredal._core.copula import Floats
 from pycredal._fields import REALS, Each, Field, Maybe, Part, Upgrade, require
@@ -51,6 +52,10 @@ def _with_columns(fields: dict[str, Any]) -> dict[str, Any]:
             f"copula-{family}": {"copula": family}
             for family in ("gaussian", "t", "clayton", "frank", "gumbel")
         },
+        **{
+            f"copula-{name}": {"copula": name}
+            for name in ("nested-clayton", "nested-gumbel", "vine")
+        },
         "naive-normal": {"copula": "independence", "margins": "normal"},
         "naive-kernel": {"copula": "independence"},
     },
@@ -69,7 +74,9 @@ class CopulaBayesClassifier(BayesClassifier):
     ----------
     copula : str, default="gaussian"
         "gaussian", "t", "clayton", "frank", "gumbel", "independence" (naive Bayes), or "auto",
-        which takes for each class the family with the lowest BIC.
+        which takes for each class the one of these with the lowest BIC. Also "joe",
+        "nested-clayton", "nested-gumbel" and "vine". A vine has at most four trees, needs the extra
+        ``vine``, and refuses missing numbers.
     margins : {"kde", "normal"}, default="kde"
         Gaussian kernel estimates, or normal distributions.
     convention : {"robust", "paper"}, default="robust"
@@ -139,6 +146,11 @@ class CopulaBayesClassifier(BayesClassifier):
         self.categorical_features = categorical_features
         self.n_jobs = n_jobs
 
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = self._takes_missing()
+        return tags
+
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> "CopulaBayesClassifier":
         """Fit each class's margins and copula.
 
@@ -162,6 +174,7 @@ class CopulaBayesClassifier(BayesClassifier):
         constant = is_numeric & (least == np.fmax.reduce(X, axis=0))
         used = np.flatnonzero(~constant & _numbers_known_in_every_class(data))
 
+        self._refuse_missing(X, used, data.schema)
         if len(used) < X.shape[1]:
             X = X[:, used]
         scales = interruptible(lambda: [FeatureScale.of(x, weights) for x in X.T], steps=X.size)
@@ -205,6 +218,7 @@ class CopulaBayesClassifier(BayesClassifier):
         return self._scores(self._encode(X))
 
     def _scores(self, X: Floats) -> Floats:
+        self._refuse_missing(X, list(_in_use(self.margins_[0])), self.schema_)
         scores = np.tile(log_priors(self.class_prior_), (len(X), 1))
         scores += self.frequencies_.log_probability(X[:, categorical_columns(self.schema_)[0]])
         # A kernel margin reads its training values once a block, so blocks are at least as long.
@@ -228,6 +242,18 @@ class CopulaBayesClassifier(BayesClassifier):
             X[:, j] = interruptible(partial(margin._quantile, u[:, k]))
         X[:, categorical_columns(self.schema_)[0]] = self.frequencies_.sample(code, n, rng)
         return X
+
+    def _takes_missing(self) -> bool:
+        return FAMILIES.get(str(self.copula), Copula)._takes_missing
+
+    def _refuse_missing(self, X: Floats, used: Any, schema: Schema) -> None:
+        if not self._takes_missing() and (missing := np.isnan(X[:, used])).any():
+            row, column = np.argwhere(missing)[0]
+            raise ValueError(
+                f"A {self.copula} copula cannot integrate out a missing value (NaN), and X has one "
+                f"in row {row} of the column {quoted(schema.name(used[column]))}. Fill it in, or "
+                "choose another copula."
+            )
 
     def _check_parameters(self) -> None:
         check_choice("copula", self.copula, (*sorted(FAMILIES), "auto"))

@@ -9,9 +9,11 @@ from pycredal.copulas._goodness import goodness_of_fit
 from pycredal.copulas._gumbel import Gumbel
 from pycredal.copulas._joe import Joe
 from pycredal.copulas._margins import KernelMargin
+from pycredal.copulas._nested import Nested
 from pycredal.copulas._ranks import kendall_tau, pseudo_observations
 from pycredal.copulas._rotated import Rotated
 from pycredal.copulas._select import select
+from pycredal.copulas._vine import Vine
 
 __all__ = [
     "Clayton",
@@ -21,8 +23,10 @@ __all__ = [
     "Independence",
     "Joe",
     "KernelMargin",
+    "Nested",
     "Rotated",
     "StudentT",
+    "Vine",
     "fit",
     "goodness_of_fit",
     "kendall_tau",

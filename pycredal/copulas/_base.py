@@ -32,6 +32,7 @@ class Copula(ABC):
     _uses_shrinkage: ClassVar[bool] = False  # whether a classifier must choose one for it
     _is_default_candidate: ClassVar[bool] = False  # whether `select` tries it unasked
     _takes_weights: ClassVar[bool] = False  # whether `_fit_class` heeds them
+    _takes_missing: ClassVar[bool] = True  # whether it can integrate a missing value out
 
     if TYPE_CHECKING:
 

@@ -228,7 +228,10 @@ def fit(
 
     Parameters
     ----------
-    family : {"gaussian", "t", "clayton", "frank", "gumbel", "joe", "independence"}
+    family : str
+        "gaussian", "t", "clayton", "frank", "gumbel", "joe" or "independence". Or, without standard
+        errors: "nested-clayton" or "nested-gumbel", whose groups come from Kendall's taus and whose
+        "itau" is "mean_tau"; or "vine", which is fitted pair by pair.
     u : array-like of shape (n, d)
         Points of the unit cube, usually from `pseudo_observations`. The methods that maximise a
         likelihood need them strictly inside.

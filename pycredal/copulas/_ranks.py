@@ -81,9 +81,12 @@ def kendall_tau(X: ArrayLike) -> Floats:
     return interruptible(lambda: core.kendall_tau(table), steps=table.size * table.shape[1])
 
 
+def usable_taus(table: Floats) -> Floats:
+    """Return the pairs' taus, each held within ±0.99, and 0 where too few rows are known."""
+    taus = np.where(count_pairs(table) >= MIN_PAIRS, kendall_tau(table), 0)
+    return np.clip(taus, -MAX_PAIR_TAU, MAX_PAIR_TAU)
+
+
 def mean_tau(table: Floats) -> float:
     """Average the pairs' taus, each held within ±0.99, and raise the mean to at least 0."""
-    taus = np.where(count_pairs(table) >= MIN_PAIRS, kendall_tau(table), 0)
-    return max(
-        float(np.clip(taus[np.triu_indices_from(taus, 1)], -MAX_PAIR_TAU, MAX_PAIR_TAU).mean()), 0.0
-    )
+    return max(float(usable_taus(table)[np.triu_indices(table.shape[1], 1)].mean()), 0.0)

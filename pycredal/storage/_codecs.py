@@ -72,7 +72,8 @@ def _dump_part(entry: Entry, part: Any, writer: Writer) -> dict[str, Any]:
 def _load_part(entry: Entry, stored: Mapping[str, Any], reader: Reader) -> Any:
     values = _load_fields(entry, stored, reader)
     if not entry.is_estimator:
-        return entry.cls(**{entry.attribute(name): value for name, value in values.items()})
+        keywords = (entry.attribute(name).lstrip("_") for name in values)
+        return entry.cls(**dict(zip(keywords, values.values(), strict=True)))
     model = load_unfitted(stored, reader)
     for name, value in values.items():
         if value is not None or not entry.fields[name].optional:

@@ -9,6 +9,7 @@ from sklearn.datasets import load_iris, load_wine
 from sklearn.utils.estimator_checks import parametrize_with_checks
 from twins import bayes as twin
 
+import pycredal
 from pycredal import CopulaBayesClassifier, copulas
 
 X, y = load_iris(return_X_y=True)
@@ -138,3 +139,18 @@ def test_samples_follow_the_model(margins):
 def test_bad_parameters_are_named(parameters):
     with pytest.raises(ValueError, match=f"^{next(iter(parameters))} must be"):
         CopulaBayesClassifier(**parameters).fit(X, y)
+
+
+@pytest.mark.parametrize("family", ["nested-clayton", "nested-gumbel", "vine"])
+def test_further_families_see_which_pairs_depend(family, tmp_path):
+    truths = [copulas.Nested("gumbel", 1, [(5, pair)], dim=3) for pair in ([0, 1], [1, 2])]
+    features = stats.norm.ppf(np.vstack([truth.sample(300, random_state=0) for truth in truths]))
+    classes = np.repeat([0, 1], 300)
+    model = CopulaBayesClassifier(family).fit(features[::2], classes[::2])
+    assert model.score(features[1::2], classes[1::2]) > 0.8
+    pycredal.save(model, tmp_path / "model")
+    loaded = pycredal.load(tmp_path / "model")
+    np.testing.assert_array_equal(loaded.predict_proba(features), model.predict_proba(features))
+    first, second = "\n".join(loaded._describe(["a", "b", "c"], None)).split("Class '1'")
+    assert ("a, b" in first, "b, c" in second) == (True, True)
+    assert loaded.score(*loaded.sample(300, random_state=0)) > 0.8

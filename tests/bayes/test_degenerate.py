@@ -14,7 +14,8 @@ pytestmark = pytest.mark.filterwarnings("error")
 
 X, y = load_iris(return_X_y=True)
 FAMILIES = ["gaussian", "t", "clayton", "frank", "gumbel", "independence", "auto"]
-every_family = pytest.mark.parametrize("family", FAMILIES)
+NESTED = ["nested-clayton", "nested-gumbel"]
+every_family = pytest.mark.parametrize("family", [*FAMILIES, *NESTED, "vine"])
 both_conventions = pytest.mark.parametrize("convention", ["robust", "paper"])
 
 
@@ -144,7 +145,7 @@ def test_extreme_training_values(convention, margins):
     assert np.isfinite(model.predict_joint_log_proba(table)).all()
 
 
-@every_family
+@pytest.mark.parametrize("family", FAMILIES)
 def test_missing_values_at_prediction_are_integrated_out(family):
     model = CopulaBayesClassifier(family, shrinkage=0.1).fit(X, y)
     rows = np.vstack([with_holes(X[::6], 0.35), np.full(4, np.nan)])
@@ -161,7 +162,7 @@ def test_missing_values_at_prediction_are_integrated_out(family):
             assert score == pytest.approx(expected, abs=1e-9)
 
 
-@every_family
+@pytest.mark.parametrize("family", FAMILIES + NESTED)
 def test_missing_values_in_training(family):
     table = with_holes(X)
     model = CopulaBayesClassifier(family).fit(table, y)
