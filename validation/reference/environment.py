@@ -72,8 +72,11 @@ class Environment:
         return _run(*command, cwd=cwd, env=self.variables() | variables)
 
 
-def ensure() -> Environment:
-    """Return the environment, after building whatever is missing of it."""
+def ensure(*extras: str) -> Environment:
+    """Return the environment, after building whatever is missing of it.
+
+    `extras` are further packages of conda-forge. Adding them changes none that is there.
+    """
     prefix = Path(os.environ.get("PYCREDAL_REFERENCE_ENV") or CHECKOUT / "build/reference")
     environment = Environment(prefix.expanduser().resolve())
     prefix = environment.prefix
@@ -85,6 +88,9 @@ def ensure() -> Environment:
             _build(environment)
         if not environment.rpy2_folder.is_dir():
             _install_rpy2(environment)
+        installed = {path.name.rsplit("-", 2)[0] for path in prefix.glob("conda-meta/*.json")}
+        if not installed.issuperset(extras):
+            _install(prefix, "--freeze-installed", *extras)
     return environment
 
 
@@ -105,16 +111,19 @@ def _build(environment: Environment) -> None:
     print(f"Building the reference environment in {prefix} (about 2 GB)", file=sys.stderr)
     (prefix / "conda-meta").mkdir(parents=True)  # micromamba installs into no other folder
     (prefix / _STAMP).touch()
-    install = ("micromamba", "install", "--yes", "--prefix", prefix, *_CHANNEL)
     try:
-        _run(*install, *_PACKAGES, *_COPULA)
+        _install(prefix, *_PACKAGES, *_COPULA)
     except MissingReference:
         # A mirror may have copula's small dependencies only as built for an older R. They work,
         # but the solver refuses them unless they are given by address.
-        _run(*install, *_PACKAGES)
-        _run(*install, *map(_newest_address, _COPULA))
+        _install(prefix, *_PACKAGES)
+        _install(prefix, *map(_newest_address, _COPULA))
     environment.run("Rscript", "-e", "library(copula); library(reticulate); library(testthat)")
     (prefix / _STAMP).write_text(_RECIPE)
+
+
+def _install(prefix: Path, *arguments: str) -> None:
+    _run("micromamba", "install", "--yes", "--prefix", prefix, *_CHANNEL, *arguments)
 
 
 def _newest_address(package: str) -> str:
