@@ -21,6 +21,9 @@ CALLS = {
     "gaussian cdf": lambda: copulas.Gaussian((np.eye(3) + 1) / 2).cdf(U[:2]),
     "t fit": lambda: copulas.fit("t", U),
     "gumbel fit": lambda: copulas.fit("gumbel", U),
+    "select": lambda: copulas.select(U),
+    "standard errors": lambda: copulas.fit("gaussian", U, "itau").stderr,
+    "goodness_of_fit": lambda: copulas.goodness_of_fit("frank", U, n_boot=5),
     "find_label_issues": lambda: pycredal.find_label_issues(X, Y),
 }
 

@@ -103,7 +103,9 @@ class Archimedean(Copula):
         return abs(self.theta - self._independent_theta) < TINY_THETA
 
     def _moderate(self) -> "Archimedean":
-        return replace(self, theta=min(max(self.theta, -_HUGE_THETA), _HUGE_THETA))
+        if abs(self.theta) <= _HUGE_THETA:
+            return self
+        return replace(self, theta=np.copysign(_HUGE_THETA, self.theta))
 
     def _logpdf(self, u: Floats) -> Floats:
         return interruptible(

@@ -53,7 +53,7 @@ def _solve(information: Floats, right: Floats) -> Floats:
 def _scores_with_ranks(copula: Copula, u: Floats, scores: Floats) -> Floats:
     """Add to each row's scores its effect on the other rows, whose ranks it raises by 1/n.
 
-    With s the scores and l the log-density, that is -Σ_j E[1(u_j <= U_j) s(U) ∂l/∂u_j(U)].
+    With s the scores and l the log-density, that is -Σ_j E[1(u_j < U_j) s(U) ∂l/∂u_j(U)].
     """
     total, moved = scores.copy(), u.copy()
     for j, column in enumerate(u.T):
@@ -66,10 +66,13 @@ def _scores_with_ranks(copula: Copula, u: Floats, scores: Floats) -> Floats:
         moved[:, j] = column
         slope = (log_densities[1] - log_densities[0]) / (ends[1] - ends[0])
         order = np.argsort(-column)
-        above = np.zeros((len(u) + 1, scores.shape[1]))
-        np.cumsum(scores[order] * slope[order, None], axis=0, out=above[1:])
-        for side in ("left", "right"):  # a tied row raises an average rank by half as much
-            total -= above[np.searchsorted(-column[order], -column, side)] / (2 * len(u))
+        terms, sums = scores * slope[:, None], np.zeros((len(u) + 1, scores.shape[1]))
+        np.cumsum(terms[order], axis=0, out=sums[1:])
+        above, at_or_above = (
+            sums[np.searchsorted(-column[order], -column, side)] for side in ("left", "right")
+        )
+        # A row raises the average rank of another that it ties with by half as much.
+        total -= (above + at_or_above - terms) / (2 * len(u))
     return total
 
 

@@ -16,7 +16,7 @@ from pycredal.copulas._arguments import as_matrix, check_probabilities
 from pycredal.copulas._base import Copula
 from pycredal.copulas._family import NoMaximumError
 from pycredal.copulas._fit import CopulaFit, Model, announced
-from pycredal.copulas._ranks import highest_ranks, pseudo_observations
+from pycredal.copulas._ranks import highest_ranks, pseudo_observations, with_ranks_of
 
 _FIT_OPTIONS = ("df", "rotation", "structure")
 
@@ -107,7 +107,7 @@ def goodness_of_fit(
     statistic, threshold = interruptible(
         lambda: [_distance(copula, ranks, e) for e in (32 * effort, effort)]
     )
-    bootstrap = _Bootstrap(model, copula, np.sort(points.T), np.sort(ranks.T), effort)
+    bootstrap = _Bootstrap(model, copula, np.sort(points, 0), np.sort(ranks, 0), effort)
     blocks = [seeds[block] for block in split_work(n_boot, 400 * points.size + 100_000, n_jobs)]
     distances = np.concatenate(
         map_blocks(bootstrap, blocks, n_jobs=n_jobs, progress=progress, description="Bootstrap")
@@ -135,7 +135,7 @@ class _Bootstrap:
 
     model: Model
     copula: Copula
-    sorted_u: Floats  # d by n, as are the ranks
+    sorted_u: Floats
     sorted_ranks: NDArray[np.intp]
     effort: int
 
@@ -145,10 +145,8 @@ class _Bootstrap:
     @np.errstate(divide="ignore", over="ignore")
     def _replicate(self, rng: np.random.Generator) -> float:
         raise_if_cancelled()
-        d, n = self.sorted_u.shape
-        places = np.argsort(self.copula._sample(n, rng).T), np.arange(d)[:, None]
-        u, ranks = np.empty((n, d)), np.empty((n, d), dtype=np.intp)
-        u[places], ranks[places] = self.sorted_u, self.sorted_ranks
+        sample = self.copula._sample(len(self.sorted_u), rng)
+        u, ranks = with_ranks_of(sample, self.sorted_u, self.sorted_ranks)
         try:
             return _distance(self.model.estimate(u).copula, ranks, self.effort)
         except NoMaximumError:

@@ -1,5 +1,7 @@
 """Statistics that depend on the data only through their ranks."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
@@ -55,6 +57,15 @@ def highest_ranks(table: Floats) -> NDArray[np.intp]:
         raise_if_cancelled()
         out[:] = np.searchsorted(np.sort(column), column, side="right")
     return ranks
+
+
+def with_ranks_of(sample: Floats, *tables: NDArray[Any]) -> list[NDArray[Any]]:
+    """Put the sorted columns of each table in the order of the sample's. Their ties are kept."""
+    places = np.argsort(sample, axis=0), np.arange(sample.shape[1])
+    reordered = [np.empty_like(table) for table in tables]
+    for out, table in zip(reordered, tables, strict=True):
+        out[places] = table
+    return reordered
 
 
 def kendall_tau(X: ArrayLike) -> Floats:

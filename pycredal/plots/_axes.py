@@ -5,7 +5,7 @@ from typing import Any
 INSTALL_ADVICE = "install it with 'pip install matplotlib', or install pycredal's extra 'plot'"
 
 
-def axes_or_new(ax: Any, size: tuple[float, float] = (6.4, 4.0)) -> Any:
+def axes_or_new(ax: Any, size: tuple[float, float] = (6.4, 4.0), n_columns: int = 1) -> Any:
     """Return `ax`, or the axes of a new figure of `size` inches."""
     if ax is not None:
         return ax
@@ -13,7 +13,7 @@ def axes_or_new(ax: Any, size: tuple[float, float] = (6.4, 4.0)) -> Any:
         import matplotlib.pyplot as plt
     except ImportError as error:
         raise ImportError(f"Plots need matplotlib; {INSTALL_ADVICE}.") from error
-    return plt.subplots(figsize=size, layout="constrained")[1]
+    return plt.subplots(1, n_columns, figsize=size, layout="constrained")[1]
 
 
 def literal(name: object) -> str:

@@ -1,5 +1,6 @@
 """One fit here and in R, and the verdict on the two."""
 
+import warnings
 from dataclasses import dataclass
 from typing import Any
 
@@ -18,6 +19,10 @@ _INVERSION_TOLERANCE = 1e-6  # R inverts Frank's tau, and repairs a matrix, to 1
 _OPTIMUM_TOLERANCE = 1e-3  # beyond this, two optimisers count as having stopped apart
 _LOGLIK_TOLERANCE = 1e-8
 
+# Standard errors are compared as |ours/R's - 1|.
+_SANDWICH_TOLERANCE = 1e-3  # the same formula, but for numerical derivatives
+_TAU_TOLERANCE_TIMES_N = 10.0  # the two estimates of tau's variance differ by terms in 1/n
+
 
 @dataclass(frozen=True, eq=False)
 class CrossCheck:
@@ -28,13 +33,17 @@ class CrossCheck:
     table: pd.DataFrame
     notes: tuple[str, ...]
     agrees: bool
+    stderr: pd.DataFrame
 
     def __repr__(self) -> str:
         verdict = "agrees with" if self.agrees else "DISAGREES with"
         precise, rough = "{:.10g}".format, "{:.1e}".format
         table = self.table.to_string(formatters=[precise, precise, rough, rough], na_rep="-")
         title = f"{self.family} copula by {self.method}: pycredal {verdict} R"
-        return "\n".join([title, table, *self.notes])
+        errors = self.stderr.rename(index="stderr of {}".format).to_string(
+            formatters=["{:.6g}".format] * 2 + [rough] * 2, na_rep="-"
+        )
+        return "\n".join([title, table, *[errors] * (len(self.stderr) > 0), *self.notes])
 
 
 def cross_check(u: Any, family: str, method: str = "mpl") -> CrossCheck:
@@ -42,13 +51,14 @@ def cross_check(u: Any, family: str, method: str = "mpl") -> CrossCheck:
 
     They agree if R's density confirms our log-likelihood, and if each parameter that comes from
     Kendall's tau is within its tolerance, and if, where a likelihood is maximised, ours is no
-    lower than R's. Where pycredal departs from R on purpose, a note says so.
+    lower than R's, and if the standard errors match. Where pycredal departs from R on purpose, a
+    note says so.
 
     Parameters
     ----------
     u : array or data frame of shape (n_rows, dim)
         Pseudo-observations, strictly between 0 and 1.
-    family : {"gaussian", "t", "clayton", "frank", "gumbel", "independence"}
+    family : {"gaussian", "t", "clayton", "frank", "gumbel", "joe", "independence"}
     method : {"mpl", "itau", "itau.mpl"}, default="mpl"
 
     Returns
@@ -56,6 +66,8 @@ def cross_check(u: Any, family: str, method: str = "mpl") -> CrossCheck:
     result
         Printable, with ``agrees``, ``notes`` and ``table``: a data frame of the parameters and
         the log-likelihood, with the columns ``pycredal``, ``R``, ``difference`` and ``tolerance``.
+        ``stderr`` has the same columns for the standard errors. For the t, both sides hold df
+        fixed in them, as R always does.
 
     Raises
     ------
@@ -100,7 +112,39 @@ def compare_fits(u: Any, family: str, method: str, *, start_r_at_ours: bool) -> 
         _LOGLIK_TOLERANCE,
     ]
     agrees, reasons = _judge(table, family, u.shape[1])
-    return CrossCheck(family, method, table, (*notes, *reasons), agrees)
+    stderr, remarks = _compare_errors(u, fitted, ours)
+    if (stderr["difference"] > stderr["tolerance"]).any():
+        agrees, remarks = False, [*remarks, "The standard errors differ."]
+    return CrossCheck(family, method, table, (*notes, *reasons, *remarks), agrees, stderr)
+
+
+def _compare_errors(u: NDArray[Any], fitted: Any, estimate: Any) -> tuple[pd.DataFrame, list[str]]:
+    """Return the table of standard errors. Where R's is no yardstick, the tolerance is NaN."""
+    (n, d), family, method = u.shape, fitted.family, fitted.method
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", UserWarning)  # the fit has already had its say
+        if family == "t" and method == "mpl":
+            fitted = pycredal.copulas.fit(family, u, df=fitted.copula.df)
+        ours = fitted.stderr.drop("df", errors="ignore")
+    table = pd.DataFrame({"pycredal": ours, "R": np.nan})
+    if ours.notna().any():
+        table["R"] = _session.stderr(u, family, method, estimate)
+    table["difference"] = (table["pycredal"] / table["R"] - 1).abs()
+    table["tolerance"] = _SANDWICH_TOLERANCE if method == "mpl" else _TAU_TOLERANCE_TIMES_N / n
+
+    if table.empty:
+        return table, []
+    if table["difference"].isna().all():
+        reason = "R has none here" if ours.notna().any() else "this fit has none"
+    elif family == "frank" and method == "itau":
+        reason = "simulation shows R's for Frank by 'itau' to be far too small"
+    elif (np.diff(np.sort(u, axis=0), axis=0) == 0).any():
+        reason = "pycredal's allow for the ties, and R's do not"
+    elif method == "itau" and d > 2 and "theta" in ours:
+        reason = "R's assume that all pairs have the same tau, and pycredal's do not"
+    else:
+        return table, []
+    return table.assign(tolerance=np.nan), [f"The standard errors are not judged: {reason}."]
 
 
 def _parameters(copula: Any, method: str) -> dict[str, float]:

@@ -30,6 +30,11 @@ def loglik(u: NDArray[Any], family: str, parameters: Any) -> float:
     return float(_call("loglik", u, family, parameters)[0])
 
 
+def stderr(u: NDArray[Any], family: str, method: str, parameters: Any) -> NDArray[np.float64]:
+    """R's standard errors of θ or the correlations, with ν held fixed. NaN where it has none."""
+    return np.array(_call("stderr", u, family, method, parameters), dtype=np.float64)
+
+
 def _call(name: str, *arguments: Any) -> list[Any]:
     robjects = _import_rpy2()
 

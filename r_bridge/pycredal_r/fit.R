@@ -2,10 +2,10 @@
 local({
   quietly <- function(code) suppressMessages(suppressWarnings(code))
 
-  model <- function(family, d, df.fixed) {
+  model <- function(family, d, df.fixed, df = 4) {
     switch(family,
       gaussian = copula::normalCopula(dim = d, dispstr = "un"),
-      t = copula::tCopula(dim = d, dispstr = "un", df = 4, df.fixed = df.fixed),
+      t = copula::tCopula(dim = d, dispstr = "un", df = df, df.fixed = df.fixed),
       copula::archmCopula(family, dim = d)
     )
   }
@@ -25,6 +25,22 @@ local({
         quietly(unname(stats::coef(if (length(start)) from_start() else run()))),
         error = conditionMessage
       )
+    },
+    # Standard errors with df held fixed, NA where R has none. "mpl" starts from `parameters`, so
+    # that both sides' errors belong to the same estimate.
+    stderr = function(u, family, method, parameters) {
+      d <- ncol(u)
+      n <- if (family %in% c("gaussian", "t")) d * (d - 1) / 2 else 1
+      unfitted <- model(family, d, df.fixed = TRUE, df = c(parameters, 4)[n + 1])
+      tryCatch(quietly({
+        fitted <- if (method == "mpl") {
+          copula::fitCopula(unfitted, u, start = parameters[seq_len(n)], optim.method = "BFGS",
+                            optim.control = list(maxit = 0))
+        } else {
+          copula::fitCopula(unfitted, u, method = "itau")
+        }
+        as.double(sqrt(diag(stats::vcov(fitted))))[seq_len(n)]
+      }), error = function(error) rep(NA_real_, n))
     },
     # NaN where the parameters lie outside the family.
     loglik = function(u, family, parameters) {

@@ -42,7 +42,7 @@ MODELS = [
     ("clayton", {}, lambda p: Clayton(p[0], 3)),
     ("frank", {}, lambda p: Frank(p[0], 3)),
     ("joe", {}, lambda p: Joe(p[0], 3)),
-    ("gumbel", {"rotation": 180}, lambda p: Rotated(Gumbel(p[0], 3), [True] * 3)),
+    ("gumbel", {}, lambda p: Gumbel(p[0], 3)),
     ("gaussian", {}, lambda p: Gaussian(matrix(p))),
     ("t", {}, lambda p: StudentT(matrix(p), p[3])),
     ("t", {"df": 3}, lambda p: StudentT(matrix(p), 3)),
@@ -64,6 +64,13 @@ def test_likelihood_fits_are_maxima_with_the_sandwich_as_covariance(family, opti
         expected = twin.likelihood_covariance(make, result.params.to_numpy(), u)
         np.testing.assert_allclose(result.cov, expected, rtol=1e-4)
         np.testing.assert_allclose(result.stderr**2, np.diag(expected), rtol=1e-4)
+
+
+def test_a_rotated_fit_is_the_fit_to_the_flipped_data():
+    rotated, plain = fit("gumbel", U, rotation=180), fit("gumbel", 1 - U)
+    assert rotated.copula == Rotated(plain.copula, [True] * 3)
+    assert rotated.loglik == pytest.approx(plain.loglik)
+    assert rotated.cov.equals(plain.cov)
 
 
 @pytest.mark.parametrize("u", [U, TIED], ids=["untied", "tied"])

@@ -3,8 +3,16 @@ import pandas as pd
 import pytest
 from matplotlib.figure import Figure
 
-from pycredal.copulas import Clayton, Gaussian, Independence, StudentT, fit
-from pycredal.plots._copula import copula
+from pycredal.copulas import (
+    Clayton,
+    Gaussian,
+    Independence,
+    Rotated,
+    StudentT,
+    fit,
+    pseudo_observations,
+)
+from pycredal.plots._copula import copula, copula_diagnostics
 
 CORR = [[1, 0.1, -0.5], [0.1, 1, 0.3], [-0.5, 0.3, 1]]
 
@@ -37,3 +45,30 @@ def test_errors():
         copula(Clayton(2), pair=(0, 2))
     with pytest.raises(ValueError, match="2 columns"):
         copula(Clayton(2), np.full((4, 3), 0.5))
+    with pytest.raises(ValueError, match="at least 20 rows"):
+        copula_diagnostics(Clayton(2), np.full((4, 2), 0.5))
+    with pytest.raises(ValueError, match="three axes"):
+        copula_diagnostics(Clayton(2), np.full((40, 2), 0.5), ax=Figure().subplots())
+
+
+@pytest.mark.parametrize("flip", [False, True])
+def test_diagnostics_show_the_tails_of_the_data_and_of_the_copula(flip):
+    truth, wrong = (Rotated(Clayton(2), [turn, turn ^ flip]) for turn in (False, True))
+    u = pseudo_observations(truth.sample(1000, random_state=0))
+    gaps = []
+    for model in (truth, wrong):
+        tails = copula_diagnostics(model, u, ax=Figure().subplots(1, 3))[2]
+        (_, fitted), (levels, observed) = (line.get_data() for line in tails.lines)
+        gaps.append(np.abs(fitted - observed).mean())
+    assert gaps[0] < 0.1 < 0.3 < gaps[1]
+    second = 1 - u[:, 1] if flip else u[:, 1]
+    assert observed[15] == np.mean(second[u[:, 0] <= levels[15]] <= levels[15])
+
+
+@pytest.mark.filterwarnings("error")
+def test_the_draws_have_the_datas_ties():
+    u = pseudo_observations(Gaussian(CORR).sample(100, random_state=1).round(1))
+    panels = copula_diagnostics(Gaussian(CORR), u, pair=(2, 0), ax=Figure().subplots(1, 3))
+    data, draws = (np.array(ax.collections[0].get_offsets()) for ax in panels[:2])
+    assert (np.sort(data, axis=0) == np.sort(draws, axis=0)).all()
+    assert (data != draws).any()

@@ -54,7 +54,7 @@ def likelihood_covariance(make, params, u, h=1e-6):
     total = scores.copy()
     for j, e in enumerate(h * np.eye(d)):
         slope = (copula.logpdf(u + e) - copula.logpdf(u - e)) / (2 * h)
-        raises_rank = (1 + np.sign(u[None, :, j] - u[:, None, j])) / 2
+        raises_rank = (1 + np.sign(u[None, :, j] - u[:, None, j]) - np.eye(n)) / 2
         total -= raises_rank @ (scores * slope[:, None]) / n
     bread = np.linalg.inv(np.atleast_2d(np.cov(scores.T, bias=True)))
     return bread @ np.atleast_2d(np.cov(total.T)) @ bread / n

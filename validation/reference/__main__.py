@@ -18,7 +18,15 @@ from validation.reference.outcome import Outcome
 from validation.reference.plan import Plan
 
 # Modules of this package, each with `check(plan) -> Iterator[Outcome]`.
-_PARTS = ("copula_functions", "copula_fits", "precision", "rank_tests", "weka", "r_package")
+_PARTS = (
+    "copula_functions",
+    "copula_fits",
+    "copula_inference",
+    "precision",
+    "rank_tests",
+    "weka",
+    "r_package",
+)
 _READ_AT_START = ("LD_LIBRARY_PATH", "PYTHONPATH", "R_HOME")
 
 

@@ -7,6 +7,7 @@ from itertools import product
 from typing import Any
 from unittest import mock
 
+import numpy as np
 from pycredal_r import cross_check
 from pycredal_r._cross_check import compare_fits
 
@@ -25,7 +26,7 @@ def check(plan: Plan) -> Iterator[Outcome]:
         for method in ("itau", "itau.mpl", "mpl") if family == "t" else ("itau", "mpl"):
             results = list(_cross_checks(plan, family, method))
             every += [(f"{family} by {method}, {name}", result) for name, result in results]
-            yield from _compare(f"fitCopula, {family} by {method}", method, results)
+            yield from _compare(family, method, results)
     faults = [f"{name}\n{result}\n" for name, result in every if not result.agrees]
     yield Outcome("cross_check: fits that disagree", len(every), len(faults), 0, "".join(faults))
     yield _spoilt_fits()
@@ -37,14 +38,15 @@ def _cross_checks(plan: Plan, family: str, method: str) -> Iterator[tuple[str, A
         is_quick_or_real = plan.quick or not name.startswith("d = ")
         is_slow = family not in samples.ARCHIMEDEAN and rows.shape[1] > 5 and is_quick_or_real
         with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", ".*no negative dependence")
+            warnings.simplefilter("ignore", UserWarning)  # tied and bounded fits must match too
             u = pseudo_observations(rows)
             result = compare_fits(u, family, method, start_r_at_ours=is_slow)
         yield name, result
 
 
-def _compare(title: str, method: str, results: _Results) -> Iterator[Outcome]:
+def _compare(family: str, method: str, results: _Results) -> Iterator[Outcome]:
     """Leave out, and count, the fits in which pycredal departs from R on purpose."""
+    title = f"fitCopula, {family} by {method}"
     tables = [(name, r.table) for name, r in results if "On purpose" not in "".join(r.notes)]
     n_left_out = len(results) - len(tables)
     departures = f"{n_left_out} more depart from R on purpose" if n_left_out else ""
@@ -57,6 +59,10 @@ def _compare(title: str, method: str, results: _Results) -> Iterator[Outcome]:
         outcomes.append(worst(f"{title}: R's lead in likelihood", leads, 1e-8))
     for outcome in outcomes:
         yield replace(outcome, remark="; ".join(filter(None, [outcome.remark, departures])))
+    judged = [(name, r.stderr.dropna()) for name, r in results if len(r.stderr.dropna())]
+    if (family, method) not in (("frank", "itau"), ("joe", "itau")):  # R's are wrong, or absent
+        shares = [(name, (t["difference"] / t["tolerance"]).max()) for name, t in judged]
+        yield worst(f"{title}: stderr / its tolerance", shares, 1)
 
 
 def _lead_of_r(row: Any) -> float:
@@ -64,7 +70,7 @@ def _lead_of_r(row: Any) -> float:
 
 
 def _spoilt_fits() -> Outcome:
-    """The verdict must be able to say no: to a theta that is 1% off, and to a wrong likelihood."""
+    """The verdict must be able to say no: to a wrong theta, likelihood or standard error."""
     u = pseudo_observations(samples.simulated("clayton", 3, 0.4, 150))
     missed = []
     for method in ("itau", "mpl"):
@@ -76,6 +82,8 @@ def _spoilt_fits() -> Outcome:
         ):
             with mock.patch.object(copulas, "fit", return_value=wrong):
                 missed.append(cross_check(u, "clayton", method).agrees)
+        with mock.patch("pycredal.copulas._fit.covariance", return_value=np.array([[1.0]])):
+            missed.append(cross_check(u[:, :2], "clayton", method).agrees)
     return Outcome("cross_check: spoilt fits that it misses", len(missed), sum(missed), 0)
 
 

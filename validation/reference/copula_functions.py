@@ -52,7 +52,7 @@ def check(plan: Plan) -> Iterator[Outcome]:
 def _grid(plan: Plan, family: str, dim: int) -> Iterator[_Case]:
     """Copulas of several strengths, each with points of its own and points from anywhere."""
     taus = [0.4] if plan.quick else [0.02, 0.4, 0.8]
-    for tau in taus + ([-0.3] if dim == 2 and family != "gumbel" else []):
+    for tau in taus + ([-0.3] if dim == 2 and family not in samples.POSITIVE_ONLY else []):
         anywhere = np.random.default_rng(dim).random((50, dim))
         points = np.hstack([samples.simulated(family, dim, tau, 50), anywhere]).reshape(-1, dim)
         yield f"{family}, d = {dim}, tau = {tau}", *samples.copula_pair(family, dim, tau), points
@@ -88,7 +88,7 @@ def _inverse_taus() -> _Differences:
     """Invert through `fit`, on two columns whose order is mixed more and more."""
     rng = np.random.default_rng(0)
     for family, mixing in product(samples.FAMILIES, np.geomspace(0.03, 3, 12)):
-        for sign in (1,) if family == "gumbel" else (1, -1):
+        for sign in (1,) if family in samples.POSITIVE_ONLY else (1, -1):
             x = rng.normal(size=(400, 1)) * [1, sign] + mixing * rng.normal(size=(400, 2)) / 2
             copula: Any = copulas.fit(family, copulas.pseudo_observations(x), "itau").copula
             ours = copula.theta if family in samples.ARCHIMEDEAN else copula.corr[0, 1]

@@ -10,12 +10,14 @@ from pycredal import copulas, datasets
 from validation.reference.embedded_r import r
 from validation.reference.plan import Plan
 
-FAMILIES = ("gaussian", "t", "clayton", "frank", "gumbel")
+FAMILIES = ("gaussian", "t", "clayton", "frank", "gumbel", "joe")
+POSITIVE_ONLY = ("gumbel", "joe")
 DIMENSIONS = (2, 3, 5, 10)
 ARCHIMEDEAN: dict[str, Any] = {
     "clayton": copulas.Clayton,
     "frank": copulas.Frank,
     "gumbel": copulas.Gumbel,
+    "joe": copulas.Joe,
 }
 
 
