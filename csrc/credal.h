@@ -251,6 +251,26 @@ credal_status credal_kernel_margin(const credal_context *context, size_t n, cons
                                    const double *weights, double bandwidth, size_t m,
                                    const double *queries, double *log_density, double *cdf);
 
+/* The same for d estimates. Estimate j has the points and weights from starts[j] to starts[j + 1].
+ * queries and the outputs are d by m. Each row of queries ascends, and may end in NaN, which gives
+ * NaN. */
+credal_status credal_kernel_margins(const credal_context *context, size_t d, const int64_t *starts,
+                                    const double *points, const double *weights,
+                                    const double *bandwidths, size_t m, const double *queries,
+                                    double *log_density, double *cdf);
+
+#define CREDAL_MAX_SERIES_SPAN 160
+
+/* Fits a kernel estimate to the first n values in each row of columns (d by m, in any order, NaN
+ * where missing), adds a Cauchy distribution of weight 1, and evaluates it at all m. The n weights
+ * may be NULL. Each row of shapes (d by 3) has the bandwidth, and the Cauchy's location and scale.
+ *
+ * The n values must span at most CREDAL_MAX_SERIES_SPAN bandwidths. The error is about 1e-15, not
+ * of the result but of 1 for the distribution function, and of 1/bandwidth for the density. */
+credal_status credal_heavy_margins(const credal_context *context, size_t d, size_t n, size_t m,
+                                   const double *columns, const double *weights,
+                                   const double *shapes, double *log_density, double *cdf);
+
 /* cffi: end */
 
 #endif

@@ -9,12 +9,14 @@
  *        Phi(t - e) = Phi(t) - phi(t) sum He_k(t) e^(k+1)/(k+1)!
  *    The farther the query, the narrower the boxes that it needs, but the fewer points matter.
  *  - Neighbouring queries form a group, which is so narrow that no term that matters changes by
- *    more than e^4 across it. A large group is interpolated from 16 places. */
+ *    more than e^4 across it. A large group is interpolated from 16 places.
+ *
+ * A few queries cannot repay the moments, and take their points one by one. */
 #include "numerics/chebyshev.h"
 #include "numerics/normal.h"
 #include "support/memory.h"
 
-enum { N_MOMENTS = 24, FEW_POINTS = 8, MAX_DEPTH = 64, VECTOR = 4 };
+enum { N_MOMENTS = 24, FEW_POINTS = 8, FEW_QUERIES = 3, MAX_DEPTH = 64, VECTOR = 4 };
 enum { MAX_PLACES = CHEBYSHEV_POINTS };
 
 /* The series is used where radius * (|t| + 4) is below this. Its terms then fall like 2.5^k/k!. */
@@ -210,10 +212,35 @@ CREDAL_INLINE void evaluate_group(const estimate *e, group *g, size_t m, const d
     }
 #pragma omp simd
     for (size_t i = 0; i < m; i++) {
-        /* The nearest point alone gives more than least; only rounding, far out, could give less. */
+        /* The nearest point alone gives more than least; only rounding, far out, could give less.
+         */
         log_density[i] = simd_log(larger(log_density[i], least)) + log_height - e->log_scale;
         cdf[i] = smaller(larger((passed + cdf[i]) / total, 0.0), 1.0);
     }
+}
+
+/* Evaluates one query, with a term for each point from start to end. */
+CREDAL_INLINE void evaluate_alone(const estimate *e, double x, double gap, size_t start,
+                                  size_t below, size_t end, double *log_density, double *cdf)
+{
+    enum { CHUNK = 256 };
+    double density = 0.0, tails = 0.0, weights[CHUNK];
+
+    for (; start < end; start += CHUNK) {
+        size_t count = end - start < CHUNK ? end - start : CHUNK;
+        for (size_t i = 0; i < count; i++) weights[i] = weight_of(e, start + i);
+#pragma omp simd reduction(+ : density, tails)
+        for (size_t i = 0; i < count; i++) {
+            double point = e->points[start + i], size = smaller(fabs(distance(e, x, point)), 1e100);
+            double height = weights[i] * simd_exp(-0.5 * (size - gap) * (size + gap));
+            double tail = height * scaled_normal_tail(size);
+            density += height;
+            tails += point < x ? -tail : tail;
+        }
+    }
+    double mass = weight_before(e, below) + exp(-0.5 * gap * gap) * tails;
+    *log_density = log(density) - 0.5 * gap * gap - e->log_scale;
+    *cdf = smaller(mass / weight_before(e, e->n), 1.0);
 }
 
 static size_t count_points_below(const estimate *e, double x)
@@ -242,6 +269,13 @@ CREDAL_INLINE credal_status evaluate(const credal_context *context, const estima
         if (!(gap < LONE_GAP)) {
             log_density[start] = -0.5 * gap * gap - e->log_scale;
             cdf[start] = weight_before(e, below) / weight_before(e, e->n);
+            continue;
+        }
+        if (m <= FEW_QUERIES) {
+            double reach = 1.01 * sqrt(gap * gap + e->negligible) * e->bandwidth;
+            size_t first = count_points_below(e, nextafter(x - reach, -INFINITY));
+            size_t last = count_points_below(e, nextafter(x + reach, INFINITY));
+            evaluate_alone(e, x, gap, first, below, last, log_density + start, cdf + start);
             continue;
         }
         double width = GROUP_SPREAD / sqrt(gap * gap + e->negligible);
@@ -286,7 +320,7 @@ credal_status credal_kernel_margin(const credal_context *context, size_t n, cons
     e.bandwidth = bandwidth;
     e.log_scale = log(weight_before(&e, n) / NORMAL_PEAK) + log(bandwidth);
     e.negligible = 2.0 * (log(weight_before(&e, n) * 1e15) - log(e.least_weight));
-    while (n_boxes * FEW_POINTS < n) n_boxes *= 2;
+    while (m > FEW_QUERIES && n_boxes * FEW_POINTS < n) n_boxes *= 2;
     e.moments = credal_allocate(n_boxes, sizeof *e.moments);
     if (e.moments == NULL) status = CREDAL_ERR_NO_MEMORY;
     else if (context->cpu == CREDAL_CPU_AVX2)
@@ -295,5 +329,25 @@ credal_status credal_kernel_margin(const credal_context *context, size_t n, cons
 done:
     credal_release(e.moments);
     credal_release(e.cumulative);
+    return status;
+}
+
+credal_status credal_kernel_margins(const credal_context *context, size_t d, const int64_t *starts,
+                                    const double *points, const double *weights,
+                                    const double *bandwidths, size_t m, const double *queries,
+                                    double *log_density, double *cdf)
+{
+    credal_status status = CREDAL_OK;
+
+    for (size_t j = 0; j < d && status == CREDAL_OK; j++) {
+        size_t row = j * m, n_known = m;
+        if (starts[j] < 0 || starts[j + 1] < starts[j]) return CREDAL_ERR_ARGUMENT;
+        for (; n_known > 0 && isnan(queries[row + n_known - 1]); n_known--)
+            log_density[row + n_known - 1] = cdf[row + n_known - 1] = NAN;
+        status =
+            credal_kernel_margin(context, (size_t)(starts[j + 1] - starts[j]), points + starts[j],
+                                 weights ? weights + starts[j] : NULL, bandwidths[j], n_known,
+                                 queries + row, log_density + row, cdf + row);
+    }
     return status;
 }

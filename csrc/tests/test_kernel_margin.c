@@ -57,6 +57,11 @@ static void test_against_plain_sums(const credal_context *context, int shape, si
     qsort(queries, M, sizeof *queries, ascending);
     CHECK(!credal_kernel_margin(context, n, points, NULL, 0.9, M, queries, log_density, cdf));
     for (size_t i = 0; i < M; i++) check_query(n, 0.9, i);
+    for (size_t i = 0; i < M; i += 7) {
+        CHECK(!credal_kernel_margin(context, n, points, NULL, 0.9, 1, queries + i, log_density + i,
+                                    cdf + i));
+        check_query(n, 0.9, i);
+    }
 }
 
 static void test_extremes(const credal_context *context)
@@ -65,15 +70,57 @@ static void test_extremes(const credal_context *context)
     const double bandwidths[4] = {5e-324, 1.0, 1e300, DBL_MAX};
 
     for (size_t k = 0; k < 4; k++) {
-        CHECK(!credal_kernel_margin(context, 5, far + 1, NULL, bandwidths[k], 7, far, log_density, cdf));
+        CHECK(!credal_kernel_margin(context, 5, far + 1, NULL, bandwidths[k], 7, far, log_density,
+                                    cdf));
         for (size_t i = 1; i < 6; i++) CHECK(isfinite(log_density[i]) && cdf[i] > 0.0);
         CHECK(log_density[0] == -INFINITY && cdf[0] == 0.0 && cdf[6] == 1.0);
+        for (size_t i = 1; i < 6; i++) {
+            CHECK(!credal_kernel_margin(context, 5, far + 1, NULL, bandwidths[k], 1, far + i,
+                                        log_density, cdf));
+            CHECK(isfinite(log_density[0]) && cdf[0] > 0.0);
+        }
     }
+}
+
+/* Two weighted columns, by series and by sums. The first N values of each are its points. */
+static void test_series_against_sums(const credal_context *context)
+{
+    static double columns[2 * M], weights[2 * N], sorted[2 * N], logs[2][2 * M], masses[2][2 * M];
+    const double bandwidths[2] = {0.04, 2.0}, shapes[6] = {0.04, 2.0, 1.5, 2.0, 2.0, 1.5};
+    const int64_t starts[3] = {0, N, 2 * N};
+    const double pi = 4.0 * atan(1.0), total = 2.0 * N;
+
+    for (size_t i = 0; i < 2 * M; i++) columns[i] = 2e-8 * pow((double)(i % M), 3.1) - 1.0;
+    for (size_t i = 0; i < 2 * N; i++) {
+        sorted[i] = columns[i % N] = columns[i % N + M] = 0.01 * (double)(i % N) - 1.0;
+        weights[i] = (double)(1 + i % 3);
+    }
+    columns[M - 1] = NAN;
+    CHECK(!credal_heavy_margins(context, 2, N, M, columns, weights, shapes, logs[0], masses[0]));
+    CHECK(!credal_kernel_margins(context, 2, starts, sorted, weights, bandwidths, M, columns,
+                                 logs[1], masses[1]));
+    for (size_t i = 0; i < 2 * M; i++) {
+        double z = (columns[i] - 2.0) / 1.5, cauchy = 1.0 / (pi * 1.5 * (1.0 + z * z));
+        if (i == M - 1) {
+            CHECK(isnan(logs[0][i]) && isnan(logs[1][i]) && isnan(masses[0][i]) &&
+                  isnan(masses[1][i]));
+            continue;
+        }
+        CHECK_CLOSE(logs[0][i], log((total * exp(logs[1][i]) + cauchy) / (total + 1.0)), 1e-9);
+        CHECK_CLOSE(masses[0][i], (total * masses[1][i] + atan2(1.0, -z) / pi) / (total + 1.0),
+                    1e-13);
+    }
+    columns[0] = -1e3;
+    CHECK(credal_heavy_margins(context, 2, N, M, columns, NULL, shapes, logs[0], masses[0]) ==
+          CREDAL_ERR_ARGUMENT);
 }
 
 static credal_status run(void *context)
 {
-    return credal_kernel_margin(context, N, points, NULL, 1.0, M, queries, log_density, cdf);
+    static double weights[N];
+
+    for (size_t k = 0; k < N; k++) weights[k] = 2.0;
+    return credal_kernel_margin(context, N, points, weights, 1.0, M, queries, log_density, cdf);
 }
 
 int main(void)
@@ -87,6 +134,7 @@ int main(void)
             for (size_t s = 0; s < sizeof sizes / sizeof *sizes; s++)
                 test_against_plain_sums(&context, shape, sizes[s]);
         test_extremes(&context);
+        test_series_against_sums(&context);
         check_allocation_failures(run, &context);
         CHECK(credal_kernel_margin(&context, 0, points, NULL, 1.0, M, queries, log_density, cdf) ==
               CREDAL_ERR_ARGUMENT);

@@ -1,5 +1,6 @@
 """Copula log-densities, Kendall's tau, the empirical copula and kernel sums, computed in C."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,8 @@ from pycredal._core.binding import check, lib, pointer
 from pycredal._core.context import call_context
 
 Floats = NDArray[np.floating[Any]]  # always float64, which NumPy's own annotations often forget
+
+MAX_SERIES_SPAN: int = lib.CREDAL_MAX_SERIES_SPAN
 
 _FAMILIES = {
     "clayton": lib.CREDAL_CLAYTON,
@@ -88,19 +91,55 @@ def count_at_or_below(ranks: NDArray[np.integer[Any]]) -> NDArray[np.int32]:
 
 
 def kernel_sums(
-    points: Floats, bandwidth: float, queries: Floats, weights: Floats | None = None
+    points: Sequence[Floats], weights: Sequence[Floats] | None, bandwidths: Floats, queries: Floats
 ) -> tuple[Floats, Floats]:
-    """Return the kernel estimate's log-density and CDF. Both arrays ascend and hold no NaN."""
-    log_density, cdf = np.empty(queries.size), np.empty(queries.size)
+    """Return the log-density and CDF of a kernel estimate for each row of `queries`.
+
+    Each estimate's points ascend. So do its queries, with NaN last.
+    """
+    starts = np.cumsum([0, *map(len, points)], dtype=np.int64)
+    every_weight = None if weights is None else np.concatenate(weights)
+    fits = every_weight is None or len(every_weight) == starts[-1]
+    if not (fits and len(points) == len(bandwidths) == len(queries)):
+        raise ValueError("the points, weights, bandwidths and queries do not fit together")
+    log_density, cdf = np.empty(queries.shape), np.empty(queries.shape)
     check(
-        lib.credal_kernel_margin(
+        lib.credal_kernel_margins(
             call_context(),
-            points.size,
-            _input(points),
-            pointer("double", weights),
-            bandwidth,
-            queries.size,
+            len(points),
+            pointer("int64_t", starts),
+            _input(np.concatenate(points)),
+            pointer("double", every_weight),
+            _input(bandwidths),
+            queries.shape[1],
             _input(queries),
+            pointer("double", log_density),
+            pointer("double", cdf),
+        )
+    )
+    return log_density, cdf
+
+
+def heavy_margins(
+    columns: Floats, n: int, weights: Floats | None, shapes: Floats
+) -> tuple[Floats, Floats]:
+    """Return the log-density and CDF, at each row of `columns`, of a margin of its first n values.
+
+    Each row of `shapes` has the bandwidth, and the location and scale of the Cauchy part.
+    """
+    d, m = columns.shape
+    if shapes.shape != (d, 3) or not (weights is None or weights.shape == (n,)):
+        raise ValueError("the columns, weights and shapes do not fit together")
+    log_density, cdf = np.empty((d, m)), np.empty((d, m))
+    check(
+        lib.credal_heavy_margins(
+            call_context(),
+            d,
+            n,
+            m,
+            _input(columns),
+            pointer("double", weights),
+            _input(shapes),
             pointer("double", log_density),
             pointer("double", cdf),
         )

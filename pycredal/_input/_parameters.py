@@ -18,15 +18,18 @@ def check_real(
     below: float | None = None,
 ) -> float:
     """Return `value` as a finite float within the given bounds."""
-    bounds = {"at least": at_least, "above": above, "at most": at_most, "below": below}
-    limits = " and ".join(f"{word} {x:g}" for word, x in bounds.items() if x is not None)
-    message = f"{name} must be a finite number{limits and ', '}{limits}; got {value!r}."
+
+    def message() -> str:  # made only on failure, as a wide model checks thousands of numbers
+        bounds = {"at least": at_least, "above": above, "at most": at_most, "below": below}
+        limits = " and ".join(f"{word} {x:g}" for word, x in bounds.items() if x is not None)
+        return f"{name} must be a finite number{limits and ', '}{limits}; got {value!r}."
+
     if isinstance(value, bool) or not isinstance(value, Real):
-        raise TypeError(message)
+        raise TypeError(message())
     try:
         number = float(value)
     except OverflowError:
-        raise ValueError(message) from None
+        raise ValueError(message()) from None
     if (
         not math.isfinite(number)
         or (at_least is not None and number < at_least)
@@ -34,7 +37,7 @@ def check_real(
         or (at_most is not None and number > at_most)
         or (below is not None and number >= below)
     ):
-        raise ValueError(message)
+        raise ValueError(message())
     return number
 
 

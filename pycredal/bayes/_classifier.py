@@ -18,7 +18,7 @@ from pycredal._registry import estimator
 from pycredal._text import printable, quoted
 from pycredal.bayes._base import BayesClassifier, TrainingTable, categorical_columns, log_priors
 from pycredal.bayes._frequencies import Frequencies
-from pycredal.bayes._margins import FeatureScale, apply_margins
+from pycredal.bayes._margins import MarginFitter, apply_margins
 from pycredal.bayes._training import Training
 from pycredal.copulas._base import Copula
 from pycredal.copulas._family import FAMILIES
@@ -177,7 +177,7 @@ class CopulaBayesClassifier(BayesClassifier):
         self._refuse_missing(X, used, data.schema)
         if len(used) < X.shape[1]:
             X = X[:, used]
-        scales = interruptible(lambda: [FeatureScale.of(x, weights) for x in X.T], steps=X.size)
+        fitter = partial(MarginFitter.of, self.margins, self.convention, X, weights)
         training = Training(
             X=X,
             categories=data.X[:, categorical],
@@ -185,10 +185,8 @@ class CopulaBayesClassifier(BayesClassifier):
             codes=data.codes,
             weights=weights,
             log_priors=log_priors(data.priors),
-            scales=scales,
             family=self.copula,
-            margins=self.margins,
-            convention=self.convention,
+            margins=interruptible(fitter, steps=X.size),
         )
         if self.shrinkage == "auto":
             shrinkage = training.choose_shrinkage(self.n_jobs)
@@ -222,7 +220,7 @@ class CopulaBayesClassifier(BayesClassifier):
         scores = np.tile(log_priors(self.class_prior_), (len(X), 1))
         scores += self.frequencies_.log_probability(X[:, categorical_columns(self.schema_)[0]])
         # A kernel margin reads its training values once a block, so blocks are at least as long.
-        sizes = [margin._n_values for own in self.margins_ for margin in _in_use(own).values()]
+        sizes = [next((margin._n_values for margin in own if margin), 0) for own in self.margins_]
         blocks = [
             (code, rows)
             for rows in row_blocks(len(X), 1, max([_MIN_BLOCK_ROWS, *sizes]))
@@ -276,8 +274,9 @@ class CopulaBayesClassifier(BayesClassifier):
         require(len(self.constant_values_) == self.n_features_in_, "the constants do not fit")
         for copula, margins in zip(self.copulas_, self.margins_, strict=True):
             require(len(margins) == self.n_features_in_, "the margins do not fit the features")
-            in_use = sum(margin is not None for margin in margins)
-            require(copula.dim == max(in_use, 1), "a copula does not fit its margins")
+            in_use = _in_use(margins).values()
+            require(len(set(map(type, in_use))) < 2, "the margins are of several kinds")
+            require(copula.dim == max(len(in_use), 1), "a copula does not fit its margins")
 
     def _describe(self, names: list[str], depth: int | None) -> Iterator[str]:
         parts = zip(self.classes_, self.class_prior_, self.copulas_, self.margins_, strict=True)
@@ -322,5 +321,5 @@ def _log_density(
     """Return one class's log-density at a slice of the rows."""
     code, rows = block
     used = _in_use(margins[code])
-    log_margins, u = apply_margins(list(used.values()), X[rows, list(used)])
+    log_margins, u = apply_margins(list(used.values()), X[rows].T[list(used)])
     return log_margins + copulas[code]._logpdf_of_known(u)

@@ -7,16 +7,15 @@ from numpy.typing import NDArray
 from scipy.special import log_softmax
 from sklearn.model_selection import StratifiedKFold
 
-from pycredal._core.copula import Floats, elliptical_log_density, elliptical_scores
+from pycredal._core.copula import Floats
 from pycredal._parallel import map_blocks
 from pycredal.bayes._copulas import fit_copula, uses_shrinkage
 from pycredal.bayes._frequencies import Frequencies
-from pycredal.bayes._margins import FeatureScale, apply_margins, fit_margin
-from pycredal.copulas._correlation import score_correlation, shrink
+from pycredal.bayes._margins import MarginFitter
+from pycredal.bayes._shrinkage import SHRINKAGES, shrunk_log_densities
 from pycredal.copulas._family import ClassSample, Estimate
 from pycredal.copulas._margins import Margin
 
-_SHRINKAGES = (0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1.0)
 _N_FOLDS = 5
 _MAX_DEALT = 2_000_000  # rows that whole weights are written out to, for the folds
 _MIN_LOG_PROBABILITY = np.log(1e-15)
@@ -34,16 +33,14 @@ class Training:
     codes: NDArray[np.int32]
     weights: Floats | None
     log_priors: Floats
-    scales: list[FeatureScale]
     family: str
-    margins: str
-    convention: str
+    margins: MarginFitter
 
     def choose_shrinkage(self, n_jobs: int | None) -> Floats:
         """Return each class's weight of the identity matrix in its correlation matrix."""
         counts = np.bincount(self.codes, self.weights)
         has_matrix = uses_shrinkage(self.family) and self.X.shape[1] > 1
-        if self.convention == "paper" or not has_matrix:
+        if self.margins.convention == "paper" or not has_matrix:
             return np.zeros(len(counts))
         shrinkage, large = 1 / (counts + 1), np.bincount(self.codes, self._repeats()) >= _N_FOLDS
         # The log-loss tells shrinkages apart only if two classes compete.
@@ -56,8 +53,10 @@ class Training:
         code, shrinkage = task
         rows = self.codes == code
         X, weights = self.X[rows], None if self.weights is None else self.weights[rows]
-        margins = self._fit_margins(X, weights, np.arange(X.shape[1]))
-        u = X if self.family == "independence" else apply_margins(margins, X)[1]
+        columns, u = np.ascontiguousarray(X.T), X
+        margins = self.margins.fit(columns, weights)
+        if self.family != "independence":
+            u = self.margins.fit_and_apply(columns, len(X), weights)[1]
         return margins, fit_copula(ClassSample(self.family, X, u, shrinkage, weights))
 
     def frequencies(self, shares: Floats | float = 1.0) -> Frequencies:
@@ -74,12 +73,6 @@ class Training:
         if (counts % 1).any():
             return np.ones(len(counts), dtype=np.intp)
         return np.ceil(counts * min(1, _MAX_DEALT / counts.sum())).astype(np.intp)
-
-    def _fit_margins(self, X: Floats, weights: Floats | None, features: Indices) -> list[Margin]:
-        return [
-            fit_margin(self.margins, self.convention, column, weights, self.scales[j])
-            for column, j in zip(X.T, features, strict=True)
-        ]
 
     def _of_classes(self, kept: NDArray[np.bool_]) -> "Training":
         """Return the training of some classes alone, with the scales that all of them gave."""
@@ -106,7 +99,7 @@ class Training:
         shares = [np.bincount(rows[test], minlength=len(repeats)) / repeats for _, test in folds]
         losses = np.sum(map_blocks(self._fold_losses, shares, n_jobs=n_jobs), axis=0)
         # Losses that differ only by rounding are equal, lest the choice depend on the units.
-        return _SHRINKAGES[np.argmax(losses <= losses.min() * (1 + 1e-9) + 1e-12)]
+        return SHRINKAGES[np.argmax(losses <= losses.min() * (1 + 1e-9) + 1e-12)]
 
     def _fold_losses(self, shares: Floats) -> Floats:
         """Return the Gaussian copula's log-loss on a share of each row, for each shrinkage."""
@@ -115,18 +108,16 @@ class Training:
         missing = np.isnan(self.X)
         features = np.flatnonzero(~np.any([missing[rows].all(axis=0) for rows in rows_by_class], 0))
         if len(features) == 0:
-            return np.zeros(len(_SHRINKAGES))
+            return np.zeros(len(SHRINKAGES))
 
-        scores = np.empty((len(_SHRINKAGES), len(held_out), len(rows_by_class)))
+        scores = np.empty((len(SHRINKAGES), len(held_out), len(rows_by_class)))
         for code, rows in enumerate(rows_by_class):
             # One pass through the margins serves the class's own rows and the held-out ones.
-            X, n = self.X[np.ix_(np.concatenate([rows, held_out]), features)], len(rows)
+            X, n = self.X[np.concatenate([rows, held_out])], len(rows)
             weights = None if self.weights is None else (self.weights * (1 - shares))[rows]
-            log_margins, u = apply_margins(self._fit_margins(X[:n], weights, features), X)
-            corr, normal_scores = score_correlation(u[:n], weights), elliptical_scores(u[n:])
-            for k, amount in enumerate(_SHRINKAGES):
-                cholesky = np.linalg.cholesky(shrink(corr, amount))
-                scores[k, :, code] = elliptical_log_density(cholesky, normal_scores)
+            columns = np.ascontiguousarray(X.T[features] if len(features) < X.shape[1] else X.T)
+            log_margins, u = self.margins[features].fit_and_apply(columns, n, weights)
+            scores[:, :, code] = shrunk_log_densities(u, n, weights)
             scores[:, :, code] += log_margins[n:] + self.log_priors[code]
         scores += self.frequencies(1 - shares).log_probability(self.categories[held_out])
         truths = log_softmax(scores, axis=2)[:, np.arange(len(held_out)), self.codes[held_out]]

@@ -76,23 +76,27 @@ def count_pairs(table: Floats, weights: Floats | None = None) -> Floats:
 
 def pairwise_correlation(scores: Floats, weights: Floats | None = None) -> Floats:
     """Return Pearson's correlations over each pair's known rows, and 0 where there is none."""
-    counts, known = count_pairs(scores, weights), ~np.isnan(scores)
-    centred = np.where(known, scores, 0)
-    totals = centred.sum(axis=0) if weights is None else weights @ centred
-    centred -= known * (totals / np.maximum(np.diag(counts), 1))
+    known, row_weights = ~np.isnan(scores), np.ones(len(scores)) if weights is None else weights
+    centred, totals = np.where(known, scores, 0), row_weights @ known
+    centred -= known * (row_weights @ centred / np.maximum(totals, 1))
     weighted = centred if weights is None else centred * weights[:, None]
-    products = weighted.T @ centred
+    corr = weighted.T @ centred
     # Entry (j, k) of these sums is of column j, over the rows in which column k is known.
     if known.all():
-        sums, squares = weighted.sum(axis=0)[:, None], np.diag(products)[:, None]
+        counts, sums, squares = (
+            totals[:, None],
+            weighted.sum(axis=0)[:, None],
+            np.diag(corr)[:, None],
+        )
     else:
+        counts = count_pairs(scores, weights)
         sums, squares = weighted.T @ known, (weighted * centred).T @ known
     means = sums / np.maximum(counts, 1)
     spread = squares - sums * means
     varies = (spread > 1e-10 * squares) & (counts >= MIN_PAIRS)
-    defined = varies & varies.T
-    scale = np.sqrt(np.where(defined, spread * spread.T, 1))
-    corr = np.where(defined, (products - sums * means.T) / scale, 0)
+    factors = varies / np.sqrt(np.where(varies, spread, 1))
+    corr -= sums * means.T
+    corr *= factors * factors.T
     np.fill_diagonal(corr, 1)
     return np.clip((corr + corr.T) / 2, -1, 1)
 

@@ -1,7 +1,10 @@
 """Distributions of one variable: the kernel estimate, its heavy-tailed variant, and the normal."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -51,9 +54,15 @@ class Margin(ABC):
         """How many stored values each call of `_evaluate` reads."""
         return 0
 
-    @abstractmethod
     def _evaluate(self, x: Floats) -> tuple[Floats, Floats]:
         """Return the log-density and the CDF, which share their work, at a vector."""
+        log_density, cdf = self._evaluate_each([self], x[None])
+        return log_density[0], cdf[0]
+
+    @classmethod
+    @abstractmethod
+    def _evaluate_each(cls, margins: Sequence[Any], x: Floats) -> tuple[Floats, Floats]:
+        """Evaluate margins of this class, each at its row of `x`."""
 
     @abstractmethod
     def _quantile(self, u: Floats) -> Floats:
@@ -114,11 +123,16 @@ class KernelMargin(Margin):
     def _n_values(self) -> int:
         return len(self.x)
 
-    def _evaluate(self, x: Floats) -> tuple[Floats, Floats]:
-        order = np.argsort(x)[: len(x) - np.count_nonzero(np.isnan(x))]
-        log_density, cdf = np.full((2, len(x)), np.nan)
-        log_density[order], cdf[order] = kernel_sums(self.x, self.bandwidth, x[order], self.weights)
-        return log_density, cdf
+    @classmethod
+    def _evaluate_each(cls, margins: Sequence[Any], x: Floats) -> tuple[Floats, Floats]:
+        weights = None
+        if any(m.weights is not None for m in margins):
+            weights = [np.ones(len(m.x)) if m.weights is None else m.weights for m in margins]
+        points, bandwidths = [m.x for m in margins], np.array([m.bandwidth for m in margins])
+        order = np.argsort(x) + x.shape[1] * np.arange(len(x))[:, None]
+        log_density, cdf = np.empty((2, x.size))
+        log_density[order], cdf[order] = kernel_sums(points, weights, bandwidths, x.ravel()[order])
+        return log_density.reshape(x.shape), cdf.reshape(x.shape)
 
     def _enclose_quantile(self, u: Floats) -> tuple[Floats, Floats]:
         """Bound a mixture's quantile by those of its components."""
@@ -160,11 +174,17 @@ class HeavyTailedMargin(KernelMargin):
         object.__setattr__(self, "location", check_real("location", location))
         object.__setattr__(self, "scale", check_real("scale", scale, above=0))
 
+    @cached_property
+    def _total(self) -> float:
+        return total_weight(self.x, self.weights)
+
+    @classmethod
     @np.errstate(over="ignore", invalid="ignore")  # logaddexp complains of missing values
-    def _evaluate(self, x: Floats) -> tuple[Floats, Floats]:
-        log_density, cdf = super()._evaluate(x)
-        n, t = total_weight(self.x, self.weights), (x - self.location) / self.scale
-        log_cauchy = -2 * np.log(np.hypot(1, t)) - (np.log(np.pi * n) + np.log(self.scale))
+    def _evaluate_each(cls, margins: Sequence[Any], x: Floats) -> tuple[Floats, Floats]:
+        log_density, cdf = super()._evaluate_each(margins, x)
+        location, scale, n = _as_columns(margins, "location", "scale", "_total")
+        t = (x - location) / scale
+        log_cauchy = -2 * np.log(np.hypot(1, t)) - (np.log(np.pi * n) + np.log(scale))
         return (
             np.logaddexp(log_density, log_cauchy) - np.log1p(1 / n),
             (n * cdf + np.arctan2(1, -t) / np.pi) / (n + 1),
@@ -188,13 +208,21 @@ class NormalMargin(Margin):
         object.__setattr__(self, "mean", check_real("mean", self.mean))
         object.__setattr__(self, "std", check_real("std", self.std, above=0))
 
+    @classmethod
     @np.errstate(over="ignore")
-    def _evaluate(self, x: Floats) -> tuple[Floats, Floats]:
-        z = (x - self.mean) / self.std
-        return -0.5 * z * z - (np.log(self.std) + np.log(2 * np.pi) / 2), special.ndtr(z)
+    def _evaluate_each(cls, margins: Sequence[Any], x: Floats) -> tuple[Floats, Floats]:
+        mean, std = _as_columns(margins, "mean", "std")
+        z = (x - mean) / std
+        return -0.5 * z * z - (np.log(std) + np.log(2 * np.pi) / 2), special.ndtr(z)
 
     def _quantile(self, u: Floats) -> Floats:
         return self.mean + self.std * special.ndtri(u)
+
+
+def _as_columns(margins: Sequence[Margin], *names: str) -> Floats:
+    return np.array([list(map(attrgetter(name), margins)) for name in names], dtype=float)[
+        ..., None
+    ]
 
 
 def total_weight(values: Floats, weights: Floats | None) -> float:
@@ -206,9 +234,9 @@ def normal_reference_factor(n: Any) -> Any:
     return (4 / (3 * n)) ** 0.2
 
 
-def usable_scale(value: float) -> float:
+def usable_scale(value: Any) -> Any:
     """Bring back a length that has overflowed or underflowed."""
-    return min(max(float(value), 5e-324), _LARGEST)
+    return np.clip(value, 5e-324, _LARGEST)
 
 
 def median_of_sorted(values: Floats) -> float:

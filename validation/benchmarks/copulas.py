@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 from scipy import stats
+from sklearn.discriminant_analysis import QuadraticDiscriminantAnalysis
 from statsmodels.nonparametric.kernel_density import KDEMultivariate
 
 from pycredal import CopulaBayesClassifier, copulas
@@ -43,6 +44,7 @@ def rows() -> Iterator[Row]:
     yield from kendall_matrix()
     yield from fits()
     yield from classifier_scaling()
+    yield from wide_classifier()
 
 
 def _families(d: int) -> dict[str, Any]:
@@ -133,6 +135,26 @@ def classifier_scaling() -> Iterator[Row]:
     yield Row(f"{work}: time", peer, *times, times[0] / times[1], at_most=15)
     peaks = _peak_megabytes(large), _peak_megabytes(small)
     yield Row(f"{work}: memory", peer, *peaks, peaks[0] / peaks[1], at_most=11, unit="MB")
+
+
+def wide_classifier() -> Iterator[Row]:
+    """Embeddings: many correlated columns, and fewer rows in a class than there are columns."""
+    rng, y = np.random.default_rng(0), np.arange(2000) % 5
+    X = rng.normal(size=(2000, 32)) @ rng.normal(size=(32, 768)) / 4 + rng.normal(size=(2000, 768))
+    X += 0.15 * rng.normal(size=(5, 768))[y]
+    work, model = "copula classifier, 2,000 × 768, five classes", CopulaBayesClassifier()
+    # Its default solver refuses so few rows; releases without a choice take a `reg_param`.
+    peer = QuadraticDiscriminantAnalysis()
+    has_solvers = "solver" in peer.get_params()
+    peer.set_params(**{"solver": "eigen", "shrinkage": 0.1} if has_solvers else {"reg_param": 0.1})
+    times = best_time(partial(model.fit, X, y)), best_time(partial(peer.fit, X, y))
+    yield Row(f"{work}: fit", "QDA", *times, times[0] / times[1], at_most=5)
+
+    def margin_by_margin() -> object:
+        return [m.logpdf(x) for own in model.margins_ for m, x in zip(own, X[0], strict=True)]
+
+    ours, theirs = best_time(partial(model.predict_proba, X[:1])), best_time(margin_by_margin)
+    yield speed_row(f"{work}: one row", "a call for each margin", ours, theirs, at_least=10)
 
 
 def _fit_and_predict(n: int) -> Callable[[], object]:
