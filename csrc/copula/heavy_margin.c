@@ -14,9 +14,10 @@ enum { CHUNK = 128, MAX_MODES = 256 };
 #define MAX_FREQUENCY 8.5 /* and g is 2e-16 here */
 
 typedef struct {
-    double centre, bandwidth, length, frequency;
-    double total, first_moment; /* of the weights, and of the weights times e */
-    size_t n_modes;
+    double centre, length, frequency;
+    double precision;                            /* 1 over the bandwidth */
+    double total, first_moment;                  /* of the weights, and of the weights times e */
+    size_t n_modes;                              /* an even number */
     double cosines[MAX_MODES], sines[MAX_MODES]; /* entry k - 1 is (2/L) g_k sum weight cos(kwe) */
 } series;
 
@@ -24,8 +25,6 @@ typedef struct {
 typedef struct {
     double t[CHUNK], step_x[CHUNK], step_y[CHUNK], x[CHUNK], y[CHUNK];
 } phases;
-
-#define EACH(i, count) _Pragma("omp simd") for (size_t i = 0; i < (count); i++)
 
 /* For an angle in [-pi, pi]: Taylor's series at a quarter of it, doubled twice. */
 CREDAL_INLINE void unit_circle(double angle, double *x, double *y)
@@ -55,7 +54,7 @@ CREDAL_INLINE double cauchy_cdf(double s)
     double turns = low > 0.4142 * high ? 1.0 : 0.0; /* by pi/4 */
     double x = (low - turns * high) / (high + turns * low), z = x * x;
     double angle = x * (polynomial4(c, z) + (z * z) * (z * z) * polynomial16(c + 4, z));
-    double share = angle / PI + 0.25 * turns;
+    double share = angle * (1.0 / PI) + 0.25 * turns;
     double tail = size > 1.0 ? share : 0.5 - share;
 
     return s < 0.0 ? tail : 1.0 - tail;
@@ -66,19 +65,17 @@ CREDAL_INLINE void start_phases(const series *s, size_t count, const double *val
 {
     double end = 0.5 * s->length;
 
-    EACH(i, count)
-    {
-        p->t[i] = smaller(larger((values[i] - s->centre) / s->bandwidth, -end), end);
-        unit_circle(s->frequency * p->t[i], &p->step_x[i], &p->step_y[i]);
-    }
+    EACH(i, count) p->t[i] = smaller(larger((values[i] - s->centre) * s->precision, -end), end);
+    EACH(i, count) unit_circle(s->frequency * p->t[i], &p->step_x[i], &p->step_y[i]);
 }
 
-CREDAL_INLINE void advance(phases *p, size_t i)
+/* Turns a phase on by two modes, which halves the loads and stores, and gives the one between. */
+CREDAL_INLINE void advance(phases *p, size_t i, double *x, double *y)
 {
-    double x = p->x[i], y = p->y[i];
-
-    p->x[i] = x * p->step_x[i] - y * p->step_y[i];
-    p->y[i] = x * p->step_y[i] + y * p->step_x[i];
+    *x = p->x[i] * p->step_x[i] - p->y[i] * p->step_y[i];
+    *y = p->x[i] * p->step_y[i] + p->y[i] * p->step_x[i];
+    p->x[i] = 2.0 * p->step_x[i] * *x - p->x[i];
+    p->y[i] = 2.0 * p->step_x[i] * *y - p->y[i];
 }
 
 CREDAL_INLINE void add_points(series *s, size_t count, const double *points, const double *weights)
@@ -92,16 +89,21 @@ CREDAL_INLINE void add_points(series *s, size_t count, const double *points, con
         s->total += p.x[i];
         s->first_moment += p.x[i] * p.t[i];
     }
-    for (size_t k = 0; k < s->n_modes; k++) {
-        double cosines = 0.0, sines = 0.0;
-#pragma omp simd reduction(+ : cosines, sines)
+    for (size_t k = 0; k < s->n_modes; k += 2) {
+        double a = 0.0, b = 0.0, next_a = 0.0, next_b = 0.0;
+#pragma omp simd reduction(+ : a, b, next_a, next_b)
         for (size_t i = 0; i < count; i++) {
-            advance(&p, i);
-            cosines += p.x[i];
-            sines += p.y[i];
+            double x, y;
+            advance(&p, i, &x, &y);
+            a += x;
+            b += y;
+            next_a += p.x[i];
+            next_b += p.y[i];
         }
-        s->cosines[k] += cosines;
-        s->sines[k] += sines;
+        s->cosines[k] += a;
+        s->sines[k] += b;
+        s->cosines[k + 1] += next_a;
+        s->sines[k + 1] += next_b;
     }
 }
 
@@ -109,8 +111,9 @@ CREDAL_INLINE void evaluate_chunk(const series *s, double location, double scale
                                   const double *queries, double *log_density, double *cdf)
 {
     phases p;
-    double density[CHUNK], mass[CHUNK], end = 0.5 * s->length;
-    double log_scale = log(scale) + log1p(s->total), ratio = scale / s->bandwidth;
+    double density[CHUNK], mass[CHUNK], z[CHUNK];
+    double end = 0.5 * s->length, share = 1.0 / (s->total + 1.0);
+    double log_scale = log(scale) + log1p(s->total), ratio = scale * s->precision;
 
     start_phases(s, count, queries, &p);
     EACH(i, count)
@@ -119,26 +122,33 @@ CREDAL_INLINE void evaluate_chunk(const series *s, double location, double scale
         p.y[i] = mass[i] = 0.0;
         density[i] = s->total / s->length;
     }
-    for (size_t k = 0; k < s->n_modes; k++) {
-        double a = s->cosines[k], b = s->sines[k], radius = 1.0 / ((double)(k + 1) * s->frequency);
+    for (size_t k = 0; k < s->n_modes; k += 2) {
+        double a[2], b[2], mass_a[2], mass_b[2];
+        for (size_t j = 0; j < 2; j++) {
+            double radius = 1.0 / ((double)(k + j + 1) * s->frequency);
+            mass_a[j] = radius * (a[j] = s->cosines[k + j]);
+            mass_b[j] = radius * (b[j] = s->sines[k + j]);
+        }
         EACH(i, count)
         {
-            advance(&p, i);
-            density[i] += a * p.x[i] + b * p.y[i];
-            mass[i] += (radius * a) * p.y[i] - (radius * b) * p.x[i];
+            double x, y;
+            advance(&p, i, &x, &y);
+            density[i] += (a[0] * x + b[0] * y) + (a[1] * p.x[i] + b[1] * p.y[i]);
+            mass[i] += (mass_a[0] * y - mass_b[0] * x) + (mass_a[1] * p.y[i] - mass_b[1] * p.x[i]);
         }
     }
+    /* Short loops, in which no long chain of operations waits for another. */
     EACH(i, count)
     {
-        double missing = 0.0 * queries[i]; /* NaN or 0 */
-        double z = smaller(larger((queries[i] - location) / scale, -1e100), 1e100);
+        z[i] = smaller(larger((queries[i] - location) * (1.0 / scale), -1e100), 1e100);
         double height = fabs(p.t[i]) < end ? larger(density[i], 0.0) : 0.0;
-        double below = mass[i] + 0.5 * s->total + (s->total * p.t[i] - s->first_moment) / s->length;
-        below = smaller(larger(below, 0.0), s->total);
-        log_density[i] =
-            simd_log(height * ratio + 1.0 / (PI * (1.0 + z * z))) - log_scale + missing;
-        cdf[i] = (below + cauchy_cdf(z)) / (s->total + 1.0) + missing;
+        density[i] = height * ratio + (1.0 / PI) / (1.0 + z[i] * z[i]);
+        mass[i] += 0.5 * s->total + (s->total * p.t[i] - s->first_moment) * (1.0 / s->length);
+        mass[i] = smaller(larger(mass[i], 0.0), s->total);
     }
+    /* The last term is 0, or NaN for a missing value. */
+    EACH(i, count) log_density[i] = simd_log(density[i]) - log_scale + 0.0 * queries[i];
+    EACH(i, count) cdf[i] = (mass[i] + cauchy_cdf(z[i])) * share + 0.0 * queries[i];
 }
 
 /* Lays out the circle, and returns false if the points do not fit on one. */
@@ -152,10 +162,10 @@ static bool lay_out(size_t n, const double *points, double bandwidth, series *s)
     }
     double span = (high - low) / bandwidth;
     if (!(bandwidth > 0.0 && span >= 0.0 && span <= CREDAL_MAX_SERIES_SPAN)) return false;
-    *s = (series){.centre = 0.5 * low + 0.5 * high, .bandwidth = bandwidth};
+    *s = (series){.centre = 0.5 * low + 0.5 * high, .precision = 1.0 / bandwidth};
     s->length = span + 2.0 * REACH;
     s->frequency = 2.0 * PI / s->length;
-    s->n_modes = (size_t)(MAX_FREQUENCY / s->frequency);
+    s->n_modes = 2 * (size_t)(MAX_FREQUENCY / s->frequency / 2.0);
     return true;
 }
 

@@ -52,7 +52,7 @@ typedef struct {
     double tails[MAX_PLACES];   /* sum of Phi(t) minus passed, over exp(-gap^2/2) */
 } group;
 
-#define EACH_PLACE(i, g) _Pragma("omp simd") for (size_t i = 0; i < (g)->n_places; i++)
+#define EACH_PLACE(i, g) EACH(i, (g)->n_places)
 
 CREDAL_INLINE double distance(const estimate *e, double x, double point)
 {
@@ -224,18 +224,22 @@ CREDAL_INLINE void evaluate_alone(const estimate *e, double x, double gap, size_
                                   size_t below, size_t end, double *log_density, double *cdf)
 {
     enum { CHUNK = 256 };
-    double density = 0.0, tails = 0.0, weights[CHUNK];
+    double density = 0.0, tails = 0.0, sizes[CHUNK], heights[CHUNK], ratios[CHUNK];
 
+    /* In one loop, the long chains of the two functions would wait for each other. */
     for (; start < end; start += CHUNK) {
         size_t count = end - start < CHUNK ? end - start : CHUNK;
-        for (size_t i = 0; i < count; i++) weights[i] = weight_of(e, start + i);
+        const double *points = e->points + start;
+        EACH(i, count) sizes[i] = smaller(fabs(distance(e, x, points[i])), 1e100);
+        EACH(i, count) heights[i] = simd_exp(-0.5 * (sizes[i] - gap) * (sizes[i] + gap));
+        EACH(i, count) ratios[i] = scaled_normal_tail(sizes[i]);
+        if (e->weights != NULL) {
+            EACH(i, count) heights[i] *= e->weights[start + i];
+        }
 #pragma omp simd reduction(+ : density, tails)
         for (size_t i = 0; i < count; i++) {
-            double point = e->points[start + i], size = smaller(fabs(distance(e, x, point)), 1e100);
-            double height = weights[i] * simd_exp(-0.5 * (size - gap) * (size + gap));
-            double tail = height * scaled_normal_tail(size);
-            density += height;
-            tails += point < x ? -tail : tail;
+            density += heights[i];
+            tails += heights[i] * (points[i] < x ? -ratios[i] : ratios[i]);
         }
     }
     double mass = weight_before(e, below) + exp(-0.5 * gap * gap) * tails;

@@ -8,6 +8,9 @@
 
 #include "support/cpu.h"
 
+/* A loop that is to be vectorised. */
+#define EACH(i, count) _Pragma("omp simd") for (size_t i = 0; i < (count); i++)
+
 #define PI 3.141592653589793
 
 /* log 2 in two parts. The first is short enough for its product with an exponent to be exact. */

@@ -18,6 +18,8 @@ from pycredal import CopulaBayesClassifier, copulas
 from tests.twins import copulas as twin
 from validation.benchmarks._harness import Row, best_time, mean_row, speed_row
 from validation.mpmath_grid import statsmodels_copula
+from validation.noise.peers import release
+from validation.peers.environment import call
 from validation.reference.environment import ensure
 
 Floats = NDArray[np.float64]
@@ -150,11 +152,9 @@ def wide_classifier() -> Iterator[Row]:
     times = best_time(partial(model.fit, X, y)), best_time(partial(peer.fit, X, y))
     yield Row(f"{work}: fit", "QDA", *times, times[0] / times[1], at_most=5)
 
-    def margin_by_margin() -> object:
-        return [m.logpdf(x) for own in model.margins_ for m, x in zip(own, X[0], strict=True)]
-
-    ours, theirs = best_time(partial(model.predict_proba, X[:1])), best_time(margin_by_margin)
-    yield speed_row(f"{work}: one row", "a call for each margin", ours, theirs, at_least=10)
+    ours = best_time(partial(model.predict_proba, X[:1]))
+    theirs = call(Path(__file__).with_name("released.py"), "one_row", (release(),), X=X, y=y)
+    yield speed_row(f"{work}: one row", "release 0.1.0", ours, theirs, at_least=10)
 
 
 def _fit_and_predict(n: int) -> Callable[[], object]:
@@ -163,11 +163,11 @@ def _fit_and_predict(n: int) -> Callable[[], object]:
     return lambda: CopulaBayesClassifier().fit(X, y).predict_proba(X)
 
 
-def _peak_megabytes(call: Callable[[], object]) -> float:
+def _peak_megabytes(work: Callable[[], object]) -> float:
     """Count NumPy's arrays. The C code adds at most 48 bytes a row, for one margin at a time."""
     tracemalloc.start()
     try:
-        call()
+        work()
         return tracemalloc.get_traced_memory()[1] / 1e6
     finally:
         tracemalloc.stop()

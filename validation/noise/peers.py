@@ -23,7 +23,7 @@ def _peer(name: str, function: str) -> Stored:
 
 def _released(name: str, function: str) -> Stored:
     def fit(task: Task) -> Arrays:
-        return call(_HERE / "released.py", function, (_release(),), **_arguments(task))
+        return call(_HERE / "released.py", function, (release(),), **_arguments(task))
 
     return Stored(name, fit, f"{_REVISION} {_RELEASE}")
 
@@ -34,7 +34,7 @@ def _arguments(task: Task) -> Arrays:
 
 
 @cache
-def _release() -> str:
+def release() -> str:
     """Return the path of the release's sources, which are taken from this checkout's history."""
     archive = FOLDER / f"pycredal-{_RELEASE}.tar"
     if not archive.exists():
