@@ -15,6 +15,7 @@ nav:
       - Ensembles of credal trees: ensembles.md
       - The noise-aware learners: noise-aware.md
       - Copulas: copulas.md
+      - The copula classifiers: copula-classifiers.md
       - Metrics and tests: metrics.md
   - Using it:
       - Files and data sets: files.md

@@ -1,1 +1,1 @@
-"""The classifier that blends several mixtures of copulas. docs/classifiers.md has the method."""
+"""The classifier that blends several mixtures of copulas. See docs/copula-classifiers.md."""
