@@ -46,6 +46,7 @@ LEARNERS = {
     "SVM": peers.svm,
     "CatBoost": peers.catboost,
 }
+_MEASURES = ACCURACY, LOG_LOSS, SECONDS
 
 
 def main() -> int:
@@ -66,7 +67,7 @@ def main() -> int:
         figures = {group: _measure(group, args.fit) for group in args.groups}
         growth = _growth() if "mixture" in args.fit else float("nan")
     for group, table in figures.items():
-        for measure in (ACCURACY, LOG_LOSS, SECONDS):
+        for measure in _MEASURES:
             show(f"{group}: {measure}", with_mean(table[measure]))
     return conclude(_targets(figures, growth))
 
@@ -75,12 +76,14 @@ def _measure(group: str, fitted: list[str]) -> pd.DataFrame:
     """Return a row for each set, and a column for each measure and learner."""
     names, means = sets_of(group), {}
     for label, learner in LEARNERS.items():
+        if learner is peers.catboost and group not in (NUMERIC, MIXED):
+            continue  # it would take longer than all the rest together
         results = {
-            name: pd.DataFrame(of_predictions(learner(t), t.truth()) for t in folds(name)).mean()
+            name: pd.DataFrame(of_predictions(learner(t), t.truth()[1]) for t in folds(name)).mean()
             for name in names
             if label in fitted or all(map(learner.has, folds(name)))
         }
-        means[label] = pd.DataFrame(results, [ACCURACY, LOG_LOSS, SECONDS], names, float).T
+        means[label] = pd.DataFrame(results, _MEASURES, names, float).T
     return pd.concat(means, axis="columns").swaplevel(axis="columns")
 
 

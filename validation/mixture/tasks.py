@@ -1,5 +1,6 @@
 """The data sets, cut to 1,200 rows, and their folds."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 from typing import Any
@@ -8,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pycredal.datasets import load
+from validation.noise import tasks as shared
 from validation.noise.data import TABULAR, Data, data
 from validation.papers.copulas import DATASETS as PAPERS_SETS
 from validation.peers.store import digest
@@ -57,10 +59,10 @@ class Task:
         return np.sort(kept[~is_test]), np.sort(kept[is_test])
 
     def given(self) -> NDArray[np.int64]:
-        return whole(self.name).truth[self.rows()[0]]
+        return self.truth()[0]
 
-    def truth(self) -> NDArray[np.int64]:
-        return whole(self.name).truth[self.rows()[1]]
+    def truth(self) -> list[NDArray[np.int64]]:
+        return [whole(self.name).truth[rows] for rows in self.rows()]
 
     def features(self) -> list[Any]:
         return [whole(self.name).X.iloc[rows] for rows in self.rows()]
@@ -70,6 +72,9 @@ class Task:
         return X[training], X[test], categorical
 
 
-def folds(name: str) -> list[Task]:
-    n_folds = 10 if name in PAPERS_SETS else 3  # the paper's number; CatBoost is slow on the rest
+def folds(name: str) -> Sequence[Task | shared.Task]:
+    """A set that needs no cut has the folds of validation.noise, and so its peers' results."""
+    if name in TABULAR and len(data(name).truth) < shared.LARGE:
+        return shared.folds(name, "clean")
+    n_folds = 10 if name in PAPERS_SETS else shared.N_FOLDS
     return [Task(name, fold, n_folds) for fold in range(n_folds)]

@@ -1,14 +1,15 @@
 """Slechan and Górecki (2015), On the Accuracy of Copula-based Bayesian Classifiers.
 
 Runs its eight classifiers, and our default, on its seven public data sets with 10 x 10 folds.
-Prints the accuracies and Table 2 beside the paper's, and draws Figure 1. Exits with 1 if a result
-is not as expected.
+Prints the accuracies and Table 2 beside the paper's, and draws Figure 1. Then runs the nested and
+vine copulas that it names as future work. Exits with 1 if a result is not as expected.
 
     python -m validation.papers.copulas
 """
 
 import sys
 import warnings
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -31,6 +32,8 @@ BAYES = {
     "NAIVE(K)": "naive-kernel",
 }
 PAPERS_EIGHT = [*BAYES, "network"]
+# Each further family, and the one of the paper's that it generalises.
+FURTHER = {"nested-clayton": "Clayton", "nested-gumbel": "Gumbel", "vine": "Gaussian"}
 
 # The paper's Table 2, without Catalysis, which is not public.
 PAPERS_RANKS = pd.DataFrame(
@@ -73,32 +76,48 @@ def main() -> int:
     if unknown := set(args.datasets) - set(DATASETS):
         parser.error(f"the paper has no {', '.join(sorted(unknown))}")
 
-    learners: dict[str, Any] = {
-        name: parse_learner(f"{BAYES[name]}:convention=paper", multilabel=False) for name in BAYES
-    }
+    learners = {name: as_in_the_paper(learner) for name, learner in BAYES.items()}
     if not args.no_network:
         learners["network"] = paper_network()
     learners["default"] = parse_learner("copula-gaussian", multilabel=False)
     warnings.filterwarnings("ignore", "The correlation matrix is singular")  # the paper's way
+    run = partial(compare, datasets=args.datasets, cv=10, repeats=args.repeats, n_jobs=args.jobs)
     with timed():
-        results = compare(
-            learners, args.datasets, cv=10, repeats=args.repeats, n_jobs=args.jobs, store=args.out
-        )
+        results = run(learners, store=args.out)
     print(f"{results._n_reused} fits came from the store.")
     write_report(results, args.out)
     draw_figure_1(results, args.out / "figure-1.png")
 
     accuracy = 100 * results.table("accuracy").round(12)  # so that equal counts tie
-    show_accuracy(accuracy, results.table("log_loss"))
+    show_accuracy("Accuracy in percent", accuracy, results.table("log_loss"))
     show_ranks(accuracy.drop(columns="default"))
-    return 0 if check(accuracy) and results.failures.empty else 1
+    is_as_expected = check(accuracy)
+
+    learners = {name: as_in_the_paper(f"copula-{name}") for name in FURTHER}
+    with timed():
+        further = run(learners, store=args.out / "further")
+    show_further(results, further)
+    return 0 if is_as_expected and results.failures.empty and further.failures.empty else 1
 
 
-def show_accuracy(accuracy: pd.DataFrame, log_loss: pd.DataFrame) -> None:
+def as_in_the_paper(learner: str) -> Any:
+    return parse_learner(f"{learner}:convention=paper", multilabel=False)
+
+
+def show_accuracy(title: str, accuracy: pd.DataFrame, log_loss: pd.DataFrame) -> None:
     table = accuracy.T.map("{:.1f}".format)
     table["mean"] = accuracy.mean().map("{:.2f}".format)
     table["log-loss"] = log_loss.mean().map("{:.3f}".format)
-    show("Accuracy in percent", table)
+    show(title, table)
+
+
+def show_further(results: Results, further: Results) -> None:
+    order = [name for new, old in FURTHER.items() for name in (old, new)]
+    accuracy, log_loss = (
+        results.table(metric).join(further.table(metric))[order]
+        for metric in ("accuracy", "log_loss")
+    )
+    show_accuracy("Nested and vine copulas, on the same folds", 100 * accuracy, log_loss)
 
 
 def show_ranks(accuracy: pd.DataFrame) -> None:
