@@ -233,8 +233,7 @@ class LabelAudit:
         n = check_integer("n", n, at_least=1)
         random_share = check_real("random_share", random_share, at_least=0, at_most=1)
         rng = as_generator(self._seed if random_state is None else random_state)
-        # A stream of its own: labels may have been made wrong, or rows split, with the same seed.
-        order = np.random.default_rng(rng.integers(2**63, size=2)).permutation(len(self._ids))
+        order = sample_order(rng, len(self._ids))
         suspects, was_sampled = pd.unique(self.issues["row"]), self._targets.sampled
         unanswered = order[was_sampled[order] & np.isin(order, suspects)]
         drawn = np.concatenate([unanswered, order[~was_sampled[order]]])
@@ -282,6 +281,13 @@ class LabelAudit:
         return "\n\n".join(
             text if "\n" in text else textwrap.fill(text, 100) for text in paragraphs(self)
         )
+
+
+def sample_order(random_state: Any, n_rows: int) -> Codes:
+    """Return the order in which rows join the random sample. Review sheets rely on it."""
+    # A stream of its own: labels may have been made wrong, or rows split, with the same seed.
+    entropy = as_generator(random_state).integers(2**63, size=2)
+    return np.random.default_rng(entropy).permutation(n_rows)
 
 
 def column_name(y: Any) -> Any:

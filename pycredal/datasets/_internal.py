@@ -3,7 +3,7 @@
 They import from here, and from none of the other private modules.
 """
 
-from pycredal.datasets._data_file import DataFile
+from pycredal.datasets._data_file import DataFile, folded
 from pycredal.datasets._dataset import categorical_mask, take_rows, typed_features
 from pycredal.datasets._errors import file_warning
 from pycredal.datasets._format import Format
@@ -25,6 +25,7 @@ __all__ = [
     "dataset_of",
     "file_of",
     "file_warning",
+    "folded",
     "open_file",
     "source_of",
     "take_rows",

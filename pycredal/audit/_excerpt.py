@@ -1,0 +1,52 @@
+"""Enough of some rows for a person to judge them, as text."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from pycredal._input import Table, take_rows
+
+_MAX_LISTED = 100  # features that are named for a row of a sparse table
+
+
+def excerpt(table: Table, rows: Any, names: Sequence[Any] | None, max_columns: int) -> pd.DataFrame:
+    """Return the rows' cells. Of a table that is too wide, the columns of text come first.
+
+    A table that is mostly zeros, such as counts of words, becomes a list of each row's others.
+    """
+    part = take_rows(table.tocsr() if sparse.issparse(table) else table, rows)
+    if names is None:
+        names = getattr(part, "columns", [f"x{j}" for j in range(part.shape[1])])
+    titles = np.array([str(name) for name in names], dtype=object)
+    if sparse.issparse(part) and part.shape[1] > max_columns:
+        spans = map(slice, part.indptr, part.indptr[1:])
+        lists = [_named(titles[part.indices[at]], map(_text, part.data[at])) for at in spans]
+        return pd.DataFrame({"features": lists})
+    frame = pd.DataFrame(part.toarray() if sparse.issparse(part) else part)
+    cells = np.frompyfunc(_text, 1, 1)(frame.to_numpy(dtype=object))
+    if len(titles) <= max_columns or not len(cells):
+        return pd.DataFrame(cells, columns=titles).iloc[:, :max_columns]
+    is_text = np.frompyfunc(lambda cell: cell.count(" ") > 1, 1, 1)(cells).mean(axis=0) > 0.5
+    if (cells == "0").mean() > 0.7 and not is_text.any():
+        return pd.DataFrame({"features": [_named(titles, row) for row in cells]})
+    shown = np.argsort(~is_text, kind="stable")[:max_columns]
+    return pd.DataFrame(cells[:, shown], columns=titles[shown])
+
+
+def _named(names: Any, cells: Any) -> str:
+    pairs = zip(names, cells, strict=True)
+    parts = [name if cell == "1" else f"{name}={cell}" for name, cell in pairs if cell != "0"]
+    return ", ".join(parts[:_MAX_LISTED] + ["..."] * (len(parts) > _MAX_LISTED))
+
+
+def _text(cell: Any) -> str:
+    if np.ndim(cell) == 0 and pd.isna(cell):
+        return ""
+    if isinstance(cell, float | np.floating):
+        return f"{cell:.7g}" if not np.isfinite(cell) or cell % 1 else f"{cell + 0.0:.15g}"
+    if isinstance(cell, pd.Timestamp):
+        return str(cell).removesuffix(" 00:00:00")
+    return " ".join(str(cell).split())

@@ -1,0 +1,120 @@
+"""A row's class or labels as one cell of text, and back from what a person has typed."""
+
+import difflib
+import re
+from collections import defaultdict
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pycredal._text import listed, quoted
+from pycredal.datasets._internal import folded
+
+OK, NONE = "ok", "(none)"
+# How spreadsheets show a truth value, in the languages that most people run them in.
+TRUE = ("true", "wahr", "vrai", "verdadero", "verdadeiro", "vero", "waar", "prawda", "sant", "sand")
+FALSE = ("false", "falsch", "faux", "falso", "onwaar", "fałsz", "falskt", "falsk", "usann")
+_TRUTH = dict.fromkeys([*TRUE, "истина"], "true") | dict.fromkeys([*FALSE, "ложь"], "false")
+_NUMBER = re.compile(r"[+-]?[0-9]{1,15}(?:[.,][0-9]+)?(?:e[+-]?[0-9]{1,2})?")
+_DATE = re.compile(r"([0-9]{1,4})[-./]([0-9]{1,2})[-./]([0-9]{1,4})(?: 0?0:00(?::00)?)?")
+
+# A class's name; or the names of the labels that hold, and of those that are unknown.
+Value = str | tuple[frozenset[str], frozenset[str]]
+
+
+def plain(text: str) -> str:
+    """Return text without what people and spreadsheets change in passing."""
+    text = folded(text).removeprefix("'").strip()
+    if _NUMBER.fullmatch(text):
+        return repr(float(text.replace(",", ".")) + 0.0).removesuffix(".0")
+    if date := _DATE.fullmatch(text):
+        return "/".join(map(str, sorted(map(int, date.groups()))))
+    return _TRUTH.get(text, text)
+
+
+def values_of(y: pd.Series | pd.DataFrame) -> list[Value]:
+    if y.ndim == 1:
+        return [str(value) for value in y]
+    names = np.array([str(name) for name in y.columns], dtype=object)
+    rows = y.to_numpy(dtype=np.float64)
+    return [(frozenset(names[row == 1]), frozenset(names[np.isnan(row)])) for row in rows]
+
+
+def spelt(value: Value) -> str:
+    if isinstance(value, str):
+        return value
+    holds, unknown = map(sorted, value)
+    return "; ".join([*holds, *(f"{name}?" for name in unknown)]) or NONE
+
+
+class Vocabulary:
+    """The classes or labels of `y`, found again in other spellings."""
+
+    def __init__(self, y: pd.Series | pd.DataFrame) -> None:
+        self.is_multilabel = y.ndim == 2
+        self.kind = "label" if self.is_multilabel else "class"
+        found: Any = y.columns if self.is_multilabel else y.dropna().unique()
+        if isinstance(found, pd.Categorical):
+            found = found.categories
+        self.names = sorted(map(str, found))
+        self._spellings = defaultdict(list)
+        for name in self.names:
+            self._spellings[plain(name)].append(name)
+        self.has_ok = OK in self._spellings
+
+    def candidates(self, text: str) -> list[str]:
+        """Return the names that `text` may stand for."""
+        names = self._spellings.get(plain(text), [])
+        return [name for name in names if text in (name, f"'{name}")] or names
+
+    def read(self, text: str, *, allow_new: bool = False) -> Value:
+        """Raise ValueError for a name that is ambiguous, or unknown without `allow_new`."""
+        if not self.is_multilabel:
+            return self._name(text, allow_new)
+        holds, unknown = set(), set()
+        for part in self._parts(text):
+            if part.endswith("?") and not self.candidates(part):
+                unknown.add(self._name(part[:-1], allow_new))
+            else:
+                holds.add(self._name(part, allow_new))
+        return frozenset(holds), frozenset(unknown - holds)
+
+    def _parts(self, text: str) -> list[str]:
+        """Split a list at any separator that is not inside a label's name."""
+        if folded(text) in (NONE, "none") and not self.candidates(text):
+            return []
+        pieces, parts = re.split(r"([;|,\n])", text), []
+        while pieces:
+            runs = ("".join(pieces[:n]).strip() for n in range(1, len(pieces) + 1, 2))
+            fits = [
+                (2 * i + 2, run)
+                for i, run in enumerate(runs)
+                if self.candidates(run) or self.candidates(run.removesuffix("?"))
+            ]
+            n, part = fits[-1] if fits else (2, pieces[0].strip())
+            parts += [part] if part else []
+            del pieces[:n]
+        return parts
+
+    def _name(self, text: str, allow_new: bool) -> str:
+        names = self.candidates(text)
+        if allow_new and (len(names) != 1 or differs_in_case(text, names[0])):
+            return text
+        if len(names) == 1:
+            return names[0]
+        if names:
+            raise ValueError(f"{quoted(text)} may be any of {listed(names)}; spell it as one is")
+        close = difflib.get_close_matches(plain(text), self._spellings, n=1)
+        hint = f"Did you mean {quoted(self._spellings[close[0]][0])}? " if close else ""
+        others = [word for word, fits in ((NONE, self.is_multilabel), (OK, not self.has_ok)) if fits]
+        raise ValueError(
+            f"{quoted(text)} is no {self.kind} of the data. {hint}Write "
+            f"{'any' if self.is_multilabel else 'one'} of {listed(self.names)}"
+            f"{''.join(f', or {word}' for word in others)}, or leave the cell empty. A new "
+            f"{self.kind} must first be put into the data, on this row"
+        )
+
+
+def differs_in_case(text: str, name: str) -> bool:
+    return text != name and text.casefold() == name.casefold() and plain(text) not in _TRUTH

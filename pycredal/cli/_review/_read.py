@@ -1,0 +1,231 @@
+"""Filled sheets, as spreadsheet programs save them, checked against their data."""
+
+import copy
+import re
+import warnings
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from pycredal._text import counted, listed, quoted
+from pycredal.audit._audit import sample_order
+from pycredal.cli._review._answers import OK, Value, Vocabulary, differs_in_case, plain, spelt, values_of
+from pycredal.cli._review._sheet import COLUMNS, lines_of, open_sheet
+from pycredal.cli._review._stamp import Draw, Stamp, feature_hashes
+from pycredal.datasets import Dataset
+
+_FLAGS = dict.fromkeys(["true", "1", "yes", "y", "ja", "oui", "x"], True)
+_FLAGS |= dict.fromkeys(["false", "0", "no", "n", "nein", "non", ""], False)
+
+
+class Checks(NamedTuple):
+    """What some sheets say of a data set. `checked` and `sampled` are as the learners take them."""
+
+    data: Dataset  # with the labels that the sheets were made from, if it has been corrected since
+    checked: Any
+    sampled: Any
+    n_corrected: int = 0  # the wrong cells that the data no longer had
+    seed: int | None = None  # with which the next sheet continues the random sample
+
+
+@dataclass
+class _Entry:
+    """One row of one sheet."""
+
+    sheet: Path
+    place: str
+    row: int
+    stamp: Stamp
+    is_sampled: bool
+    given_text: str
+    answer_text: str
+
+    def error(self, cause: str) -> ValueError:
+        return ValueError(f"{self.place}: {cause}")
+
+
+def read_checks(sheets: Sequence[str], data: Dataset) -> Checks:
+    """Add up the sheets' answers. `data` holds the rows in which any target is known.
+
+    Where an answer has already been put into the data, the label that it replaced is put back.
+    Otherwise the sample would hold no errors, and say that the other rows hold none either.
+    """
+    if not sheets:
+        return Checks(data, None, None)
+    entries = [entry for sheet in sheets for entry in _entries(Path(sheet), data)]
+    if not entries:
+        raise ValueError(f"there are no rows in {listed(sheets)}; pass a sheet that --review wrote")
+    words, lines, rows = Vocabulary(data.y), lines_of(data), [entry.row for entry in entries]
+    current = dict(zip(rows, values_of(data.y.iloc[rows]), strict=True))
+    given = [_given(entry, current[entry.row], words) for entry in entries]
+    is_reformatted = any(
+        isinstance(value, str) and entry.given_text.removeprefix("'").lower() != value.lower()
+        for entry, value in zip(entries, given, strict=True)
+    )
+
+    answers: dict[int, Value] = {}
+    places: dict[int, str] = {}
+    for entry, value in zip(entries, given, strict=True):
+        if entry.answer_text:
+            answer = _answer(entry, value, words, is_reformatted)
+            places.setdefault(entry.row, entry.place)
+            if answers.setdefault(entry.row, answer) != answer:
+                raise entry.error(
+                    f"the answer for the data's line {lines[entry.row]} is {quoted(spelt(answer))}, "
+                    f"but {quoted(spelt(answers[entry.row]))} in {places[entry.row]}; make them "
+                    "agree, or empty one"
+                )
+    earlier: dict[int, Value] = {}
+    for entry, value in zip(entries, given, strict=True):
+        if value != current[entry.row]:
+            if answers.get(entry.row) != current[entry.row]:
+                raise entry.error(
+                    f"the data's line {lines[entry.row]} now has "
+                    f"{quoted(spelt(current[entry.row]))}, which is neither this row's 'given' nor "
+                    "its 'checked'. If the data is right, write that under 'checked'; if another "
+                    "sheet corrected it, pass that sheet too"
+                )
+            earlier.setdefault(entry.row, value)
+    if not answers:
+        warnings.warn(f"nothing is written under 'checked' in {listed(sheets)}", stacklevel=1)
+
+    data = copy.copy(data)
+    data.y = _with_values(data.y, earlier)
+    blank = pd.Series(None, data.y.index, object) if data.y.ndim == 1 else data.y * np.nan
+    checked = _with_values(blank, answers, data.y)
+    n_corrected = sum(_n_wrong(value, current[row]) for row, value in earlier.items())
+    seed = max((entry.stamp.draw for entry in entries), key=lambda draw: draw.size).seed
+    return Checks(data, checked, _sample(entries, len(lines)), n_corrected, seed)
+
+
+def _entries(path: Path, data: Dataset) -> Iterator[_Entry]:
+    file = open_sheet(path, data.source.format.encoding if data.source else None)
+    columns = [file.text(file.find(name, "a review sheet has it")) for name in COLUMNS]
+    row_at = {int(line): row for row, line in enumerate(lines_of(data))}
+    near = sorted({row_at[n] for text in columns[0] for n in _whole_numbers(text) if n in row_at})
+    hashes = dict(zip(near, feature_hashes(data, near), strict=True))
+    for number, line, given, sampled, answer, stamp_text in zip(file.lines, *columns, strict=True):
+        place = f"{path}, line {number}"
+        if not (line or given or answer or stamp_text):
+            continue  # a note below the table
+        if (stamp := Stamp.parse(stamp_text)) is None or not _whole_numbers(line):
+            name, text = ("line", line) if stamp else ("hash", stamp_text)
+            raise ValueError(
+                f"{place}: {quoted(text)} is not what --review wrote under {name!r}; restore the "
+                "cell, or delete this row"
+            )
+        rows = [row_at[n] for n in _whole_numbers(line) if n in row_at]
+        if not (rows := [row for row in rows if hashes[row] == stamp.features]):
+            raise ValueError(
+                f"{place}: the data's line {line} is no longer the row that this sheet was made "
+                "from. Use the data as it was then, or its --corrected copy, with the same columns "
+                "left out; or delete this row, if only its features were edited"
+            )
+        if plain(sampled) not in _FLAGS:
+            raise ValueError(f"{place}: write TRUE or FALSE under 'sampled', not {quoted(sampled)}")
+        yield _Entry(path, place, rows[0], stamp, _FLAGS[plain(sampled)], given, answer)
+
+
+def _whole_numbers(text: str) -> list[int]:
+    """Return the readings of a line's number, which may have gained marks: 1.000 has two."""
+    forms = {text, re.sub(r"[.,]0+$", "", text)}
+    digits = (re.sub(r"[.,'’\s](?=[0-9]{3}\b)", "", form) for form in forms)  # noqa: RUF001
+    return sorted(int(each) for each in digits if re.fullmatch("[0-9]{1,12}", each))
+
+
+def _given(entry: _Entry, current: Value, words: Vocabulary) -> Value:
+    """Return the label that the row had. After a correction the data may lack its name."""
+    text = entry.given_text
+    if not text:
+        raise entry.error("'given' is empty; restore it, and write answers under 'checked' only")
+    is_current = plain(text) == plain(spelt(current))
+    if is_current and (words.is_multilabel or not _is_answered_by_case(entry, spelt(current))):
+        return current
+    return words.read(text, allow_new=True)
+
+
+def _is_answered_by_case(entry: _Entry, name: str) -> bool:
+    """Whether the mistake was only one of spelling, such as "Cat" for "cat"."""
+    return entry.answer_text == name and differs_in_case(entry.given_text, name)
+
+
+def _answer(entry: _Entry, given: Value, words: Vocabulary, is_reformatted: bool) -> Value:
+    text = entry.answer_text
+    if plain(text) == OK and not words.has_ok:
+        return given
+    alike = [name for name in words.names if is_reformatted and plain(name) == plain(text)]
+    if len(alike) > 1 and text == plain(text) and text[-1].isdigit():
+        raise entry.error(
+            f"the spreadsheet has rewritten numbers, so {quoted(text)} may be any of "
+            f"{listed(alike)}; write '{text} with that quote before it, or use an xlsx sheet"
+        )
+    try:
+        return words.read(text)
+    except ValueError as error:
+        raise entry.error(str(error)) from None
+
+
+def _with_values(target: Any, values: dict[int, Value], like: Any = None) -> Any:
+    """Return a copy with these rows' classes or labels, whose names are those of `like`."""
+    like = target if like is None else like
+    if not values:
+        return target
+    if target.ndim == 1:
+        known = like.astype("category").cat.categories.tolist()
+        classes = {str(name): name for name in known}
+        new = sorted({str(value) for value in values.values()} - set(classes))
+        if all(isinstance(name, int) for name in known) and all(map(str.isdecimal, new)):
+            classes |= {name: int(name) for name in new}
+        elif new:
+            classes, target = {name: name for name in [*classes, *new]}, target.astype(str)
+        cells = target.to_numpy(dtype=object, copy=True)
+        cells[list(values)] = [classes[str(value)] for value in values.values()]
+        column = pd.Series(cells, target.index, name=target.name)
+        if like is not target and not new:
+            return column
+        return column.astype(pd.CategoricalDtype(list(classes.values())))
+    names = list(map(str, target.columns))
+    new = sorted({name for value in values.values() for name in value[0]} - set(names))
+    matrix = np.column_stack([target.to_numpy(np.float64), np.zeros((len(target), len(new)))])
+    for row, (holds, unknown) in values.items():  # type: ignore[misc]
+        matrix[row] = [np.nan if name in unknown else name in holds for name in names + new]
+    whole = matrix if np.isnan(matrix).any() else matrix.astype(np.int64)
+    return pd.DataFrame(whole, target.index, [*target.columns, *new])
+
+
+def _n_wrong(given: Value, right: Value) -> int:
+    if isinstance(given, str) or isinstance(right, str):
+        return 1
+    return len((given[0] ^ right[0]) - given[1] - right[1])
+
+
+def _sample(entries: list[_Entry], n_rows: int) -> Any:
+    """Return which rows were drawn at random, those that were deleted from the sheets included."""
+    by_draw: dict[Draw, list[_Entry]] = defaultdict(list)
+    for entry in entries:
+        by_draw[entry.stamp.draw].append(entry)
+    sampled = np.zeros(n_rows, dtype=bool)
+    for draw, drawn in by_draw.items():
+        if draw.n_rows != n_rows:
+            warnings.warn(
+                f"{drawn[0].sheet} was drawn from {draw.n_rows:,} rows, and the data has "
+                f"{n_rows:,}; its answers are used, but not as a random sample",
+                stacklevel=1,
+            )
+            continue
+        is_drawn = np.zeros(n_rows, dtype=bool)
+        is_drawn[sample_order(draw.seed, n_rows)[: draw.size]] = True
+        is_drawn[[entry.row for entry in drawn]] = [entry.is_sampled for entry in drawn]
+        sampled |= is_drawn
+    if n_lost := len(np.setdiff1d(np.flatnonzero(sampled), [entry.row for entry in entries])):
+        warnings.warn(
+            f"the sheets lack {counted(n_lost, 'row')} of the random sample, deleted or on an "
+            "earlier sheet that --checked does not name; such rows count as unanswered",
+            stacklevel=1,
+        )
+    return sampled

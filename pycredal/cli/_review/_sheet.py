@@ -1,0 +1,48 @@
+"""The sheet as a file: its columns, and whether someone has written in it."""
+
+import re
+import warnings
+from pathlib import Path
+
+import numpy as np
+
+from pycredal.cli._review._stamp import PATTERN, Stamp
+from pycredal.datasets import Dataset
+from pycredal.datasets._internal import DataFile, Format, Source, open_file
+
+COLUMNS = ["line", "given", "sampled", "checked", "hash"]  # those that are read back
+TAB = "review"
+_HEAD = 2**20  # bytes, in which a sheet's first row ends
+
+
+def lines_of(data: Dataset) -> np.ndarray:
+    """Return each row's line in its file, or else its number from 1."""
+    return np.arange(1, len(data.y) + 1) if data.lines is None else data.lines
+
+
+def open_sheet(path: Path, encoding: str | None = None) -> DataFile:
+    """`encoding` is the data's, and so the likeliest for a sheet that is not in Unicode."""
+    like = Source(COLUMNS, format=Format(encoding, ",", sheet=TAB, quote='"'))
+    return open_file(path, Format(), like)
+
+
+def may_hold_answers(path: Path) -> bool:
+    """Whether a file is a sheet with answers, or too damaged to tell."""
+    if not path.is_file() or not path.stat().st_size:
+        return False
+    if path.suffix.lower() not in (".xlsx", ".xlsm"):
+        with path.open("rb") as stream:
+            head = stream.read(_HEAD).replace(b"\0", b"").lower()
+        if not re.search(PATTERN.encode() + rb"|suggested\W+sampled\W+checked", head):
+            return False
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            file = open_sheet(path, "latin_1")
+    except ValueError:
+        return True
+    checked, stamps = file.lookup("checked"), file.lookup("hash")
+    has_stamps = stamps is not None and any(map(Stamp.parse, file.text(stamps)))
+    if checked is None:
+        return has_stamps
+    return (has_stamps or file.lookup("sampled") is not None) and any(file.text(checked))
