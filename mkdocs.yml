@@ -8,6 +8,7 @@ theme:
 
 nav:
   - Getting started: index.md
+  - Find and fix wrong labels: fix-labels.md
   - Choosing a learner: choosing.md
   - Methods:
       - Credal C4.5: trees.md

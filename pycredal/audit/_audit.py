@@ -1,5 +1,6 @@
 """`audit_labels`, and the audit that it returns."""
 
+import os
 import textwrap
 from functools import cached_property
 from typing import Any
@@ -12,6 +13,7 @@ from pycredal._copies import Codes, copy_groups, equal_rows
 from pycredal._input import Table, as_foreign_table, check_integer, check_n_jobs, check_real
 from pycredal._seeds import as_generator, as_seed
 from pycredal.audit._count import WrongCount, count_wrong
+from pycredal.audit._html import write_report
 from pycredal.audit._judge import (
     Judgement,
     audit_targets,
@@ -152,6 +154,11 @@ class LabelAudit:
 
     @cached_property
     def issues(self) -> pd.DataFrame:
+        return self._scored_issues.drop(columns="score")
+
+    @cached_property
+    def _scored_issues(self) -> pd.DataFrame:
+        """`issues`, with the score of `find_label_issues`, which breaks their ties."""
         targets, suspicion = self._targets, self._suspicion
         is_open = ~np.isnan(targets.recorded) & np.isnan(targets.checked)
         cells = np.nonzero(is_open)
@@ -165,16 +172,12 @@ class LabelAudit:
             doubt, is_spared = 1 - self._judgement.proba[rows, given], suspicion.is_too_rare[given]
             given, suggested = targets.names[given], targets.names[suggested]
         columns = {"label": labels, "given": given, "suggested": suggested, "p_wrong": p_wrong}
-        issues = pd.DataFrame({"row": rows, "row_id": self._ids[rows], **columns})
+        issues = pd.DataFrame({"row": rows, "row_id": self._ids[rows], **columns, "score": doubt})
         return issues.iloc[np.lexsort((-doubt, is_spared, -p_wrong))].reset_index(drop=True)
 
     @cached_property
     def n_wrong(self) -> WrongCount:
-        targets, posterior = self._targets, self._suspicion.posterior
-        if targets.is_multilabel:
-            return count_wrong(targets, np.abs(targets.recorded - posterior))
-        given = np.arange(len(posterior)), targets.recorded.astype(np.intp)
-        return count_wrong(targets, 1 - posterior[given])
+        return count_wrong(self._targets, self._chances())
 
     @cached_property
     def noise_matrix(self) -> pd.DataFrame:
@@ -268,6 +271,21 @@ class LabelAudit:
         array = y.toarray() if sparse.issparse(y) else np.array(y)
         array[cells] = values
         return type(y)(array) if sparse.issparse(y) else array
+
+    def to_html(self, path: str | os.PathLike[str]) -> None:
+        """Write a report as one web page, which needs no other file and no network.
+
+        It holds the summary, the confusions as a picture, the errors to expect against the rows
+        reviewed, and the top suspects with their features.
+        """
+        write_report(self, path)
+
+    def _chances(self) -> Floats:
+        """Return the probability that each cell of y is wrong, by the learnt rates."""
+        recorded, posterior = self._targets.recorded, self._suspicion.posterior
+        if self._targets.is_multilabel:
+            return np.abs(recorded - posterior)
+        return 1 - posterior[np.arange(len(posterior)), recorded.astype(np.intp)]
 
     def _confusions(self) -> Floats:
         """Return the expected counts of [true, recorded]; for labels, a matrix for each."""

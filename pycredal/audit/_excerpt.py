@@ -1,5 +1,6 @@
 """Enough of some rows for a person to judge them, as text."""
 
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -10,6 +11,7 @@ from scipy import sparse
 from pycredal._input import Table, take_rows
 
 _MAX_LISTED = 100  # features that are named for a row of a sparse table
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 
 
 def excerpt(table: Table, rows: Any, names: Sequence[Any] | None, max_columns: int) -> pd.DataFrame:
@@ -23,10 +25,10 @@ def excerpt(table: Table, rows: Any, names: Sequence[Any] | None, max_columns: i
     titles = np.array([str(name) for name in names], dtype=object)
     if sparse.issparse(part) and part.shape[1] > max_columns:
         spans = map(slice, part.indptr, part.indptr[1:])
-        lists = [_named(titles[part.indices[at]], map(_text, part.data[at])) for at in spans]
+        lists = [_named(titles[part.indices[at]], map(one_line, part.data[at])) for at in spans]
         return pd.DataFrame({"features": lists})
     frame = pd.DataFrame(part.toarray() if sparse.issparse(part) else part)
-    cells = np.frompyfunc(_text, 1, 1)(frame.to_numpy(dtype=object))
+    cells = np.frompyfunc(one_line, 1, 1)(frame.to_numpy(dtype=object))
     if len(titles) <= max_columns or not len(cells):
         return pd.DataFrame(cells, columns=titles).iloc[:, :max_columns]
     is_text = np.frompyfunc(lambda cell: cell.count(" ") > 1, 1, 1)(cells).mean(axis=0) > 0.5
@@ -42,11 +44,12 @@ def _named(names: Any, cells: Any) -> str:
     return ", ".join(parts[:_MAX_LISTED] + ["..."] * (len(parts) > _MAX_LISTED))
 
 
-def _text(cell: Any) -> str:
+def one_line(cell: Any) -> str:
+    """Return a cell as text, with control characters spelt out."""
     if np.ndim(cell) == 0 and pd.isna(cell):
         return ""
     if isinstance(cell, float | np.floating):
         return f"{cell:.7g}" if not np.isfinite(cell) or cell % 1 else f"{cell + 0.0:.15g}"
     if isinstance(cell, pd.Timestamp):
         return str(cell).removesuffix(" 00:00:00")
-    return " ".join(str(cell).split())
+    return _CONTROL.sub(lambda found: repr(found[0])[1:-1], " ".join(str(cell).split()))

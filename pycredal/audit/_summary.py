@@ -29,10 +29,11 @@ def paragraphs(audit: "LabelAudit") -> Iterator[str]:
     if has_skill or targets.is_checked.any():
         yield from _label_mistakes(audit) if targets.is_multilabel else _class_mistakes(audit)
     if has_skill and len(audit.issues):
-        n_likely = int((audit.issues["p_wrong"] > _LIKELY).sum())
+        n_disputed = int((audit.issues["given"] != audit.issues["suggested"]).sum())
         yield (
-            f"Unchecked labels that are more likely wrong than right: {n_likely:,}. These are "
-            "suspects to look at, not a count of errors."
+            f"The model suggests another value for {n_disputed:,} of {len(audit.issues):,} "
+            f"{'unchecked ' * bool(targets.is_checked.any())}labels. These are suspects to look "
+            "at, not a count of errors."
         )
     if len(audit.conflicts):
         n_sets = audit.conflicts["group"].nunique()

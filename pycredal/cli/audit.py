@@ -1,76 +1,190 @@
-"""``pycredal audit``: list the labels of a file that are most likely to be wrong."""
+"""``pycredal audit``: find the labels of a file that are wrong, and have them checked."""
 
 import argparse
-import warnings
+import itertools
+import os
+import textwrap
+from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
-import pandas as pd
+import numpy as np
+from scipy import sparse
+from sklearn.utils import get_tags
 
-import pycredal
-from pycredal._text import aligned
-from pycredal.cli._data import add_data_options, check_target_is_classes, read_data
-from pycredal.cli._output import check_output, write_csv
+from pycredal._text import counted
+from pycredal.audit import LabelAudit, audit_labels
+from pycredal.audit._html import write_report
+from pycredal.cli._data import (
+    add_data_options,
+    check_target_is_classes,
+    read_with_table,
+    warn_of_unread_text,
+    without_missing_targets,
+)
+from pycredal.cli._learners import learner_help, parse_learner
+from pycredal.cli._output import check_output, check_unfilled, write_csv
+from pycredal.cli._review import Checks, read_checks, write_sheet
+from pycredal.cli._suspects import as_lines, remarks, suspects, whereabouts
 from pycredal.datasets import Dataset
+from pycredal.datasets._internal import (
+    DataFile,
+    copy_kind,
+    file_of,
+    typed_features,
+    write_corrected,
+)
 
-_TOP = 20
+_ON_SCREEN, _ON_SHEET = 20, 100
 
 
 def add_parser(subparsers: Any) -> None:
     parser = subparsers.add_parser(
         "audit",
-        description="Judge each label of DATA by a model that did not train on its row, and list "
-        "the most doubtful ones, worst first. The score is 1 minus the probability of the given "
-        "value. A high one is a reason to look at the row, not proof of a mistake.",
+        description="Judge each label of DATA by a model that did not train on its row. List the "
+        "most doubtful ones, and say how many are wrong and of what kind. p_wrong is the "
+        "probability that the given value is wrong: a reason to look at the row, not proof. The "
+        "score is 1 minus its probability from the features alone.",
+        epilog=learner_help,
     )
+    several: dict[str, Any] = {"nargs": "+", "action": "extend"}
     parser.add_argument("data", metavar="DATA", help="a file, or the name of a data set")
     parser.add_argument("-o", "--output", metavar="FILE.csv", help="also write the list there")
     parser.add_argument(
         "--top",
         type=int,
         metavar="N",
-        help=f"how many labels to list (default: {_TOP} on the screen, and all in the file)",
+        help=f"how many labels to list (default: {_ON_SCREEN} on the screen, and all in the file); "
+        f"with --review, the rows of the sheet (default: {_ON_SHEET})",
     )
-    parser.add_argument("--seed", type=int, default=0, help="for the model's draws (default: 0)")
+    parser.add_argument("--seed", type=int, default=0, help="for all draws (default: 0)")
     parser.add_argument(
         "--keep",
-        nargs="+",
-        action="extend",
         metavar="COLUMN",
         help="columns to show beside each label and not learn from, such as identifiers",
+        **several,
+    )
+    parser.add_argument("--learner", help="the judge (default: noise-aware)")
+    parser.add_argument("--report", metavar="FILE.html", help="write the findings as a web page")
+    group = parser.add_argument_group("checking and correcting")
+    group.add_argument(
+        "--review",
+        metavar="SHEET",
+        help="write a .csv or .xlsx sheet to fill in: half top suspects, half a random sample",
+    )
+    group.add_argument("--checked", metavar="SHEET", help="all sheets filled in so far", **several)
+    group.add_argument(
+        "--corrected", metavar="FILE", help="write a copy of DATA with the checked values put in"
     )
     add_data_options(parser)
 
 
 def run(args: argparse.Namespace) -> None:
+    _check_arguments(args)
+    whole, file = read_with_table(args.data, args)
+    data = without_missing_targets(whole, args.data, partly_known=True)
+    check_target_is_classes(data)
+    judge = _judge(args, data)
+    checks = read_checks(args.checked or [], data)
+    # The copy needs no model, so a file that cannot be copied is told of before the long part.
+    written = [] if args.corrected is None else [*_correct(args.corrected, whole, file, checks)]
+    audit = _audit(checks, judge, args.seed)
+
+    if args.output is not None:
+        check_unfilled(args.output)
+        write_csv(suspects(audit, checks.data, args.top), args.output)
+    notes = list(remarks(audit, checks))
+    if args.report is not None:
+        places = whereabouts(checks.data, slice(None))
+        write_report(audit, args.report, Path(args.data).name, places, data.feature_names, notes)
+        written.append(f"Wrote the report to {args.report}.")
+    if args.review is not None:
+        written.append(_review(args.review, audit, checks, args.top or _ON_SHEET, args.seed))
+    n_shown = args.top or _ON_SCREEN
+    shown = suspects(audit, checks.data, min(n_shown, _ON_SCREEN) if args.review else n_shown)
+    if len(shown):
+        print(*as_lines(shown), "", sep="\n")
+    wrapped = (
+        textwrap.fill(text, 100, break_long_words=False, break_on_hyphens=False)
+        for text in notes + written
+    )
+    print(audit, *wrapped, sep="\n\n")
+
+
+def _check_arguments(args: argparse.Namespace) -> None:
     if args.top is not None and args.top < 1:
         raise ValueError(f"--top must be 1 or more, got {args.top}")
     if not 0 <= args.seed < 2**32:
         raise ValueError(f"--seed must be from 0 to {2**32 - 1}, got {args.seed}")
-    check_output(args.output, args.data)
-    data = read_data(args.data, args)
-    check_target_is_classes(data)
-    if data.sample_weight is not None:
-        warnings.warn(f"{args.data}: the rows' weights play no part in an audit", stacklevel=1)
+    if args.corrected is not None and not args.checked:
+        raise ValueError(
+            "--corrected puts in only values that someone has checked, never the model's "
+            "suggestions; write a sheet with --review, fill it in, and pass it with --checked"
+        )
+    inputs = [args.data, *(args.checked or [])]
+    check_output(args.output, *inputs)
+    outputs = {"--review": args.review, "--corrected": args.corrected, "--report": args.report}
+    for option, output in outputs.items():
+        check_output(output, *inputs, option=option)
+    for option, endings in ("--review", (".csv", ".xlsx")), ("--report", (".html", ".htm")):
+        if (output := outputs[option]) is not None and not output.lower().endswith(endings):
+            raise ValueError(f"{option} must end in {' or '.join(endings)}, got {output}")
+    given = [item for item in ({"-o": args.output} | outputs).items() if item[1] is not None]
+    for (option, output), (other_option, other) in itertools.combinations(given, 2):
+        if os.path.realpath(output) == os.path.realpath(other):
+            raise ValueError(f"{option} and {other_option} both name {output}; give each its own")
 
-    issues = pycredal.find_label_issues(data.X, data.y, n_jobs=-1, random_state=args.seed)
-    if args.output is not None:
-        write_csv(_located(issues.iloc[: args.top], data), args.output)
-    shown = _located(issues.head(args.top or _TOP), data)
-    shown["score"] = shown["score"].map("{:.3f}".format)
-    cells = [shown.columns, *shown.astype(object).fillna("").to_numpy()]
-    print("\n".join(aligned(cells)))
-    n_disputed = (issues["given"] != issues["suggested"]).sum()
-    print(f"\nThe model suggests another value for {n_disputed} of {len(issues)} labels.")
+
+def _judge(args: argparse.Namespace, data: Dataset) -> Any:
+    if args.learner is None:
+        return None
+    judge = parse_learner(args.learner, multilabel=data.y.ndim == 2, seed=args.seed)
+    if not hasattr(judge, "predict_proba"):
+        raise ValueError(
+            f"the learner {args.learner!r} gives no probabilities, which an audit needs; choose "
+            "another, or set the parameter that turns them on"
+        )
+    if not hasattr(judge, "text_features"):
+        warn_of_unread_text(data, args.data, args.learner)
+    return judge
 
 
-def _located(issues: pd.DataFrame, data: Dataset) -> pd.DataFrame:
-    """Put the file's line, or the row counted from 1, and the kept columns before each issue."""
-    rows = issues["row"].to_numpy()
-    place = {"row": rows + 1} if data.lines is None else {"line": data.lines[rows]}
-    findings = issues.drop(columns="row")
-    kept: dict[str, Any] = {}
-    for name, column in () if data.kept is None else data.kept.items():
-        while name in (*place, *findings, *kept):
-            name = f"data_{name}"
-        kept[name] = column.to_numpy()[rows]
-    return pd.concat([pd.DataFrame(place | kept), findings], axis=1)
+def _audit(checks: Checks, judge: Any, seed: int) -> LabelAudit:
+    data = checks.data
+    X = typed_features(data)
+    if sparse.issparse(X) and judge is not None and not get_tags(judge).input_tags.sparse:
+        X = X.toarray()
+    return audit_labels(
+        X,
+        data.y,
+        estimator=judge,
+        groups=data.groups,
+        checked=checks.checked,
+        sampled=checks.sampled,
+        sample_weight=data.sample_weight,
+        n_jobs=-1,
+        random_state=seed,
+    )
+
+
+def _correct(output: str, whole: Dataset, file: DataFile | None, checks: Checks) -> Iterator[str]:
+    """The copy keeps the rows without a target too, which `checks` does not count."""
+    has_target = whole.y.notna().to_numpy().reshape(len(whole.y), -1).any(axis=1)
+    right = checks.checked.set_axis(whole.y.index[np.flatnonzero(has_target)])
+    path, file = Path(output), file or file_of(whole)
+    n_changed = write_corrected(path, file, whole, right.reindex(whole.y.index))
+    yield f"Wrote {output}, with {counted(n_changed, 'row')} corrected."
+    if copy_kind(file, path) == "converted":
+        yield f"Its lines are numbered differently, so go on using the sheets with {file.path}."
+
+
+def _review(output: str, audit: LabelAudit, checks: Checks, n: int, seed: int) -> str:
+    check_unfilled(output)  # it may have been saved while the model was fitted
+    sheet, how = write_sheet(Path(output), audit, checks, n, seed)
+    if not len(sheet):
+        return f"Every row has been checked, so {output} was not written."
+    return (
+        f"Wrote {counted(len(sheet), 'row')} to {output}, {sheet['sampled'].sum()} of them drawn "
+        f"at random. Under 'checked', write {how}. Then pass it, with any earlier sheets, to "
+        "--checked."
+    )

@@ -65,7 +65,7 @@ def _blocks(path: Path, lines: Iterable[tuple[int, str]], width: int) -> Iterato
     block, every_column = _Block(), np.arange(width, dtype=np.int32)
     for number, line in lines:
         try:
-            columns, tokens, weight = _split(line, width)
+            columns, tokens, weight = split_row(line, width)
         except LineError as error:
             raise file_error(path, str(error), number) from None
         block.sparse |= columns is not None
@@ -80,7 +80,7 @@ def _blocks(path: Path, lines: Iterable[tuple[int, str]], width: int) -> Iterato
         yield block
 
 
-def _split(line: str, width: int) -> tuple[list[int] | None, list[str], float]:
+def split_row(line: str, width: int) -> tuple[list[int] | None, list[str], float]:
     """A row's columns (None if it is dense), its values, still quoted, and its weight."""
     if not _SPECIAL.search(line):
         tokens = line.split(",")

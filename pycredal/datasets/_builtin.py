@@ -1,9 +1,10 @@
-"""The data sets that come with scikit-learn, and so need no file and no network."""
+"""The data sets that need no file and no network: scikit-learn's, and one that is made up."""
 
 import pandas as pd
 
 from pycredal.datasets._data_file import frame_of
 from pycredal.datasets._dataset import Dataset
+from pycredal.datasets._tickets import make_tickets
 
 _LOADERS = {
     "iris": "load_iris",
@@ -12,7 +13,7 @@ _LOADERS = {
     "digits": "load_digits",
     "digit-segments": "load_digits",
 }
-BUILTIN = tuple(_LOADERS)
+BUILTIN = (*_LOADERS, "demo-tickets")
 
 # The digits that light each segment of a seven-segment display.
 _SEGMENTS = {
@@ -27,6 +28,8 @@ _SEGMENTS = {
 
 
 def load_builtin(name: str) -> Dataset:
+    if name == "demo-tickets":
+        return make_tickets(name)
     import sklearn.datasets  # slow to import, and files do not need it
 
     bunch = getattr(sklearn.datasets, _LOADERS[name])()

@@ -83,15 +83,17 @@ class CellFile(DataFile):
         self.empty_line = layout.empty_line
         self.inputs = [name for name in self.names if name != layout.row_names]
         self._columns = columns
-        self._places = {name: j for j, name in layout.columns.items()}
-        self._shown_as = {name: (shown_as or {}).get(j) for name, j in self._places.items()}
+        self.places = {name: j for j, name in layout.columns.items()}  # empty columns count too
+        self.header_line = layout.header.line
+        self.sheet: str | None = None  # of a workbook
+        self._shown_as = {name: (shown_as or {}).get(j) for name, j in self.places.items()}
         self._missing = form.markers(MISSING) | {""}
         markers = plain_numbers(np.array(list(self._missing), dtype=object))
         self._missing_numbers = markers[~np.isnan(markers)]
         self._is_workbook = form.separator is None
 
     def text(self, name: str) -> np.ndarray:
-        codes, texts = self._columns.texts(self._places[name])
+        codes, texts = self._columns.texts(self.places[name])
         return np.array([text.strip() for text in texts], dtype=object)[codes]
 
     def column(self, name: str, kind: Kind | None = None) -> Column:
@@ -128,7 +130,7 @@ class CellFile(DataFile):
 
     def _typed(self, name: str) -> tuple[np.ndarray, str | None] | None:
         """The numbers that the parser found, unless training calls for a look at their texts."""
-        typed = self._columns.numbers(self._places[name])
+        typed = self._columns.numbers(self.places[name])
         if typed is None or self.expected.get(name, PLAIN).percent:
             return None
         return None if {typed[1], self._expected_mark(name)} == {".", ","} else typed
@@ -143,7 +145,7 @@ class CellFile(DataFile):
         return values
 
     def _cells(self, name: str) -> _Cells:
-        codes, raw = self._columns.texts(self._places[name])
+        codes, raw = self._columns.texts(self.places[name])
         stripped = list(map(str.strip, raw.tolist()))
         if self._missing.isdisjoint(stripped) and stripped == raw.tolist():
             return _Cells(name, raw, codes)
@@ -248,7 +250,7 @@ class CellFile(DataFile):
         """The decimal marks of those columns that can be read in one way only."""
         marks: dict[str, str] = {}
         for name in self.names:
-            if (typed := self._columns.numbers(self._places[name])) is not None:
+            if (typed := self._columns.numbers(self.places[name])) is not None:
                 marks |= {} if typed[1] is None else {name: typed[1]}
                 continue
             cells = self._cells(name)

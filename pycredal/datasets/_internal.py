@@ -3,6 +3,7 @@
 They import from here, and from none of the other private modules.
 """
 
+from pycredal.datasets._corrected import copy_kind, write_corrected
 from pycredal.datasets._data_file import DataFile, folded
 from pycredal.datasets._dataset import categorical_mask, take_rows, typed_features
 from pycredal.datasets._errors import file_warning
@@ -21,6 +22,7 @@ __all__ = [
     "Roles",
     "Source",
     "categorical_mask",
+    "copy_kind",
     "dataset_like",
     "dataset_of",
     "file_of",
@@ -30,4 +32,5 @@ __all__ = [
     "source_of",
     "take_rows",
     "typed_features",
+    "write_corrected",
 ]

@@ -42,7 +42,8 @@ def load(name: str) -> Dataset:
     """Load a data set by its name.
 
     ``iris``, ``wine``, ``breast-cancer`` and ``digits`` are always scikit-learn's copies, and
-    ``digit-segments`` is its digits, labelled with the display segments that each lights. The
+    ``digit-segments`` is its digits, labelled with the display segments that each lights.
+    ``demo-tickets`` is made-up text with some wrong classes, and the right ones as ``truth``. The
     files of other sets are sought in the folder ``PYCREDAL_DATA`` and its subfolders, then in the
     cache, and are then downloaded from a pinned source and checked against a checksum.
 

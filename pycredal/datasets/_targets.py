@@ -221,7 +221,7 @@ def _tags(file: DataFile, name: str, may_be_empty: bool = False) -> pd.DataFrame
     if file.has_empty_cells:
         unknown = unknown & (cells != "")[codes]
     cells[codes[unknown]] = ""
-    lists = _split_tags(cells)
+    lists = split_tags(cells, tag_separator(cells))
     tags = {tag: j for j, tag in enumerate(dict.fromkeys(tag for row in lists for tag in row))}
     if not tags and not may_be_empty:
         raise file.error(f"the column {quoted(name)} holds no tags")
@@ -238,11 +238,17 @@ def _tags(file: DataFile, name: str, may_be_empty: bool = False) -> pd.DataFrame
     return pd.DataFrame(labels, columns=list(tags))
 
 
-def _split_tags(cells: np.ndarray) -> list[list[str]]:
-    if all(_QUOTED_LIST.fullmatch(cell) for cell in cells if cell):  # as pandas and JSON write them
+def tag_separator(cells: np.ndarray) -> str | None:
+    """None if the cells are lists of quoted tags, as pandas and JSON write them."""
+    if all(_QUOTED_LIST.fullmatch(cell) for cell in cells if cell):
+        return None
+    return next((mark for mark in ";|," if any(mark in cell for cell in cells)), ";")
+
+
+def split_tags(cells: np.ndarray, separator: str | None) -> list[list[str]]:
+    if separator is None:
         lists = [[unquote(tag) for tag in re.findall(QUOTED, cell)] for cell in cells]
     else:
-        separator = next((mark for mark in ";|," if any(mark in cell for cell in cells)), ";")
         lists = [cell.split(separator) for cell in cells]
     return [[tag for tag in map(str.strip, row) if tag] for row in lists]
 

@@ -51,7 +51,9 @@ def read_xlsx(path: Path, form: Format, like: Source | None = None) -> DataFile:
     }
     form = Format(decimal=form.decimal, sheet=wanted and name, missing=form.missing)
     lines = np.array([row.line for row in rows])
-    return CellFile(layout, lines, _SheetColumns(rows), form, shown_as)
+    file = CellFile(layout, lines, _SheetColumns(rows), form, shown_as)
+    file.sheet = name
+    return file
 
 
 class _Formatted(str):

@@ -22,8 +22,8 @@ def files(tmp_path, monkeypatch):
 def test_it_shows_the_lines_and_the_kept_columns(run):
     output = run("audit kind.csv --keep id score --top 3")
     lines = [line.split() for line in output.out.splitlines()]
-    assert lines[0] == ["line", "id", "data_score", "label", "given", "suggested", "score"]
-    assert lines[1][:-1] == ["34", "030", "=A30", "kind", "high", "low"]
+    assert " ".join(lines[0]) == "line id data_score label given suggested score p_wrong"
+    assert lines[1][:-2] == ["34", "030", "=A30", "kind", "high", "low"]
     assert lines[4] == []
     assert "another value for 1 of 79 labels" in output.out
     assert "dropped 1 row" in output.err
@@ -35,8 +35,8 @@ def test_the_file_holds_all_labels_unless_top_is_given(run, top, n_rows):
     run(f"audit tags.csv --labels tags:tags --keep id --keep score -o out.csv {top}")
     issues = pd.read_csv("out.csv", dtype={"id": str})
     assert len(issues) == n_rows
-    assert issues.iloc[0, :-1].tolist() == [34, "030", "'=A30", "light", 0, 1]
-    assert issues["score"].is_monotonic_decreasing
+    assert issues.iloc[0, :-2].tolist() == [34, "030", "'=A30", "light", 0, 1]
+    assert issues["p_wrong"].is_monotonic_decreasing
 
 
 def test_a_named_data_set_has_rows_in_place_of_lines(run):

@@ -107,7 +107,9 @@ class Vocabulary:
             raise ValueError(f"{quoted(text)} may be any of {listed(names)}; spell it as one is")
         close = difflib.get_close_matches(plain(text), self._spellings, n=1)
         hint = f"Did you mean {quoted(self._spellings[close[0]][0])}? " if close else ""
-        others = [word for word, fits in ((NONE, self.is_multilabel), (OK, not self.has_ok)) if fits]
+        others = [
+            word for word, fits in ((NONE, self.is_multilabel), (OK, not self.has_ok)) if fits
+        ]
         raise ValueError(
             f"{quoted(text)} is no {self.kind} of the data. {hint}Write "
             f"{'any' if self.is_multilabel else 'one'} of {listed(self.names)}"

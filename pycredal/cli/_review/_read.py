@@ -14,7 +14,15 @@ import pandas as pd
 
 from pycredal._text import counted, listed, quoted
 from pycredal.audit._audit import sample_order
-from pycredal.cli._review._answers import OK, Value, Vocabulary, differs_in_case, plain, spelt, values_of
+from pycredal.cli._review._answers import (
+    OK,
+    Value,
+    Vocabulary,
+    differs_in_case,
+    plain,
+    spelt,
+    values_of,
+)
 from pycredal.cli._review._sheet import COLUMNS, lines_of, open_sheet
 from pycredal.cli._review._stamp import Draw, Stamp, feature_hashes
 from pycredal.datasets import Dataset
@@ -76,9 +84,9 @@ def read_checks(sheets: Sequence[str], data: Dataset) -> Checks:
             places.setdefault(entry.row, entry.place)
             if answers.setdefault(entry.row, answer) != answer:
                 raise entry.error(
-                    f"the answer for the data's line {lines[entry.row]} is {quoted(spelt(answer))}, "
-                    f"but {quoted(spelt(answers[entry.row]))} in {places[entry.row]}; make them "
-                    "agree, or empty one"
+                    f"the answer for the data's line {lines[entry.row]} is "
+                    f"{quoted(spelt(answer))}, but {quoted(spelt(answers[entry.row]))} in "
+                    f"{places[entry.row]}; make them agree, or empty one"
                 )
     earlier: dict[int, Value] = {}
     for entry, value in zip(entries, given, strict=True):
@@ -123,8 +131,8 @@ def _entries(path: Path, data: Dataset) -> Iterator[_Entry]:
         if not (rows := [row for row in rows if hashes[row] == stamp.features]):
             raise ValueError(
                 f"{place}: the data's line {line} is no longer the row that this sheet was made "
-                "from. Use the data as it was then, or its --corrected copy, with the same columns "
-                "left out; or delete this row, if only its features were edited"
+                "from. Use the data as it was then, or a --corrected copy in the same format, with "
+                "the same columns left out; or delete this row, if only its features were edited"
             )
         if plain(sampled) not in _FLAGS:
             raise ValueError(f"{place}: write TRUE or FALSE under 'sampled', not {quoted(sampled)}")
@@ -134,7 +142,7 @@ def _entries(path: Path, data: Dataset) -> Iterator[_Entry]:
 def _whole_numbers(text: str) -> list[int]:
     """Return the readings of a line's number, which may have gained marks: 1.000 has two."""
     forms = {text, re.sub(r"[.,]0+$", "", text)}
-    digits = (re.sub(r"[.,'’\s](?=[0-9]{3}\b)", "", form) for form in forms)  # noqa: RUF001
+    digits = (re.sub(r"[.,'’\s](?=[0-9]{3}\b)", "", form) for form in forms)
     return sorted(int(each) for each in digits if re.fullmatch("[0-9]{1,12}", each))
 
 

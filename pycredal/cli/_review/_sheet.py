@@ -1,18 +1,16 @@
 """The sheet as a file: its columns, and whether someone has written in it."""
 
-import re
 import warnings
 from pathlib import Path
 
 import numpy as np
 
-from pycredal.cli._review._stamp import PATTERN, Stamp
+from pycredal.cli._review._stamp import Stamp
 from pycredal.datasets import Dataset
 from pycredal.datasets._internal import DataFile, Format, Source, open_file
 
 COLUMNS = ["line", "given", "sampled", "checked", "hash"]  # those that are read back
 TAB = "review"
-_HEAD = 2**20  # bytes, in which a sheet's first row ends
 
 
 def lines_of(data: Dataset) -> np.ndarray:
@@ -28,13 +26,6 @@ def open_sheet(path: Path, encoding: str | None = None) -> DataFile:
 
 def may_hold_answers(path: Path) -> bool:
     """Whether a file is a sheet with answers, or too damaged to tell."""
-    if not path.is_file() or not path.stat().st_size:
-        return False
-    if path.suffix.lower() not in (".xlsx", ".xlsm"):
-        with path.open("rb") as stream:
-            head = stream.read(_HEAD).replace(b"\0", b"").lower()
-        if not re.search(PATTERN.encode() + rb"|suggested\W+sampled\W+checked", head):
-            return False
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")

@@ -1,8 +1,8 @@
 """A sheet's last column, which ties each of its rows to the data and to the random sample.
 
 A cell such as ``h3fa9c1-9f3-32-4b0`` holds a hash of the row's features and then, in hexadecimal,
-the draw that made the sample. So any one row tells which other rows belong to the sample: those that
-were checked before they were drawn, and those that have been deleted. The first letter keeps
+the draw that made the sample. So any one row tells which other rows belong to the sample: those
+that were checked before they were drawn, and those that have been deleted. The first letter keeps
 spreadsheets from taking the cell for a number or a date.
 """
 
@@ -18,7 +18,7 @@ from pycredal.cli._review._answers import plain
 from pycredal.datasets import Dataset
 from pycredal.datasets._internal import folded
 
-PATTERN = r"h([0-9a-f]{6})-([0-9a-f]{1,8})-([0-9a-f]{1,8})-([0-9a-f]{1,8})"
+_PATTERN = r"h([0-9a-f]{6})-([0-9a-f]{1,8})-([0-9a-f]{1,8})-([0-9a-f]{1,8})"
 
 
 class Draw(NamedTuple):
@@ -35,10 +35,10 @@ class Stamp(NamedTuple):
 
     @classmethod
     def parse(cls, text: str) -> "Stamp | None":
-        found = re.fullmatch(PATTERN, text.lower())
+        found = re.fullmatch(_PATTERN, text.lower())
         if found is None:
             return None
-        return cls(found[1], Draw(*(int(part, 16) for part in found.group(2, 3, 4)))) 
+        return cls(found[1], Draw(*(int(part, 16) for part in found.group(2, 3, 4))))
 
     def __str__(self) -> str:
         return "-".join([f"h{self.features}", *(f"{number:x}" for number in self.draw)])

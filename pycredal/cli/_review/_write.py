@@ -1,6 +1,7 @@
 """A new sheet: the top suspects and the next part of the random sample, shuffled."""
 
 import io
+import zlib
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
@@ -9,11 +10,10 @@ import numpy as np
 import pandas as pd
 
 from pycredal._atomic import write_atomically
-from pycredal._text import printable
 from pycredal.audit import LabelAudit
 from pycredal.audit._audit import sample_order
-from pycredal.audit._excerpt import excerpt
-from pycredal.cli._review._answers import OK, Vocabulary, spelt, values_of
+from pycredal.audit._excerpt import excerpt, one_line
+from pycredal.cli._review._answers import NONE, OK, Vocabulary, spelt, values_of
 from pycredal.cli._review._read import Checks
 from pycredal.cli._review._sheet import COLUMNS, TAB, lines_of
 from pycredal.cli._review._stamp import Draw, Stamp, feature_hashes
@@ -25,17 +25,22 @@ _MAX_CHARACTERS = 30_000  # Excel holds 32,767 in a cell
 _MAX_WIDTH = 70  # characters, from which a workbook's cell wraps
 
 
-def write_sheet(path: Path, audit: LabelAudit, checks: Checks, n: int, seed: int) -> pd.DataFrame:
-    """Write up to `n` rows that nobody has checked, and return them. Without any, write nothing."""
-    data = checks.data
-    rows, is_sampled, draw = _choose(audit, n, seed if checks.seed is None else checks.seed)
+def write_sheet(
+    path: Path, audit: LabelAudit, checks: Checks, n: int, seed: int
+) -> tuple[pd.DataFrame, str]:
+    """Write up to `n` unchecked rows, if there are any. Return them, and what to answer."""
+    data, words = checks.data, Vocabulary(checks.data.y)
+    seed = _first_seed(seed, data.y) if checks.seed is None else checks.seed
+    rows, is_sampled, draw = _choose(audit, n, seed)
+    how = f"all the right labels, as 'a; b' or {NONE}" if words.is_multilabel else "the right class"
+    how += f", or {OK} if the given one is right" * (not words.has_ok)
     if not len(rows):
-        return pd.DataFrame()
+        return pd.DataFrame(), how
     shown = excerpt(typed_features(data), rows, data.feature_names, _MAX_FEATURES)
     if data.kept is not None:
         shown = pd.concat([data.kept.iloc[rows].reset_index(drop=True), shown], axis=1)
-    shown = shown.map(lambda text: printable(" ".join(text.split()))[:_MAX_CHARACTERS])
-    shown.columns = own_names(map(printable, shown.columns), [*COLUMNS, "suggested"])
+    shown = shown.map(lambda text: one_line(text)[:_MAX_CHARACTERS])
+    shown.columns = _own_names(map(one_line, shown.columns), [*COLUMNS, "suggested"])
     sheet = shown.assign(
         given=list(map(spelt, values_of(data.y.iloc[rows]))),
         suggested=list(map(spelt, values_of(_suggested(audit, data.y, rows)))),
@@ -45,13 +50,19 @@ def write_sheet(path: Path, audit: LabelAudit, checks: Checks, n: int, seed: int
     )
     sheet.insert(0, "line", lines_of(data)[rows])
     if path.suffix.lower() == ".xlsx":
-        write_atomically(path, _workbook(sheet, Vocabulary(data.y)))
+        write_atomically(path, _workbook(sheet, words))
     else:
         save_csv(sheet, path)
-    return sheet
+    return sheet, how
 
 
-def own_names(names: Iterable[str], taken: Iterable[str]) -> list[str]:
+def _first_seed(seed: int, y: Any) -> int:
+    """A corrected copy must get a sample of its own: the earlier one now holds no errors."""
+    codes = pd.factorize(y)[0] if y.ndim == 1 else y.fillna(-1).to_numpy()
+    return zlib.crc32(codes.astype(np.int8).tobytes(), seed)
+
+
+def _own_names(names: Iterable[str], taken: Iterable[str]) -> list[str]:
     """Return the data's column names, with a prefix on those that are taken."""
     used, found = set(map(folded, taken)), []
     for name in names:
@@ -63,7 +74,7 @@ def own_names(names: Iterable[str], taken: Iterable[str]) -> list[str]:
 
 
 def _choose(audit: LabelAudit, n: int, seed: int) -> tuple[Any, Any, Draw]:
-    """A checked row that is drawn joins the sample through the `Draw`; a suspect takes its place."""
+    """A checked row that is drawn joins the sample through the `Draw`; a suspect replaces it."""
     targets = audit._targets
     chosen = audit.to_review(n, random_state=seed)
     if n_spare := int(targets.is_checked[chosen["row"]].sum()):

@@ -1,0 +1,94 @@
+"""The numbers behind the report's pictures. The page's template draws them."""
+
+import math
+from itertools import pairwise
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from pycredal.noise._transitions import Floats
+
+if TYPE_CHECKING:
+    from pycredal.audit._audit import LabelAudit
+
+_MAX_CLASSES, _MAX_LABELS, _MAX_POINTS = 15, 20, 200
+_SHEET = 100  # rows; no picture shows fewer
+
+
+class Grid(NamedTuple):
+    names: list[Any]
+    counts: Floats  # [true, recorded]
+    shades: Floats  # from 0 to 1
+    n_hidden: int
+
+
+class Bars(NamedTuple):
+    names: list[Any]
+    counts: Floats  # [label, (missed, given wrongly, given)]
+    longest: float
+    n_hidden: int
+
+
+class Curve(NamedTuple):
+    """Each axis runs from 0 to its last tick."""
+
+    points: list[tuple[int, float]]  # rows reviewed, and errors found
+    random_slope: float
+    x_ticks: list[int]
+    y_ticks: list[int]
+    steps: list[tuple[int, int, float]]  # first row, last row, and the errors between them
+
+
+def confusion_grid(audit: "LabelAudit") -> Grid:
+    """Of many classes, those that have a part in the most mistakes."""
+    counts = audit._confusions()
+    wrong = counts - np.diag(np.diag(counts))
+    shown = np.sort(_first(wrong.sum(axis=0) + wrong.sum(axis=1), _MAX_CLASSES))
+    part, names = np.ix_(shown, shown), audit._targets.names[shown].tolist()
+    return Grid(names, counts[part], wrong[part] / max(wrong.max(), 5), len(counts) - len(shown))
+
+
+def label_bars(audit: "LabelAudit") -> Bars:
+    counts = audit._confusions()
+    counts = np.column_stack([counts[:, 1, 0], counts[:, 0, 1], counts[:, :, 1].sum(axis=1)])
+    shown = _first(counts[:, :2].sum(axis=1), _MAX_LABELS)
+    names = audit._targets.names[shown].tolist()
+    return Bars(names, counts[shown], max(counts[:, :2].max(), 5), len(counts) - len(shown))
+
+
+def yield_curve(audit: "LabelAudit") -> Curve | None:
+    """The errors that the model expects as the unchecked rows are reviewed, the top suspects first.
+
+    It counts by the learnt rates, as the summary's lower estimate does, and not by ``p_wrong``,
+    which assumes some noise even where none was found.
+    """
+    order = pd.unique(audit.issues["row"])
+    if not len(order):
+        return None
+    chances = np.where(np.isnan(audit._targets.checked), audit._chances(), 0)
+    found = np.append(0, np.nansum(chances.reshape(len(chances), -1), axis=1)[order].cumsum())
+    # Far enough to see the curve flatten.
+    end = min(len(order), max(_SHEET, 2 * int(np.searchsorted(found, 0.8 * found[-1]))))
+    x_ticks = _ticks(end)
+    end = min(len(order), x_ticks[-1])
+    rows = np.unique(np.linspace(0, end, _MAX_POINTS).round().astype(int))
+    stops = np.unique(np.minimum(x_ticks, end)).tolist()
+    return Curve(
+        list(zip(rows.tolist(), found[rows].tolist(), strict=True)),
+        found[-1] / len(order),
+        x_ticks,
+        _ticks(max(found[end], 5)),
+        [(a + 1, b, found[b] - found[a]) for a, b in pairwise(stops)],
+    )
+
+
+def _first(values: Floats, n: int) -> Any:
+    return np.argsort(-values, kind="stable")[:n]
+
+
+def _ticks(largest: float) -> list[int]:
+    """Return at most seven round numbers, from 0 to `largest` or beyond."""
+    power = 10 ** max(0, math.floor(math.log10(largest / 6)))
+    step = next(power * each for each in (1, 2, 5, 10) if 6 * power * each >= largest)
+    return list(range(0, math.ceil(largest / step) * step + 1, step))
