@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+import itertools
 import math
 import os
 import warnings
@@ -12,10 +13,18 @@ from typing import Any
 import pandas as pd
 
 from pycredal.experiment import _latex
-from pycredal.experiment._significance import Comparison, Pair, compare_means
+from pycredal.experiment._significance import (
+    ALPHA,
+    Comparison,
+    FoldPair,
+    Pair,
+    compare_folds,
+    compare_means,
+)
 from pycredal.experiment._store import Cell, Score, Store
 from pycredal.experiment._tables import Findings, percent
 from pycredal.stats._friedman import FriedmanResult
+from pycredal.stats._ranks import check_alpha
 
 _PLACE = ["dataset", "learner", "noise", "repeat", "fold", "metric"]
 _GROUP = ["dataset", "learner", "noise", "metric"]
@@ -95,7 +104,7 @@ class Results:
         If it has not finished, there is a warning, and the results are those known so far.
         """
         with closing(Store(store, create=False)) as opened:
-            setup, cells, scores = opened.latest()
+            settings, cells, scores = opened.latest()
         n_missing = sum(cell.key not in scores for cell in cells)
         if n_missing:
             warnings.warn(
@@ -103,7 +112,7 @@ class Results:
                 "run it again to finish it.",
                 stacklevel=2,
             )
-        return cls._of(Setup(**setup), cells, scores)
+        return cls._of(Setup(**settings), cells, scores)
 
     def summary(self) -> pd.DataFrame:
         """Return ``mean``, ``std`` and ``folds`` by data set, learner, noise level and metric.
@@ -140,9 +149,7 @@ class Results:
             ``pvalue``, ``adjusted_pvalue``, ``winner`` (missing unless the difference is
             ``significant``), ``n_datasets``, and the names of those ``left_out``.
         """
-        if control is not None and control not in self._setup.learners:
-            names = ", ".join(self._setup.learners)
-            raise ValueError(f"control must be one of the learners {names}; got {control!r}.")
+        self._check_control(control)
         rows = [
             (c.metric, c.noise, *dataclasses.astuple(p), p.winner is not None, *used)
             for c in self._comparisons(control, correction)
@@ -153,9 +160,40 @@ class Results:
         columns = ["metric", "noise", *fields, "significant", "n_datasets", "left_out"]
         return pd.DataFrame(rows, columns=columns)
 
-    def friedman(self, metric: str, noise: float = 0.0) -> FriedmanResult:
+    def t_tests(self, control: str | None = None, correction: str | None = None) -> pd.DataFrame:
+        """Compare learners in pairs on each data set, by the corrected resampled t-test at 0.05.
+
+        The test (Nadeau and Bengio, 2003) takes the differences on the folds of all repeats, and
+        widens their variance because the folds share rows. `control` and `correction` are as in
+        `tests`.
+
+        Returns
+        -------
+        data frame
+            A row for each ``dataset``, ``metric``, ``noise``, ``learner`` and the one it is set
+            ``against``: the mean ``difference`` of their scores, its 95% interval from ``low`` to
+            ``high`` (which no correction widens), ``statistic``, ``pvalue``, ``adjusted_pvalue``,
+            ``winner`` and ``significant``. If every fold gives the same difference, there is no
+            interval, and no test unless it is 0.
+        """
+        self._check_control(control)
+        if not self._test_ratios:
+            raise ValueError(
+                "The t-test needs folds and their sizes, which neither a run on a test set nor an "
+                "older store with a splitter of one's own has; run compare with cv."
+            )
+        rows = [
+            (name, *place, *dataclasses.astuple(p), p.winner is not None)
+            for name in self._test_ratios
+            for place, pairs in self._fold_pairs(name, control, correction).items()
+            for p in pairs
+        ]
+        fields = [column.name for column in dataclasses.fields(FoldPair)]
+        return pd.DataFrame(rows, columns=["dataset", "metric", "noise", *fields, "significant"])
+
+    def friedman(self, metric: str, noise: float = 0.0, *, alpha: float = 0.05) -> FriedmanResult:
         """Return `pycredal.stats.friedman` of the data sets that every learner finished."""
-        comparison = self._comparison(metric, noise)
+        comparison = self._comparison(metric, noise, alpha)
         if comparison.friedman is None:
             raise ValueError(
                 "Ranking needs at least two learners, and two data sets that all of them finished; "
@@ -187,6 +225,8 @@ class Results:
     def _findings(self) -> Findings:
         """The one computation behind every table, sentence and diagram of a report."""
         comparisons = {(c.metric, c.noise): c for c in self._comparisons(None, "holm")}
+        first, *others = self._setup.datasets
+        tests_folds = not others and first in self._test_ratios
         return Findings(
             datasets=list(self._setup.datasets),
             learners=list(self._setup.learners),
@@ -195,24 +235,62 @@ class Results:
             means=self._summary["mean"].to_dict(),
             deviations=self._summary["std"].to_dict(),
             comparisons=comparisons,
+            fold_pairs=self._fold_pairs(first, None, "holm") if tests_folds else {},
         )
 
-    def _comparison(self, metric: str, noise: float) -> Comparison:
-        return self._findings.comparisons[metric, self._check_choice(metric, noise)]
+    @property
+    def _test_ratios(self) -> dict[str, float]:
+        setup = self._setup
+        if setup.test_sets:
+            return {}
+        if not setup.test_ratios and isinstance(setup.cv, int):
+            return dict.fromkeys(setup.datasets, 1 / (setup.cv - 1))
+        return setup.test_ratios
 
-    def _comparisons(self, control: str | None, correction: str | None) -> list[Comparison]:
-        return [
-            compare_means(
-                self.table(metric, noise),
-                metric,
-                noise,
-                higher_is_better=higher_is_better,
+    def _fold_pairs(
+        self, dataset: str, control: str | None, correction: str | None
+    ) -> dict[tuple[str, float], list[FoldPair]]:
+        """Return the tests of the learners that finished `dataset`, by metric and noise level."""
+        found = {}
+        scores = self.scores[self.scores["dataset"] == dataset]
+        for (metric, noise), rows in scores.groupby(["metric", "noise"], sort=False):
+            folds = rows.pivot(index=["repeat", "fold"], columns="learner", values="value")
+            found[metric, noise] = compare_folds(
+                folds[self.table(metric, noise).loc[dataset].dropna().index],
+                self._test_ratios[dataset],
+                higher_is_better=self._setup.higher_is_better[metric],
                 control=control,
                 correction=correction,
             )
-            for metric, higher_is_better in self._setup.higher_is_better.items()
-            for noise in self._setup.noise
-        ]
+        return found
+
+    def _comparison(self, metric: str, noise: float, alpha: float = ALPHA) -> Comparison:
+        level = self._check_choice(metric, noise)
+        if alpha == ALPHA:
+            return self._findings.comparisons[metric, level]
+        return self._compare(metric, level, None, "holm", check_alpha(alpha))
+
+    def _comparisons(self, control: str | None, correction: str | None) -> list[Comparison]:
+        places = itertools.product(self._setup.higher_is_better, self._setup.noise)
+        return [self._compare(*place, control, correction, ALPHA) for place in places]
+
+    def _compare(
+        self, metric: str, noise: float, control: str | None, correction: str | None, alpha: float
+    ) -> Comparison:
+        return compare_means(
+            self.table(metric, noise),
+            metric,
+            noise,
+            higher_is_better=self._setup.higher_is_better[metric],
+            control=control,
+            correction=correction,
+            alpha=alpha,
+        )
+
+    def _check_control(self, control: str | None) -> None:
+        if control is not None and control not in self._setup.learners:
+            names = ", ".join(self._setup.learners)
+            raise ValueError(f"control must be one of the learners {names}; got {control!r}.")
 
     def _check_choice(self, metric: str, noise: float) -> float:
         """Return the experiment's own float for the level `noise`."""

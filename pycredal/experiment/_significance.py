@@ -4,14 +4,16 @@ import dataclasses
 import itertools
 import math
 from dataclasses import dataclass
+from typing import Any, TypeVar
 
 import pandas as pd
 
 from pycredal.stats import friedman, wilcoxon
 from pycredal.stats._friedman import FriedmanResult
+from pycredal.stats._resampled import corrected_t_test
 
 ALPHA = 0.05
-# Below this, the F distribution is a poor stand-in for that of Friedman's statistic.
+# Nemenyi's critical difference is a large-sample one; the text leaves it aside below this.
 MIN_DATASETS_FOR_RANKS = 5
 
 
@@ -40,6 +42,28 @@ class Comparison:
     left_out: list[str]
     pairs: list[Pair]
     friedman: FriedmanResult | None
+    alpha: float
+
+
+@dataclass(frozen=True)
+class FoldPair:
+    """The corrected resampled t-test of two learners on one data set.
+
+    `difference` is the mean score of `learner` less that of `against`.
+    """
+
+    learner: str
+    against: str
+    difference: float
+    low: float
+    high: float
+    statistic: float
+    pvalue: float
+    adjusted_pvalue: float
+    winner: str | None
+
+
+AnyPair = TypeVar("AnyPair", Pair, FoldPair)
 
 
 def compare_means(
@@ -50,24 +74,50 @@ def compare_means(
     higher_is_better: bool,
     control: str | None,
     correction: str | None,
+    alpha: float = ALPHA,
 ) -> Comparison:
     """Test a table of data sets by learners. A learner without any result takes no part."""
     finite = table.where(table.abs() < math.inf)
     means = finite.dropna(axis="columns", how="all").dropna()
-    if control is None:
-        names = list(itertools.combinations(means.columns, 2))
-    else:
-        names = [(name, control) for name in means if name != control and control in means]
+    names = _pairs_of(means, control)
     pairs = [_test(means[a], means[b], higher_is_better) for a, b in names if len(means)]
-    is_rankable = min(means.shape) >= 2
+    ranks = None
+    if min(means.shape) >= 2:
+        ranks = friedman(means, higher_is_better=higher_is_better, alpha=alpha)
     return Comparison(
         metric=metric,
         noise=noise,
         means=means,
         left_out=[name for name in table.index if name not in means.index],
-        pairs=_decide(pairs, correction),
-        friedman=friedman(means, higher_is_better=higher_is_better) if is_rankable else None,
+        pairs=_decide(pairs, correction, alpha),
+        friedman=ranks,
+        alpha=alpha,
     )
+
+
+def compare_folds(
+    table: pd.DataFrame,
+    test_ratio: float,
+    *,
+    higher_is_better: bool,
+    control: str | None,
+    correction: str | None,
+) -> list[FoldPair]:
+    """Test a table of folds by learners, each pair on the folds where both have a finite score."""
+    pairs = []
+    for a, b in _pairs_of(table, control):
+        both = table[[a, b]][(table[[a, b]].abs() < math.inf).all(axis=1)]
+        if len(both) >= 2:
+            test = corrected_t_test(both[a], both[b], test_ratio, ALPHA)
+            leader = a if (test.difference > 0) == higher_is_better else b
+            pairs.append(FoldPair(a, b, *test, test.pvalue, leader))
+    return _decide(pairs, correction, ALPHA)
+
+
+def _pairs_of(table: pd.DataFrame, control: str | None) -> list[tuple[Any, Any]]:
+    if control is None:
+        return list(itertools.combinations(table.columns, 2))
+    return [(name, control) for name in table if name != control and control in table]
 
 
 def indistinct_groups(comparison: Comparison) -> list[list[str]]:
@@ -82,7 +132,7 @@ def indistinct_groups(comparison: Comparison) -> list[list[str]]:
     ranks = test.ranks.sort_values(kind="stable")
     if len(ranks) == 2:
         return [list(ranks.index)] if comparison.pairs[0].winner is None else []
-    reach = test.critical_difference if test.pvalue <= ALPHA else math.inf
+    reach = test.critical_difference if test.pvalue <= comparison.alpha else math.inf
     groups: list[list[str]] = []
     for first, rank in enumerate(ranks):
         group = [name for name, other in ranks.iloc[first:].items() if other - rank < reach]
@@ -118,19 +168,23 @@ def _test(a: pd.Series, b: pd.Series, higher_is_better: bool) -> Pair:
     )
 
 
-def _decide(pairs: list[Pair], correction: str | None) -> list[Pair]:
-    adjusted = [pair.pvalue for pair in pairs]
+def _decide(pairs: list[AnyPair], correction: str | None, alpha: float) -> list[AnyPair]:
+    adjusted = [1.0 if math.isnan(pair.pvalue) else pair.pvalue for pair in pairs]
     if correction is not None and (len(pairs) > 1 or correction != "holm"):
         from statsmodels.stats.multitest import multipletests  # takes half a second to import
 
         try:
-            adjusted = multipletests(adjusted or [1.0], ALPHA, method=correction)[1].tolist()
+            adjusted = multipletests(adjusted or [1.0], alpha, method=correction)[1].tolist()
         except (ValueError, AttributeError) as error:
             raise ValueError(
                 "correction must be None or a method of statsmodels' multipletests, such as "
                 f"'holm', 'bonferroni' or 'fdr_bh'; got {correction!r}."
             ) from error
     return [
-        dataclasses.replace(pair, adjusted_pvalue=p, winner=pair.winner if p <= ALPHA else None)
+        dataclasses.replace(
+            pair,
+            adjusted_pvalue=math.nan if math.isnan(pair.pvalue) else p,
+            winner=pair.winner if p <= alpha else None,
+        )
         for pair, p in zip(pairs, adjusted, strict=False)
     ]

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from pycredal.experiment._significance import ALPHA, MIN_DATASETS_FOR_RANKS, Comparison, Pair
+from pycredal.experiment._significance import ALPHA, Comparison, FoldPair, Pair
 
 _TITLES = {
     "hamming_loss": "Hamming loss",
@@ -85,6 +85,7 @@ class Findings:
     means: dict[tuple[str, str, float, str], float]
     deviations: dict[tuple[str, str, float, str], float]
     comparisons: dict[tuple[str, float], Comparison]
+    fold_pairs: dict[tuple[str, float], list[FoldPair]]  # if there is just one data set
 
     @property
     def metrics(self) -> list[str]:
@@ -98,7 +99,9 @@ class Findings:
 
     def all_tables(self) -> list[TextTable]:
         tables = [self.of_metric(metric) for metric in self.metrics]
-        return tables + [table for table in (self.of_tests(), self.of_ranks()) if table]
+        return tables + [
+            table for table in (self.of_tests(), self.of_ranks(), self.of_folds()) if table
+        ]
 
     def entry(self, dataset: str, learner: str, noise: float, metric: str) -> Entry:
         """Return a mean, marked if no other learner's is better as printed."""
@@ -166,12 +169,11 @@ class Findings:
         ]
         if not ranked or len(self.learners) < 3:
             return None
-        is_rough = min(len(c.means) for c in self.comparisons.values()) < MIN_DATASETS_FOR_RANKS
-        caution = "; with so few data sets, p is only a rough guide" if is_rough else ""
+        note = "; ~ marks a p from the F approximation, and the others are exact"
         return TextTable(
             title="Mean ranks (1 is best), Friedman's test and Nemenyi's critical difference"
             + self._exceptions()
-            + caution,
+            + (note if any(r.method != "exact" for _, r in ranked) else ""),
             mark=f"significant at {ALPHA}",
             rows=[heading for heading, _ in ranked],
             columns=[Heading("", name) for name in (*self.learners, "p", "CD")],
@@ -181,10 +183,37 @@ class Findings:
                         Entry(f"{result.ranks[name]:.2f}" if name in result.ranks else "-")
                         for name in self.learners
                     ),
-                    Entry(format_pvalue(result.pvalue), result.pvalue <= ALPHA),
+                    Entry(
+                        "~" * (result.method != "exact") + format_pvalue(result.pvalue),
+                        result.pvalue <= ALPHA,
+                    ),
                     Entry(f"{result.critical_difference:.2f}"),
                 ]
                 for _, result in ranked
+            ],
+        )
+
+    def of_folds(self) -> TextTable | None:
+        """Pairs of learners and metrics, by noise levels."""
+        pairs = {
+            (pair.learner, pair.against, *place): pair
+            for place, found in self.fold_pairs.items()
+            for pair in found
+        }
+        if not pairs:
+            return None
+        duels = list(dict.fromkeys(place[:2] for place in pairs))
+        places = [(a, b, metric) for a, b in duels for metric in self.metrics]
+        corrected = "; p has Holm's correction" if len(duels) > 1 else ""
+        names = ("difference", "95% interval", "p")
+        return TextTable(
+            title=f"Mean differences, and corrected resampled t-tests over the folds{corrected}",
+            mark=f"significant at {ALPHA}",
+            rows=[Heading(f"{a} minus {b}", title_of(metric)) for a, b, metric in places],
+            columns=[Heading(noise_title(n), name) for n in self.noise for name in names],
+            entries=[
+                [entry for noise in self.noise for entry in _of_folds(pairs.get((*place, noise)))]
+                for place in places
             ],
         )
 
@@ -201,6 +230,22 @@ def _of_pair(pair: Pair | None) -> list[Entry]:
         Entry(f"{pair.wins}/{pair.ties}/{pair.losses}"),
         Entry(format_pvalue(pair.adjusted_pvalue), pair.winner is not None),
     ]
+
+
+def _of_folds(pair: FoldPair | None) -> list[Entry]:
+    if pair is None:
+        return [Entry("-")] * 3
+    difference, low, high = format_interval(pair.difference, pair.low, pair.high)
+    pvalue = "-" if math.isnan(pair.pvalue) else format_pvalue(pair.adjusted_pvalue)
+    interval = "-" if math.isnan(pair.low) else f"{low} to {high}"
+    return [Entry(difference), Entry(interval), Entry(pvalue, pair.winner is not None)]
+
+
+def format_interval(difference: float, low: float, high: float) -> list[str]:
+    """Return the three with three decimals, or with as many as the interval's width needs."""
+    width = high - low if high > low else abs(difference) or 1
+    decimals = max(3, 1 - math.floor(math.log10(width)))
+    return [f"{number:.{decimals}f}" for number in (difference, low, high)]
 
 
 def format_pvalue(p: float) -> str:

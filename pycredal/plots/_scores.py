@@ -1,5 +1,7 @@
 """An experiment's scores, against noise and as distributions."""
 
+import re
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -11,12 +13,16 @@ from pycredal.plots._axes import axes_or_new, literal
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
 _COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#555555", "#b8a800")
 _MARKERS = "osD^vPX"
+_MAX_TICK_LENGTH, _MAX_LINE_LENGTH = 22, 32  # in characters; longer names are wrapped
 
 
 def noise_curves(
     results: Results, metric: str | None = None, *, dataset: str | None = None, ax: Any = None
 ) -> Any:
     """Draw each learner's mean score against the share of wrong training labels.
+
+    The band is one standard error to each side. It comes from the spread of the folds, widened as
+    in `Results.t_tests`, and takes the data sets as given.
 
     Parameters
     ----------
@@ -46,14 +52,17 @@ def noise_curves(
         datasets = [name for name in datasets if all(name in means.index for means in compared)]
     curves = np.array([results.table(metric, level).loc[datasets].mean() for level in levels]).T
 
-    ax = axes_or_new(ax)
+    ax = axes_or_new(ax, figure_size(results))
     lines = [
         ax.plot(levels, curve, color=_colour(i), marker=_MARKERS[i % len(_MARKERS)])[0]
         for i, curve in enumerate(curves)
     ]
+    for i, errors in enumerate(_standard_errors(results, metric, levels, datasets)):
+        band = curves[i] - errors, curves[i] + errors
+        ax.fill_between(levels, *band, color=_colour(i), alpha=0.13, linewidth=0)
     ax.set_xticks(levels, [percent(level) for level in levels])
     ax.set_xlabel("wrong training labels")
-    title = literal(datasets[0]) if len(datasets) == 1 else f"mean of {len(datasets)} data sets"
+    title = _wrapped(datasets[0]) if len(datasets) == 1 else f"mean of {len(datasets)} data sets"
     _finish(ax, results, metric, title, lines)
     return ax
 
@@ -104,7 +113,7 @@ def boxplot(
         if has_mean.loc[key]
     }
 
-    ax = axes_or_new(ax)
+    ax = axes_or_new(ax, figure_size(results, datasets))
     step = len(learners) + 1  # an empty place parts the data sets
     boxes = [
         ax.boxplot(
@@ -123,12 +132,25 @@ def boxplot(
     ]
     ax.set_xlim(-1, step * len(datasets) - 1)
     if len(datasets) == 1:
-        _name_ticks(ax, np.arange(len(learners)), learners)
-        _finish(ax, results, metric, f"{literal(datasets[0])}, {noise_title(level)}", [])
+        has_room = max(map(len, learners)) <= _MAX_TICK_LENGTH  # if not, a legend names them
+        _name_ticks(ax, np.arange(len(learners) * has_room), learners * has_room)
+        title = f"{_wrapped(datasets[0])}, {noise_title(level)}"
+        _finish(ax, results, metric, title, [] if has_room else boxes)
     else:
         _name_ticks(ax, (len(learners) - 1) / 2 + step * np.arange(len(datasets)), datasets)
         _finish(ax, results, metric, noise_title(level), boxes)
     return ax
+
+
+def figure_size(results: Results, boxed: Sequence[str] = ()) -> tuple[float, float]:
+    """Return inches that leave the axes their room beside the names, and the `boxed` data sets."""
+    learners = list(results._setup.learners)
+    lines = [line for name in learners for line in _wrapped(name).splitlines()]
+    boxes_width = 0.08 * (len(learners) + 1) * len(boxed)
+    width = max(4.4, 0.8 + boxes_width) + 0.6 + 0.075 * max(map(len, lines), default=0)
+    longest_tick = max(map(len, boxed if len(boxed) > 1 else learners if boxed else [""]))
+    ticks_height = 0.04 * min(longest_tick, _MAX_TICK_LENGTH)
+    return width, max(3.1, 0.8 + 0.18 * len(lines) + 0.07 * len(learners)) + ticks_height
 
 
 def choose_metric(results: Results, metric: str | None) -> str:
@@ -148,14 +170,37 @@ def _choose_datasets(results: Results, dataset: str | None) -> list[str]:
     return names if dataset is None else [dataset]
 
 
+def _standard_errors(
+    results: Results, metric: str, levels: list[float], datasets: list[str]
+) -> list[Any]:
+    """Return those of each learner's curve; none if the scores do not come from folds."""
+    if not datasets or not results._test_ratios:
+        return []
+    summary = results.summary().query("metric == @metric and dataset in @datasets")
+    factor = 1 / summary["folds"] + summary["dataset"].map(results._test_ratios)
+    variances = (factor * summary["std"] ** 2).groupby([summary["learner"], summary["noise"]])
+    errors = np.sqrt(variances.sum(min_count=len(datasets))) / len(datasets)
+    return [errors[learner].loc[levels].to_numpy() for learner in results._setup.learners]
+
+
 def _colour(learner: int) -> str:
     return _COLOURS[learner % len(_COLOURS)]
 
 
+def _wrapped(name: str, length: int = _MAX_LINE_LENGTH) -> str:
+    """Break a long name into lines, where it has a space, a dot, a colon, a comma or a slash."""
+    lines = [""]
+    for piece in re.findall(rf"[^ .:,/]{{1,{length}}}[ .:,/]?|.", name):
+        if lines[-1] and len(lines[-1] + piece) > length:
+            lines.append("")
+        lines[-1] += piece
+    return literal("\n".join(lines))
+
+
 def _name_ticks(ax: Any, positions: Any, names: list[str]) -> None:
-    is_crowded = len(names) * max(map(len, names)) > 30
+    is_crowded = len(names) * max(map(len, names), default=0) > 30
     slant = {"rotation": 35, "ha": "right", "rotation_mode": "anchor"} if is_crowded else {}
-    ax.set_xticks(positions, [literal(name) for name in names], **slant)
+    ax.set_xticks(positions, [_wrapped(name, _MAX_TICK_LENGTH) for name in names], **slant)
 
 
 def _finish(ax: Any, results: Results, metric: str, title: str, handles: list[Any]) -> None:
@@ -170,4 +215,4 @@ def _finish(ax: Any, results: Results, metric: str, title: str, handles: list[An
         blanks = [" "] * len(handles)
         legend = ax.legend(handles, blanks, loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
         for text, name in zip(legend.get_texts(), results._setup.learners, strict=True):
-            text.set_text(literal(name))
+            text.set_text(_wrapped(name))

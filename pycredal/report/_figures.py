@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 from pycredal import plots
 from pycredal.experiment import Results
 from pycredal.experiment._tables import noise_title, title_of
+from pycredal.plots._scores import figure_size
 
 # Text stays text, for the browser's fonts to draw. The salt makes the file the same on each run.
 _STYLE = {"svg.fonttype": "none", "svg.hashsalt": "pycredal", "font.size": 9}
@@ -34,17 +35,16 @@ def figures_of(results: Results, metric: str) -> list[list[Image]]:
     setup, title = results._setup, title_of(metric)
     n_learners = len(setup.learners)
     names_width = 0.07 * max(map(len, setup.learners))  # sizes are in inches
-    width, height = max(5.5, 4 + names_width), max(3.0, 0.6 + 0.2 * n_learners)
-    boxes_width = max(width, 1 + names_width + 0.08 * (n_learners + 1) * len(setup.datasets))
     diagram_size = (2.6 + 0.2 * n_learners + 2 * names_width, 1.1 + 0.25 * n_learners)
     scores, diagrams = [], []
     if len(setup.noise) > 1:
         draw = partial(plots.noise_curves, results, metric)
-        scores.append(Image(f"{title} against noise", _svg(draw, width, height)))
+        scores.append(Image(f"{title} against noise", _svg(draw, *figure_size(results))))
+    boxes_size = figure_size(results, list(setup.datasets))
     for noise in setup.noise:
         subject = f"{title}, {noise_title(noise)}"
         draw = partial(plots.boxplot, results, metric, noise)
-        scores.append(Image(f"Box plots of {subject}", _svg(draw, boxes_width, height)))
+        scores.append(Image(f"Box plots of {subject}", _svg(draw, *boxes_size)))
         if results._comparison(metric, noise).friedman is not None:
             draw = partial(plots.critical_difference, results, metric, noise)
             diagrams.append(Image(f"Mean ranks by {subject}", _svg(draw, *diagram_size)))

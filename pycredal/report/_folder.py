@@ -1,6 +1,7 @@
 """The files of a finished experiment."""
 
 import os
+import warnings
 from pathlib import Path
 
 from pycredal._atomic import write_atomically
@@ -36,7 +37,25 @@ def write_report(
     """
     folder = Path(folder)
     folder.mkdir(parents=True, exist_ok=True)
-    save_csv(results.scores, folder / "scores.csv")
+    _save_scores(results, folder / "scores.csv")
     write_atomically(folder / "tables.tex", _latex.document(results.to_latex()).encode())
     page = to_html(results, command)
     write_atomically(folder / "report.html", page.encode(errors="backslashreplace"))
+
+
+def _save_scores(results: Results, path: Path) -> None:
+    """Write the scores, and say so if that takes another experiment's out of the file."""
+
+    def lines() -> set[bytes]:
+        content = path.read_bytes() if path.is_file() else b""
+        return set(content.splitlines()[1:])
+
+    before = lines()
+    save_csv(results.scores, path)
+    if n_lost := len(before - lines()):
+        warnings.warn(
+            f"{path} held {n_lost} scores of another experiment; it and the report now hold only "
+            "this one's. The store keeps both, so the other command writes its own again without "
+            "fitting. Give each experiment its own folder.",
+            stacklevel=3,
+        )

@@ -29,7 +29,11 @@ def to_html(results: Results, command: str | None) -> str:
         protocol=describe_protocol(results),
         verdict=verdict(results),
         failures=describe_failures(results),
-        tests=[table for table in (findings.of_ranks(), findings.of_tests()) if table],
+        tests=[
+            table
+            for table in (findings.of_ranks(), findings.of_tests(), findings.of_folds())
+            if table
+        ],
         metrics=[
             (title_of(m), findings.of_metric(m), figures_of(results, m) if has_figures else [])
             for m in findings.metrics

@@ -1,5 +1,6 @@
 """What an experiment shows, in plain words."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterable
 
@@ -8,10 +9,17 @@ from pycredal.experiment._significance import (
     ALPHA,
     MIN_DATASETS_FOR_RANKS,
     Comparison,
+    FoldPair,
     indistinct_groups,
     min_datasets,
 )
-from pycredal.experiment._tables import Findings, noise_title, title_of
+from pycredal.experiment._tables import (
+    Findings,
+    format_interval,
+    format_pvalue,
+    noise_title,
+    title_of,
+)
 
 
 def describe_protocol(results: Results) -> str:
@@ -51,7 +59,9 @@ def verdict(results: Results) -> list[str]:
     if not comparisons:
         paragraphs.append("Tests need at least two learners with results on the same data sets.")
     elif not any(map(can_be_significant, comparisons)):
-        paragraphs.append(_too_few(max(comparisons, key=lambda c: len(c.means))))
+        too_few = _too_few(max(comparisons, key=lambda c: len(c.means)))
+        first, *rest = _t_tests(findings) or [""]
+        paragraphs += [f"{too_few} {first}".strip(), *rest]
     return paragraphs + _left_out(findings)
 
 
@@ -121,6 +131,37 @@ def _too_few(comparison: Comparison) -> str:
         f"Too few data sets for Wilcoxon's test: with {have}, it cannot reach "
         f"{ALPHA}{corrected}. That takes at least {min_datasets(n_pairs)}."
     )
+
+
+def _t_tests(findings: Findings) -> list[str]:
+    """Set the leader against each other learner, in the first metric. The tables have the rest."""
+    metric, paragraphs = findings.metrics[0], []
+    sign = 1 if findings.higher_is_better[metric] else -1
+    for noise in findings.noise if len(findings.metrics) <= 2 else findings.noise[:1]:
+        if not (pairs := findings.fold_pairs.get((metric, noise))):
+            continue
+        leader = (sign * findings.comparisons[metric, noise].means.iloc[0]).idxmax()
+        leads = [_lead_of(leader, p, sign) for p in pairs if leader in (p.learner, p.against)]
+        holm = ", with Holm's correction" if len(pairs) > 1 else ""
+        test = (
+            "The same" if paragraphs else f"Corrected resampled t-test of {title_of(metric)}{holm}"
+        )
+        if leads:
+            paragraphs.append(f"{test}, {noise_title(noise)}: {leader} {'; '.join(leads)}.")
+    return paragraphs
+
+
+def _lead_of(leader: str, pair: FoldPair, sign: int) -> str:
+    other, sign = (pair.against, sign) if pair.learner == leader else (pair.learner, -sign)
+    ends = sorted([sign * pair.low, sign * pair.high])
+    lead, low, high = format_interval(abs(pair.difference), *ends)
+    if math.isnan(pair.low):
+        if pair.difference == 0:
+            return f"equals {other} in every fold"
+        return f"leads {other} by {lead} in every fold, which allows no test"
+    pvalue = format_pvalue(pair.adjusted_pvalue)
+    relation = f"< {pvalue[1:]}" if pvalue.startswith("<") else f"= {pvalue}"
+    return f"leads {other} by {lead} (95% interval {low} to {high}, p {relation})"
 
 
 def _left_out(findings: Findings) -> list[str]:

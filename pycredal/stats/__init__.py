@@ -1,4 +1,4 @@
-"""Tests that compare learners across data sets."""
+"""Tests that compare learners."""
 
 from pycredal.stats._friedman import friedman
 from pycredal.stats._wilcoxon import wilcoxon

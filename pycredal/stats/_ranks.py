@@ -1,5 +1,6 @@
-"""Ranks of numbers that carry rounding errors."""
+"""What the tests are given: scores that carry rounding errors, their ranks, and a level."""
 
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -26,6 +27,23 @@ def with_errors(scores: Any, name: str, ndim: int) -> tuple[NDArray[Any], NDArra
         raise ValueError(f"{name} has NaN or infinity at {place}; leave that data set out.")
     stored = float(np.finfo(given.dtype).eps) if given.dtype.kind == "f" else 0.0
     return values, np.abs(values) * max(_RELATIVE_ERROR, stored)
+
+
+def paired(a: Any, b: Any) -> tuple[tuple[NDArray[Any], NDArray[Any]], ...]:
+    """`with_errors` of two lists of scores that are paired by position."""
+    first, second = with_errors(a, "a", 1), with_errors(b, "b", 1)
+    if len(first[0]) != len(second[0]):
+        raise ValueError(f"a and b must have one length, got {len(first[0])} and {len(second[0])}.")
+    are_series = isinstance(a, pd.Series) and isinstance(b, pd.Series)
+    if are_series and not a.index.equals(b.index) and set(a.index) == set(b.index):
+        raise ValueError("a and b have the same index in different orders; pass b.loc[a.index].")
+    return first, second
+
+
+def check_alpha(alpha: Any) -> float:
+    if not isinstance(alpha, Real) or not 0 < float(alpha) < 1:
+        raise ValueError(f"alpha must be a number between 0 and 1, such as 0.05; got {alpha!r}.")
+    return float(alpha)
 
 
 def doubled_ranks(values: NDArray[Any], errors: NDArray[Any]) -> NDArray[np.int64]:

@@ -4,12 +4,11 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 from scipy.special import ndtr
 
 from pycredal._input import check_choice, check_flag
-from pycredal.stats._ranks import doubled_ranks, with_errors
+from pycredal.stats._ranks import doubled_ranks, paired
 
 _MAX_EXACT_PAIRS = 200
 # Scores that come from a subtraction, such as 1 - accuracy, hide the size of their operands.
@@ -101,11 +100,7 @@ def wilcoxon(
 
 def _signed_ranks(a: Any, b: Any, rank_zeros: bool) -> tuple[NDArray[Any], NDArray[np.int64]]:
     """The signs of the differences and twice the ranks of their sizes."""
-    (first, first_error), (second, second_error) = with_errors(a, "a", 1), with_errors(b, "b", 1)
-    if len(first) != len(second):
-        raise ValueError(f"a and b must have one length, got {len(first)} and {len(second)}.")
-    if _are_reordered(a, b):
-        raise ValueError("a and b have the same index in different orders; pass b.loc[a.index].")
+    (first, first_error), (second, second_error) = paired(a, b)
     halves = first / 2 - second / 2  # cannot overflow
     sizes = np.abs(halves)
     errors = np.maximum(first_error, second_error) / 2 + _ERROR_OF_A_DIFFERENCE * sizes
@@ -114,11 +109,6 @@ def _signed_ranks(a: Any, b: Any, rank_zeros: bool) -> tuple[NDArray[Any], NDArr
     ranks = np.full(len(sizes), n_below + 1, dtype=np.int64)
     ranks[~zero] = 2 * n_below + doubled_ranks(sizes[~zero], errors[~zero])
     return np.where(zero, 0, np.sign(halves)), ranks
-
-
-def _are_reordered(a: Any, b: Any) -> bool:
-    are_series = isinstance(a, pd.Series) and isinstance(b, pd.Series)
-    return are_series and not a.index.equals(b.index) and set(a.index) == set(b.index)
 
 
 def _exact_tail(ranks: NDArray[np.int64], bound: int) -> float:
