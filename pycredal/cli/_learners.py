@@ -38,10 +38,12 @@ def learner_help() -> str:
         f"A LEARNER is one of {', '.join(learners())}, or the import path of a scikit-learn "
         f"classifier. Parameters follow a colon, and one of the multi-label wrappers {wrappers} "
         "may come first: credal-c45:s=2,prune=false or br/c45 or clr/sklearn.svm.SVC:C=3. On "
-        "multi-label data, a learner for one class column gets clr/ by itself."
+        "multi-label data, a learner for one class column gets clr/ by itself. Put frame/ before "
+        "all to give a pipeline of your own the columns as they are, with their names."
     )
 
 
+_FRAME = "frame/"
 _WRAPPED = re.compile(r"(?P<wrapper>[\w-]+(?::[^/]*)?)/(?P<learner>.*)", re.DOTALL)
 _NEXT_PARAMETER = re.compile(r"[,:](?=\s*[A-Za-z_]\w*\s*=)")
 _WORDS = {"true": True, "false": False, "none": None, "inf": float("inf")}
@@ -64,9 +66,11 @@ def parse_learner(text: str, *, multilabel: bool, seed: int | None = None) -> An
 
 def _build(text: str, multilabel: bool) -> Any:
     from sklearn.base import is_regressor
+    from sklearn.pipeline import Pipeline
     from sklearn.utils import get_tags
 
-    wrapper_text, learner_text = _split_wrapper(text)
+    wants_frame = text.lower().startswith(_FRAME)
+    wrapper_text, learner_text = _split_wrapper(text[len(_FRAME) :] if wants_frame else text)
     name, parameters = _split_parameters(learner_text)
     estimator = learner = _make(_find(name, multilabel), parameters)
     if not all(hasattr(learner, method) for method in ("fit", "predict", "__sklearn_tags__")):
@@ -89,6 +93,8 @@ def _build(text: str, multilabel: bool) -> Any:
     if wrapper_text or (multilabel and not takes_labels):
         wrapper, parameters = _split_parameters(wrapper_text or "clr")
         estimator = _make(partial(_registry.wrappers()[wrapper], estimator=learner), parameters)
+    if wants_frame and _needs_numbers(learner):  # `compare` leaves a pipeline's input alone
+        return Pipeline([("frame", "passthrough"), ("model", estimator)])
     return pycredal.datasets.one_hot(estimator) if _needs_numbers(learner) else estimator
 
 

@@ -4,6 +4,7 @@ import argparse
 import contextlib
 import logging
 import math
+import re
 import shlex
 import sys
 import time
@@ -16,13 +17,13 @@ from typing import Any
 import joblib
 from scipy import sparse
 
-from pycredal.cli._data import add_data_options, read_data
+from pycredal.cli._data import add_data_options, read_data, read_like, without_missing_targets
 from pycredal.cli._learners import learner_help, parse_learner
 from pycredal.datasets import Dataset
 from pycredal.experiment import Results, compare
 from pycredal.experiment._tables import percent
 from pycredal.metrics._ranking import TIE_RULES
-from pycredal.noise._corrupt import SCHEMES
+from pycredal.noise._corrupt import SCHEMES, check_scheme
 from pycredal.plots._axes import INSTALL_ADVICE
 from pycredal.report._figures import can_draw
 from pycredal.report._folder import write_report
@@ -31,6 +32,8 @@ from pycredal.report._text import to_text
 _TREES = ["c45", "credal-c45"]
 _FOR_NUMBERS = ["naive-kernel", "copula-gaussian"]
 _NOISE = [0.0, 0.05, 0.1]
+_FOLDS = 5
+_ALIAS = re.compile(r"(?P<alias>[^=:/]*)=(?P<learner>.*)", re.DOTALL)  # a parameter follows a colon
 _CONNECT_PATIENCE = 10  # seconds
 
 
@@ -54,7 +57,21 @@ def add_parser(subparsers: Any) -> None:
         action="extend",
         metavar="LEARNER",
         help=f"default: {' '.join(_TREES)}; for one class column and numeric features also "
-        f"{' '.join(_FOR_NUMBERS)}",
+        f"{' '.join(_FOR_NUMBERS)}. ALIAS=LEARNER gives one a short name",
+    )
+    add(
+        "--metrics",
+        nargs="+",
+        action="extend",
+        metavar="NAME",
+        help="pycredal's metrics or scikit-learn's scorers, such as f1_macro (default: accuracy "
+        "and log_loss; for labels, all eight)",
+    )
+    add(
+        "--test",
+        action="append",
+        metavar="FILE",
+        help="train on all of DATA and score on this file, in place of folds; once for each DATA",
     )
     add(
         "--noise",
@@ -66,11 +83,14 @@ def add_parser(subparsers: Any) -> None:
     )
     add(
         "--noise-scheme",
-        choices=SCHEMES,
+        type=_noise_scheme,
+        metavar="SCHEME",
         default=SCHEMES[0],
-        help="weka hits nearly the same rows for every label (default: %(default)s)",
+        help="independent (the default); weka, which hits nearly the same rows for every label; "
+        "missing, which turns ones into zeros; pair, which gives every other class the next; or "
+        "rows that say where each sorted class goes, as '0,1,0;0,0,1;1,0,0'",
     )
-    add("--folds", type=int, default=5, metavar="N", help="default: %(default)s")
+    add("--folds", type=int, default=_FOLDS, metavar="N", help="default: %(default)s")
     add("--repeats", type=int, default=1, metavar="N", help="default: %(default)s")
     add("--seed", type=int, default=0, metavar="N", help="default: %(default)s")
     add(
@@ -98,7 +118,10 @@ def run(args: argparse.Namespace) -> None:
     sources = args.data or ["digit-segments"]
     datasets = _read_all(sources, args)
     names = args.learners or _default_learners(datasets)
-    learners = {name: parse_learner(name, multilabel=datasets[0].y.ndim == 2) for name in names}
+    learners = _parse_learners(names, multilabel=datasets[0].y.ndim == 2)
+    tests = args.test and [
+        _read_test(*pair, args) for pair in zip(args.test, datasets, strict=True)
+    ]
     if args.out is not None:
         args.out.mkdir(parents=True, exist_ok=True)
         if not can_draw():
@@ -110,7 +133,11 @@ def run(args: argparse.Namespace) -> None:
             learners,
             datasets,
             noise=args.noise,
-            scheme=args.noise_scheme,
+            scheme=args.noise_scheme
+            if args.noise_scheme in SCHEMES
+            else _matrix(args.noise_scheme),
+            metrics=args.metrics,
+            test=tests,
             cv=args.folds,
             repeats=args.repeats,
             ties=args.ties,
@@ -143,23 +170,70 @@ def _noise_rate(text: str) -> float:
     return rate
 
 
+def _noise_scheme(text: str) -> str:
+    if text not in SCHEMES:
+        try:
+            check_scheme(_matrix(text))
+        except ValueError as error:
+            raise argparse.ArgumentTypeError(str(error)) from None
+    return text
+
+
+def _matrix(text: str) -> list[list[float]]:
+    """Read ``0,1;1,0`` or ``[[0, 1], [1, 0]]``."""
+    rows = re.split(r";|\]\s*,?\s*\[", text.strip("[]; "))
+    try:
+        return [[float(cell) for cell in row.replace(",", " ").split()] for row in rows]
+    except ValueError:
+        raise ValueError(
+            f"choose from {', '.join(SCHEMES)}, or write a matrix as '0,1;1,0'; got {text!r}"
+        ) from None
+
+
 def _check_options(args: argparse.Namespace) -> None:
     for name, least in (("folds", 2), ("repeats", 1), ("seed", 0)):
         if getattr(args, name) < least:
             raise ValueError(f"--{name} must be at least {least}, got {getattr(args, name)}")
     if args.jobs == 0:
         raise ValueError("--jobs must be at least 1, or -1 for all cores")
+    if args.test and len(args.test) != len(dict.fromkeys(args.data)):
+        raise ValueError("give --test once for each DATA, in the same order")
+    if args.test and args.folds != _FOLDS:
+        raise ValueError("--test takes the place of the folds; leave --folds out")
     if args.out is not None and args.out.exists() and not args.out.is_dir():
         raise ValueError(f"--out needs a folder, and {args.out} is a file")
 
 
 def _read_all(sources: list[str], args: argparse.Namespace) -> list[Dataset]:
-    by_source = {source: read_data(source, args) for source in dict.fromkeys(sources)}
+    by_source = {
+        source: read_data(source, args, partly_known=True) for source in dict.fromkeys(sources)
+    }
     n_namesakes = Counter(data.name for data in by_source.values())
     for source, data in by_source.items():
         if n_namesakes[data.name] > 1:
             data.name = source
     return list(by_source.values())
+
+
+def _read_test(source: str, data: Dataset, args: argparse.Namespace) -> Dataset:
+    # Groups only steer folds, so a test file need not have their column.
+    test, _ = read_like(source, argparse.Namespace(**vars(args) | {"groups": None}), data)
+    if test.y is None and test.truth is None:
+        raise ValueError(f"{source} lacks the target of {data.name}, so nothing can be scored")
+    if test.truth is not None:
+        test.y = test.truth
+    return without_missing_targets(test, source, partly_known=True)
+
+
+def _parse_learners(texts: list[str], multilabel: bool) -> dict[str, Any]:
+    learners = {}
+    for text in dict.fromkeys(texts):
+        match = _ALIAS.fullmatch(text)
+        name, learner = (match["alias"].strip(), match["learner"]) if match else (text, text)
+        if not name or name in learners:
+            raise ValueError(f"learner {text!r}: give it a name of its own, as NAME={learner}")
+        learners[name] = parse_learner(learner, multilabel=multilabel)
+    return learners
 
 
 def _default_learners(datasets: list[Dataset]) -> list[str]:
@@ -206,17 +280,20 @@ def _command(sources: list[str], learners: list[str], args: argparse.Namespace) 
     """Spell out every option that the results depend on, so that no default has to hold."""
     options = vars(args) | {"learners": learners, "noise": list(map(percent, args.noise))}
     words = ["pycredal", "compare", *sources]
+    skipped = ("command", "data", "jobs", "out", "scheduler", "test", "folds" if args.test else "")
     for name, value in options.items():
-        if value is not None and name not in ("command", "data", "jobs", "out", "scheduler"):
+        if value is not None and name not in skipped:
             values = value if isinstance(value, list) else [value]
             words += [f"--{name.replace('_', '-')}", *map(str, values)]
+    for file in args.test or ():
+        words += ["--test", file]
     return shlex.join(words)
 
 
 def _account(results: Results, args: argparse.Namespace, seconds: float) -> str:
     setup = results._setup
     n_fits = len(setup.datasets) * len(setup.learners) * len(setup.noise)
-    text = f"{n_fits * args.folds * args.repeats} fits in {seconds:.1f} s"
+    text = f"{n_fits * (1 if args.test else args.folds) * args.repeats} fits in {seconds:.1f} s"
     if args.out is not None:
         text += f" ({results._n_reused} from the store); see {args.out / 'report.html'}"
     return text

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 Ranks = NDArray[np.int64]
 
-# The most numbers to sort, and the most arrangements of a row to list: about a third of a second.
+# The most numbers to sort, and the most arrangements of a row to list: under a second.
 _MAX_WORK = 15_000_000
 _MAX_ARRANGEMENTS = math.factorial(9)
 
@@ -35,7 +35,8 @@ def exact_tail(rows: Ranks) -> float | None:
         cost = len(states) * count * n_columns
         is_last = i == len(ordered)
         work += cost // 4 if is_last else cost
-        if work > _MAX_WORK or count > _MAX_ARRANGEMENTS:
+        # Later rows mostly cost more than this one, so there is no need to run into the limit.
+        if work + cost * (len(ordered) - i) // 3 > _MAX_WORK or count > _MAX_ARRANGEMENTS:
             return None
         arrangements = _arrangements(row)
         if is_last:  # |s + a|² = |s|² + 2 s·a + |a|², with no need to sort

@@ -2,8 +2,15 @@ import html
 import re
 import shlex
 import sys
+from types import SimpleNamespace
 
+import numpy as np
+import pandas as pd
 import pytest
+from sklearn.compose import make_column_transformer
+from sklearn.naive_bayes import BernoulliNB
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder
 
 from pycredal import C45Classifier, CalibratedLabelRanking, CredalC45Classifier
 from pycredal.cli import main
@@ -34,6 +41,7 @@ def test_the_default_is_the_papers_experiment_on_one_screen(run):
     assert len(out.splitlines()) <= 24
     assert max(map(len, out.splitlines())) <= 80
     assert "Too few data sets" in out
+    assert "95% interval" in out
     assert err.startswith("12 fits in ")
 
 
@@ -95,6 +103,12 @@ def test_files_of_one_name_go_by_their_paths(run, tmp_path):
         ("--noise 0,5%", "spaces between"),
         ("--folds 1", "--folds must be at least 2"),
         ("iris --folds 500", "Cannot split iris"),
+        ("iris --test iris --folds 3", "leave --folds out"),
+        ("iris wine --test iris", "once for each DATA"),
+        ("iris --learners a=c45 a=credal-c45", "a name of its own"),
+        ("iris --metrics acuracy", "no metric 'acuracy'"),
+        ("--noise-scheme pairs", "choose from independent"),
+        ("--noise-scheme 1,0;0,1", "zeros on its diagonal"),
         ("--jobs 0", "--jobs"),
         ("missing.csv", "missing.csv"),
         ("iris digit-segments", "separately"),
@@ -109,3 +123,64 @@ def test_a_mistake_is_one_line(run, line, message):
     assert status == 2
     [said] = err.splitlines()
     assert message in said
+
+
+def write_customers(path, n_customers=40, seed=0):
+    rng = np.random.default_rng(seed)
+    table = pd.DataFrame({"x": rng.normal(size=n_customers), "z": rng.normal(size=n_customers)})
+    table["sky"] = rng.choice(["sun", "rain"], n_customers)
+    table["play"] = np.where(table["sky"] == "sun", "yes", "no")
+    table.to_csv(path, index=False)
+    return table
+
+
+def test_a_test_file_metrics_and_short_names(run, tmp_path):
+    write_customers(tmp_path / "train.csv")
+    test = write_customers(tmp_path / "test.csv", 20, seed=1)
+    test.loc[:4, "play"] = "maybe"
+    test.iloc[:, ::-1].to_csv(tmp_path / "test.csv", index=False, sep=";")
+    learners = "--learners mine=c45:prune=false credal-c45:s=2"
+    status, out, err = run(f"train.csv --test test.csv {learners} --metrics accuracy --noise 0")
+    assert (status, err[:7]) == (0, "2 fits ")
+    assert out.startswith("Trained on all rows, and tested on test, seed 0.")
+    assert re.findall(r"(?m)^(\S+) +([\d.]+)\*$", out) == [
+        ("mine", "0.7500"),
+        ("credal-c45:s=2", "0.7500"),
+    ]
+
+
+@pytest.mark.parametrize("scheme", ["missing", "'0,0;1,0'", "'[[0, 0], [1, 0]]'"])
+def test_a_scheme_by_name_or_as_a_matrix(run, tmp_path, scheme):
+    table = write_customers(tmp_path / "d.csv")
+    out = run(f"d.csv --learners c45 --noise 100% --noise-scheme {scheme} --metrics accuracy")[1]
+    assert f"{np.mean(table['play'] == 'no'):.4f}" in out
+
+
+def test_truth_and_groups_are_used_and_named(run, tmp_path):
+    table = write_customers(tmp_path / "d.csv").reset_index(names="customer")
+    table["wrong"] = table["play"].map({"yes": "no", "no": "yes"})
+    pd.concat([table] * 3).to_csv(tmp_path / "d.csv", index=False)
+    out = run("d.csv --truth play --groups customer --learners c45 --noise 0")[1]
+    assert "Groups are held out whole. Scores are against the true" in " ".join(out.split())
+    assert re.search(r"c45 +0\.0000", out)
+
+
+def by_name():
+    return make_pipeline(make_column_transformer((OneHotEncoder(), ["sky"])), BernoulliNB())
+
+
+def test_a_pipeline_of_ones_own_can_have_the_frame(run, tmp_path, monkeypatch):
+    write_customers(tmp_path / "d.csv")
+    monkeypatch.setitem(sys.modules, "own", SimpleNamespace(by_name=by_name))
+    out = run("d.csv --learners mine=frame/own.by_name --noise 0 --jobs 1")[1]
+    assert re.search(r"mine +1\.0000", out)
+
+
+@pytest.mark.filterwarnings("always")
+@pytest.mark.usefixtures("no_matplotlib")
+def test_replacing_another_experiments_scores_is_said(run):
+    common = "iris --folds 2 --noise 0 --out results --learners"
+    said = [
+        "another experiment" in run(f"{common} {more}")[2] for more in ("c45", "c45 a=c45", "c45")
+    ]
+    assert said == [False, False, True]

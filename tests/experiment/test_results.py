@@ -8,6 +8,7 @@ from twins.made_up_results import AWKWARD_NAMES, made_up
 
 from pycredal.experiment import _latex
 from pycredal.experiment._significance import indistinct_groups, min_datasets
+from pycredal.report._verdict import verdict
 
 # Twelve data sets, on which a is clearly better than c, and b lies between them.
 MEANS = np.random.default_rng(0).normal([0.8, 0.78, 0.7], 0.02, size=(12, 3))
@@ -115,3 +116,47 @@ def test_latex_compiles_and_fits_the_page_whatever_the_names(tmp_path):
     assert run.returncode == 0, run.stdout[-2000:]
     assert "Overfull" not in run.stdout
     assert "too large" not in run.stdout
+
+
+def with_varying_folds(means):
+    results = made_up(means)
+    results.scores["value"] += np.random.default_rng(0).normal(0, 0.01, len(results.scores))
+    return results
+
+
+def test_the_corrected_t_test_is_students_with_a_wider_variance():
+    results = with_varying_folds([[0.5, 0.9], [0.8, 0.8]])
+    tests = results.t_tests().set_index(["dataset", "metric"])
+    for place, rows in results.scores.groupby(["dataset", "metric"]):
+        a, b = (rows.loc[rows["learner"] == name, "value"].to_numpy() for name in "ab")
+        plain, ours = stats.ttest_rel(a, b), tests.loc[place]
+        wider = np.sqrt((1 / 3 + 1 / 2) / (1 / 3))  # three folds
+        assert ours["statistic"] == pytest.approx(plain.statistic / wider)
+        assert ours["pvalue"] == pytest.approx(2 * stats.t.sf(abs(ours["statistic"]), 2))
+        ends = np.mean(a - b) + wider * (np.array(plain.confidence_interval()) - np.mean(a - b))
+        assert [ours["low"], ours["high"]] == pytest.approx(ends)
+    assert tests.loc["set0", "winner"].tolist() == ["b", "b"]
+    assert not tests.loc["set1", "significant"].any()
+
+
+def test_equal_differences_allow_no_t_test():
+    tests = made_up([[0.5, 0.9, 0.9]]).t_tests(correction="holm").query("metric == 'accuracy'")
+    np.testing.assert_array_equal(tests["adjusted_pvalue"], [np.nan, np.nan, 1])
+    assert tests["low"].isna().all()
+    assert not tests["significant"].any()
+
+
+def test_one_dataset_gets_the_t_test_in_words_and_in_latex():
+    results = with_varying_folds([[0.5, 0.9]])
+    test = results.t_tests().iloc[0]
+    interval = f"{-test['high']:.3f} to {-test['low']:.3f}, p = {test['pvalue']:.3f}"
+    assert (
+        f"b leads a by {-test['difference']:.3f} (95% interval {interval})" in verdict(results)[1]
+    )
+    assert "corrected resampled" in results.to_latex()
+
+
+def test_latex_has_no_bold_p_value_from_two_datasets():
+    latex = made_up([[0.9, 0.8, 0.7]] * 2).to_latex()
+    assert "& 0.167 &" in latex
+    assert "0.001" not in latex

@@ -5,10 +5,12 @@ import sqlite3
 import subprocess
 import sys
 import time
+import warnings
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
+from contextlib import closing, suppress
 from functools import partial
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 import pandas as pd
@@ -19,7 +21,7 @@ from sklearn.naive_bayes import GaussianNB
 
 from pycredal.cli import main
 from pycredal.datasets import Dataset, load
-from pycredal.experiment import Results, compare
+from pycredal.experiment import Results, _store, compare
 
 IRIS = load("iris")
 EXPERIMENT = {"estimators": {"bayes": GaussianNB()}, "datasets": [IRIS], "noise": [0.1], "cv": 2}
@@ -120,15 +122,83 @@ def test_two_processes_share_a_new_store(tmp_path):
     pd.testing.assert_frame_equal(results.scores, compare(**both).scores)
 
 
-def test_a_store_of_format_1_opens(tmp_path):
-    path = shutil.copy(Path(__file__).with_name("store-format-1.sqlite"), tmp_path)
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_store_of_each_format_opens(tmp_path, version):
+    sample = Path(__file__).with_name(f"store-format-{version}.sqlite")
+    path = shutil.copy(sample, tmp_path)
     results = Results.load(path)
+    assert Path(path).read_bytes() == sample.read_bytes()
+    assert len(results.t_tests()) == 2
     assert results.table("accuracy").loc["iris"].to_dict() == pytest.approx(
         {"guess": 1 / 3, "ridge": 0.84}
     )
     assert set(results.failures["metric"]) == {"log_loss"}
     assert results._setup.noise == [0.0, 0.1]
     assert len(compare(**EXPERIMENT, store=path).scores) == 4
+
+
+def execute(path, statement):
+    with closing(sqlite3.connect(path, isolation_level=None)) as database:
+        database.execute(statement)
+
+
+@pytest.mark.filterwarnings("error")
+def test_the_upgrade_keeps_every_result_of_format_1(tmp_path):
+    path = shutil.copy(Path(__file__).with_name("store-format-1.sqlite"), tmp_path)
+    with closing(_store.Store(path)) as store:
+        setup, cells, scores = store.latest()
+        store.begin(setup, cells)
+        assert store.latest() == (setup, cells, scores)
+    with closing(sqlite3.connect(path)) as database:
+        assert database.execute("PRAGMA user_version").fetchone() == (2,)
+
+
+@pytest.mark.parametrize("value", ["value + 1", "'text'", "x'00'", "NULL"])
+def test_a_damaged_value_is_noticed_and_computed_again(tmp_path, value):
+    path = tmp_path / "a.db"
+    sound = compare(**EXPERIMENT, store=path).scores
+    execute(path, f"UPDATE results SET value = {value} WHERE key = (SELECT min(key) FROM results)")
+    with pytest.warns(UserWarning, match="damaged in 1|lacks 1 of") as caught:
+        assert len(Results.load(path).scores) == 3
+    assert len(caught) == 2
+    with pytest.warns(UserWarning, match="damaged in 1"):
+        assert compare(**EXPERIMENT, store=path)._n_reused == 1
+    pd.testing.assert_frame_equal(Results.load(path).scores, sound)
+
+
+def test_no_flipped_bit_changes_a_result_unnoticed(tmp_path):
+    content = Path(__file__).with_name("store-format-2.sqlite").read_bytes()
+
+    def read(data):
+        (tmp_path / "a.db").write_bytes(data)
+        with closing(_store.Store(tmp_path / "a.db", create=False)) as store:
+            return store.latest()
+
+    setup, cells, scores = read(content)
+    rng = np.random.default_rng(0)
+    for place in rng.choice(np.flatnonzero(list(content)), 400):
+        flipped = bytearray(content)
+        flipped[place] ^= 1 << rng.integers(8)
+        with warnings.catch_warnings(), suppress(ValueError, OSError):
+            warnings.simplefilter("ignore")
+            found = read(flipped)
+            assert found[:2] == (setup, cells)
+            assert found[2].items() <= scores.items()  # what is missing gets its own warning
+
+
+def test_a_wait_for_a_lock_is_said_and_ends_with_it(tmp_path, monkeypatch):
+    compare(**EXPERIMENT, store=tmp_path)
+    monkeypatch.setattr(_store, "_QUIET_WAIT", 0)
+    with closing(sqlite3.connect(tmp_path / "store.sqlite")) as viewer:
+        cursor = viewer.execute("SELECT * FROM results")
+        with warnings.catch_warnings():
+            warnings.showwarning = mock.Mock(side_effect=KeyboardInterrupt)
+            with pytest.raises(KeyboardInterrupt):
+                compare(**EXPERIMENT, store=tmp_path)
+            warnings.simplefilter("always")
+            warnings.showwarning = said = mock.Mock(side_effect=lambda *_: cursor.close())
+            assert compare(**EXPERIMENT, store=tmp_path)._n_reused == 2
+    assert "Waiting for another program" in str(said.call_args.args[0])
 
 
 def test_other_files_are_refused_and_left_alone(tmp_path):
@@ -139,10 +209,10 @@ def test_other_files_are_refused_and_left_alone(tmp_path):
     compare(**EXPERIMENT, store=tmp_path / "newer.db")
     (tmp_path / "cut.db").write_bytes((tmp_path / "newer.db").read_bytes()[:5000])
     (tmp_path / "notes.txt").write_text("Do not lose this. " * 20)
-    for name, statement in [("newer", "PRAGMA user_version = 2"), ("other", "CREATE TABLE t (a)")]:
+    for name, statement in [("newer", "PRAGMA user_version = 3"), ("other", "CREATE TABLE t (a)")]:
         with closing(sqlite3.connect(tmp_path / f"{name}.db")) as database:
             database.execute(statement)
-    reasons = {"newer.db": "version 2", "other.db": "another", "cut.db": "damaged"}
+    reasons = {"newer.db": "version 3", "other.db": "another", "cut.db": "damaged"}
     for name, reason in (reasons | {"notes.txt": "not a store"}).items():
         before = (tmp_path / name).read_bytes()
         with pytest.raises(ValueError, match=reason):

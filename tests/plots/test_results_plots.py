@@ -1,8 +1,10 @@
 import numpy as np
+import pandas as pd
 import pytest
 from twins.made_up_results import made_up
 
 from pycredal import plots
+from pycredal.plots._scores import figure_size
 
 Figure = pytest.importorskip("matplotlib.figure").Figure
 
@@ -47,7 +49,7 @@ def test_the_diagram_shows_friedmans_ranks_and_nemenyis_groups(ax):
     ("means", "failed", "line"),
     [
         (MEANS, [], "6 data sets, Friedman's p: <0.001"),
-        (MEANS[:3], [], "3 data sets, Friedman's p: <0.001 (rough)"),
+        (MEANS[:3], [], "3 data sets, Friedman's p: 0.002"),
         (MEANS[:, :2], [], "6 data sets, Wilcoxon's p: 0.031"),
         (
             MEANS[:, :2],
@@ -66,3 +68,37 @@ def test_bad_input(ax):
         plots.boxplot(MEANS, ax=ax)
     with pytest.raises(ValueError, match="set0, set1"):
         plots.noise_curves(made_up(MEANS), dataset="iris", ax=ax)
+
+
+def test_the_diagram_takes_a_plain_table_and_a_level(ax):
+    table = pd.DataFrame(MEANS, columns=list("abcd"))
+    plots.critical_difference(table, "error", higher_is_better=False, alpha=0.1, ax=ax)
+    texts = [text.get_text() for text in ax.texts]
+    assert texts[-5:] == ["CD = 1.71", "d (1.00)", "a (2.00)", "c (3.00)", "b (4.00)"]
+    assert ax.get_title().startswith("error, lower is better\n6 data sets, α = 0.1")
+    assert (
+        "(not significant)"
+        in plots.critical_difference(MEANS[:, :2], alpha=0.01, ax=ax).get_title()
+    )
+    with pytest.raises(ValueError, match="NaN"):
+        plots.critical_difference(table.mask(table > 0.8), ax=ax)
+
+
+def test_a_band_is_one_corrected_standard_error(ax):
+    plots.noise_curves(made_up(MEANS, noise=[0, 0.1]), ax=ax)
+    error = 0.01 * np.sqrt((1 / 3 + 1 / 2) / 6)
+    for band, mean in zip(ax.collections, MEANS.mean(axis=0), strict=True):
+        span = band.get_paths()[0].get_extents().intervaly
+        np.testing.assert_allclose(span, [mean - 0.1 - error, mean + error])
+
+
+@pytest.mark.parametrize("n_datasets", [1, 6])
+def test_long_names_leave_the_boxes_their_room(n_datasets):
+    names = [
+        f"sklearn.ensemble.RandomForestClassifier:n_estimators={n},max_depth=3" for n in "1234"
+    ]
+    results = made_up(MEANS[:n_datasets], learners=names)
+    figure = Figure(figure_size(results, list(results._setup.datasets)), layout="constrained")
+    ax = plots.boxplot(results, ax=figure.subplots())
+    figure.draw_without_rendering()
+    assert min(ax.get_position().size * figure.get_size_inches()) > 2.3

@@ -8,7 +8,7 @@ from importlib.metadata import version
 
 from validation.benchmarks._harness import Row
 
-_PARTS = ("ranking", "trees", "copulas", "goodness_of_fit", "scale", "files")
+_PARTS = ("ranking", "trees", "copulas", "goodness_of_fit", "scale", "files", "startup")
 _PACKAGES = ("pycredal", "numpy", "scipy", "scikit-learn", "statsmodels")
 
 

@@ -56,7 +56,9 @@ def _friedman(table: Any) -> tuple[str, Any]:
         "c(f, pf(f, k - 1, (k - 1) * (n - 1), lower.tail = FALSE))",
         x=table,
     )
-    return f"a table of {table.shape}", distance([ours.statistic, ours.pvalue], theirs).max()
+    gaps = distance([ours.statistic, ours.pvalue], theirs)
+    # R has no exact p-value; the tests check ours by trying every order.
+    return f"a table of {table.shape}", gaps.max() if ours.method == "F" else gaps[0]
 
 
 def _nemenyi(k: int) -> tuple[str, Any]:
