@@ -46,7 +46,12 @@ PAPERS_WINS = {
 
 
 def main() -> int:
-    args = parser_for(__doc__.partition("\n")[0], "label-ranking", DATASETS).parse_args()
+    parser = parser_for(__doc__.partition("\n")[0], "label-ranking", DATASETS)
+    parser.add_argument("--repeats", type=int, default=5, help="default: %(default)s")
+    parser.add_argument(
+        "--noise", type=float, nargs="+", choices=PAPERS_WINS, default=list(PAPERS_WINS)
+    )
+    args = parser.parse_args()
     learners = {
         LEARNERS[0]: CalibratedLabelRanking(C45Classifier()),
         LEARNERS[1]: CalibratedLabelRanking(CredalC45Classifier(s=1)),
@@ -55,7 +60,8 @@ def main() -> int:
         results = compare(
             learners,
             args.datasets,
-            noise=list(PAPERS_WINS),
+            noise=args.noise,
+            repeats=args.repeats,
             scheme="weka",
             metrics=METRICS,
             ties="mulan",
@@ -88,6 +94,8 @@ def beside_the_authors(results: Results) -> pd.DataFrame | None:
 def show_wins(results: Results, figures: pd.DataFrame | None) -> None:
     tests = results.tests().set_index(["noise", "metric"])
     for number, (noise, papers) in enumerate(PAPERS_WINS.items(), start=2):
+        if noise not in results._setup.noise:
+            continue
         ours = tests.loc[noise].loc[METRICS]
         table = pd.DataFrame(index=[title_of(metric) for metric in METRICS])
         table["ours"] = [format_wins(t.wins, t.losses, t.pvalue) for t in ours.itertuples()]
@@ -117,6 +125,7 @@ def show_f1(figures: pd.DataFrame) -> None:
         text=rows["mean"].map("{:.3f}".format) + rows["their_mean"].map(" ({:.3f})".format),
     ).pivot(index="dataset", columns="column", values="text")
     order = [f"{name}, {noise_title(noise)}" for noise in (0, 0.1) for name in LEARNERS.values()]
+    order = [column for column in order if column in table]
     show("F1, ours (the authors')", table.loc[rows["dataset"].unique(), order])
 
 
