@@ -79,11 +79,12 @@ def test_out_works_without_matplotlib_and_says_how_to_repeat_the_run(run, tmp_pa
 
 @pytest.mark.filterwarnings("always")
 def test_a_learner_that_fails_on_one_dataset_is_reported(run, tmp_path):
+    knn = "sklearn.neighbors.KNeighborsClassifier"
     (tmp_path / "words.csv").write_text("sky,play\n" + "sun,yes\nrain,no\n" * 10)
-    status, out, err = run("iris words.csv --learners c45 naive-normal --noise 0")
+    status, out, err = run(f"iris words.csv --learners c45 knn={knn}:n_neighbors=50 --noise 0")
     assert status == 0
-    assert "naive-normal failed on words" in out
-    assert "warning: naive-normal failed on words" in err
+    assert "knn failed on words" in out
+    assert "warning: knn failed on words" in err
 
 
 def test_files_of_one_name_go_by_their_paths(run, tmp_path):
