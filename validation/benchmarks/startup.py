@@ -2,13 +2,16 @@
 
 import subprocess
 import sys
+import timeit
 from collections.abc import Iterator
 
-from validation.benchmarks._harness import Row, best_time
+from validation.benchmarks._harness import Row
 
 
 def _time(*arguments: str) -> float:
-    return best_time(lambda: subprocess.check_output([sys.executable, *arguments]))
+    """Return the shortest of 20 runs, by the clock: the work is another process's."""
+    command = [sys.executable, *arguments]
+    return min(timeit.repeat(lambda: subprocess.check_output(command), repeat=20, number=1))
 
 
 def rows() -> Iterator[Row]:
