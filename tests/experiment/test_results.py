@@ -149,7 +149,8 @@ def test_equal_differences_allow_no_t_test():
 def test_one_dataset_gets_the_t_test_in_words_and_in_latex():
     results = with_varying_folds([[0.5, 0.9]])
     test = results.t_tests().iloc[0]
-    interval = f"{-test['high']:.3f} to {-test['low']:.3f}, p = {test['pvalue']:.3f}"
+    assert test["pvalue"] < 0.001
+    interval = f"{-test['high']:.3f} to {-test['low']:.3f}, p < 0.001"
     assert (
         f"b leads a by {-test['difference']:.3f} (95% interval {interval})" in verdict(results)[1]
     )
