@@ -1,15 +1,21 @@
-"""Print the benchmark table: ``python -m validation.benchmarks [PART ...]``."""
+"""Print the benchmarks and their targets: ``python -m validation.benchmarks [PART ...]``."""
 
 import argparse
 import importlib
 import os
 import platform
+import time
 from importlib.metadata import version
 
 from validation.benchmarks._harness import Row
+from validation.peers.verdicts import Target, conclude
 
-_PARTS = ("ranking", "trees", "copulas", "goodness_of_fit", "scale", "files", "startup")
-_PACKAGES = ("pycredal", "numpy", "scipy", "scikit-learn", "statsmodels")
+_PARTS = (
+    *("trees", "forests", "ranking", "scale", "files"),
+    *("copulas", "goodness_of_fit", "startup"),
+)
+_NEED_DATA = {"trees", "forests", "ranking", "scale"}
+_PACKAGES = ("pycredal", "numpy", "scipy", "pandas", "scikit-learn", "statsmodels")
 
 
 def _amount(value: float | None, unit: str) -> str:
@@ -25,14 +31,14 @@ def _figure(value: float) -> str:
 
 
 def _line(row: Row) -> str:
-    target = ""
-    if row.at_least is not None:
-        target = f"≥ {row.at_least:g}"
-    elif row.at_most is not None:
-        target = f"≤ {row.at_most:g}"
-    verdict = target and ("met" if row.is_met else "MISSED")
     amounts = _amount(row.ours, row.unit), _amount(row.theirs, row.unit)
-    return f"| {' | '.join([row.work, row.peer, *amounts, _figure(row.figure), target, verdict])} |"
+    figure = _figure(row.figure) if row.peer else ""
+    return f"| {' | '.join([row.work, row.peer, *amounts, figure])} |"
+
+
+def _target(row: Row) -> Target:
+    bound = f"≥ {row.at_least:g}" if row.at_most is None else f"≤ {row.at_most:g}"
+    return Target(row.work, bound, _figure(row.figure), bool(row.is_met))
 
 
 def main() -> None:
@@ -41,16 +47,21 @@ def main() -> None:
     parts = parser.parse_args().parts or _PARTS
     if unknown := set(parts) - set(_PARTS):
         parser.error(f"no part is called {unknown.pop()!r}; choose from {', '.join(_PARTS)}")
-    if {"ranking", "trees", "scale"} & set(parts) and not os.environ.get("PYCREDAL_DATA"):
+    if _NEED_DATA & set(parts) and not os.environ.get("PYCREDAL_DATA"):
         parser.error("set PYCREDAL_DATA to the folder of the data sets (see docs/files.md)")
 
     print(f"{platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()},")
     print(", ".join(f"{name} {version(name)}" for name in _PACKAGES))
+    targets = []
     for part in parts:
-        print("\n| work | peer | pycredal | peer's | figure | target | verdict |")
-        print("|---|---|--:|--:|--:|--:|---|")
+        start = time.perf_counter()
+        print(f"\n## {part}\n\n| work | peer | pycredal | peer's | figure |\n|---|---|--:|--:|--:|")
         for row in importlib.import_module(f"validation.benchmarks.{part}").rows():
             print(_line(row), flush=True)
+            if row.at_least is not None or row.at_most is not None:
+                targets.append(_target(row))
+        print(f"\nThis part took {time.perf_counter() - start:.0f} s.")
+    conclude(targets)  # times vary too much for a miss to be a failure
 
 
 if __name__ == "__main__":

@@ -3,14 +3,20 @@
 A benchmark module has a function ``rows() -> Iterator[Row]``.
 """
 
+import multiprocessing
+import resource
 import statistics
+import sys
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
+from typing import NamedTuple
 
+import psutil
 from threadpoolctl import threadpool_limits
 
-_BUDGET = 2.0  # seconds of repeats for one measurement
+_BUDGET = 1.0  # seconds of repeats for one measurement
 _MAX_REPEATS = 25
 
 
@@ -34,15 +40,40 @@ class Row:
         )
 
 
-def best_time(call: Callable[[], object]) -> float:
-    """Return the shortest of as many runs as fit the budget, with BLAS on one thread."""
+class Cost(NamedTuple):
+    seconds: float  # of CPU time, summed over the threads
+    peak: float  # MB resident, the interpreter and the data included
+    added: float  # MB of that peak that came with the work
+
+
+def best_time(call: Callable[[], object], clock: Callable[[], float] = time.process_time) -> float:
+    """Return the shortest CPU time of as many runs as fit the budget, with BLAS on one thread."""
     times: list[float] = []
     with threadpool_limits(1):
         while sum(times) < _BUDGET and len(times) < _MAX_REPEATS:
-            start = time.perf_counter()
+            start = clock()
             call()
-            times.append(time.perf_counter() - start)
+            times.append(clock() - start)
     return min(times)
+
+
+def cost_in_new_process(prepare: Callable[[], Callable[[], object]]) -> Cost:
+    """Return the cost of the work that `prepare` returns, which must not have raised the peak."""
+    # A fork server's children do not inherit this process's record of peak memory.
+    with ProcessPoolExecutor(1, multiprocessing.get_context("forkserver")) as pool:
+        return pool.submit(_cost, prepare).result()
+
+
+def _cost(prepare: Callable[[], Callable[[], object]]) -> Cost:
+    work = prepare()
+    before, start = psutil.Process().memory_info().rss / 1e6, time.process_time()
+    work()
+    seconds = time.process_time() - start
+    unit = 1 if sys.platform == "darwin" else 1024
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit / 1e6
+    if seconds < _BUDGET:
+        seconds = min(seconds, best_time(work))
+    return Cost(seconds, peak, peak - before)
 
 
 def speed_row(
@@ -50,6 +81,14 @@ def speed_row(
 ) -> Row:
     """Return the row that says how many times as fast as the peer we are."""
     return Row(work, peer, ours, theirs, theirs / ours, at_least)
+
+
+def speed_rows(work: str, ours: float, peers: dict[str, float], at_least: float) -> Iterator[Row]:
+    """Yield a row for each peer's time. The target applies to the fastest."""
+    for peer, theirs in peers.items():
+        yield speed_row(
+            work, peer, ours, theirs, at_least if theirs == min(peers.values()) else None
+        )
 
 
 def mean_row(work: str, rows: Iterable[Row], at_least: float) -> Row:

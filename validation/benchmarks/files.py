@@ -1,24 +1,17 @@
 """Reading CSV files of 95 MB beside pandas, each in a process of its own for its peak memory."""
 
-import multiprocessing
-import resource
-import sys
 import tempfile
-import time
 from collections.abc import Callable, Iterator
-from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
-import psutil
 
-from validation.benchmarks._harness import Row
+from validation.benchmarks._harness import Row, cost_in_new_process
 
 _SIZE = 95_000_000
 _BLOCK = 20_000  # rows
-_REPEATS = 3
 
 
 def numbers(rng: np.random.Generator, first: int) -> pd.DataFrame:
@@ -54,26 +47,15 @@ def rows() -> Iterator[Row]:
         for name, make in (("20 columns of numbers", numbers), ("15 mixed columns", mixed)):
             path = Path(folder, "data.csv")
             write(path, make)
-            costs = [[_in_new_process(path, o) for o in (True, False)] for _ in range(_REPEATS)]
-            (ours, our_memory), (theirs, their_memory) = np.min(costs, axis=0)
+            ours, theirs = (cost_in_new_process(partial(_reader, path, o)) for o in (True, False))
             work = f"reading 95 MB of CSV, {name}"
-            yield Row(f"{work}: CPU time", "pandas", ours, theirs, ours / theirs, at_most=2)
-            sizes = our_memory, their_memory, our_memory / their_memory
-            yield Row(f"{work}: added memory", "pandas", *sizes, at_most=2, unit="MB")
+            times, sizes = (ours.seconds, theirs.seconds), (ours.added, theirs.added)
+            yield Row(f"{work}: time", "pandas", *times, times[0] / times[1], at_most=2)
+            ratio = sizes[0] / sizes[1]
+            yield Row(f"{work}: added memory", "pandas", *sizes, ratio, at_most=2, unit="MB")
 
 
-def _in_new_process(path: Path, is_ours: bool) -> tuple[float, float]:
-    # A fork server's children do not inherit this process's record of peak memory.
-    with ProcessPoolExecutor(1, multiprocessing.get_context("forkserver")) as pool:
-        return pool.submit(_measure, path, is_ours).result()
-
-
-def _measure(path: Path, is_ours: bool) -> tuple[float, float]:
+def _reader(path: Path, is_ours: bool) -> Callable[[], object]:
     from pycredal.datasets import read
 
-    reader: Any = read if is_ours else pd.read_csv
-    before, start = psutil.Process().memory_info().rss, time.process_time()
-    reader(path)
-    seconds = time.process_time() - start
-    unit = 1 if sys.platform == "darwin" else 1024
-    return seconds, (resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit - before) / 1e6
+    return partial(read, path) if is_ours else partial(pd.read_csv, path)

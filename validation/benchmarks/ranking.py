@@ -18,7 +18,10 @@ from pycredal.experiment import add_label_noise
 from validation.benchmarks._harness import Row, best_time, mean_row, speed_row
 
 _SETS = ("emotions", "scene", "yeast", "cal500", "medical", "enron")
-_PEER = "the same ranking on scikit-learn's trees"
+_PEER = "scikit-learn"
+_MAX_TIMED = 48  # of the peer's trees for labels, and as many for pairs
+
+BinaryTask = tuple[NDArray[np.intp], NDArray[np.int64]]  # rows, and their classes
 
 
 @dataclass(frozen=True)
@@ -42,34 +45,42 @@ def rank(fold: Fold) -> NDArray[np.int64]:
     return model.fit(fold.train, fold.labels).predict(fold.test)
 
 
-def rank_with_scikit_learn(fold: Fold) -> NDArray[np.bool_]:
-    """Give the peer its best case: its own formats, made once, and no checks of any kind."""
+def time_scikit_learn(fold: Fold) -> float:
+    """Return the time that the ranking's trees take to fit and predict, without counting votes.
+
+    The peer gets its best case: its own formats, made once, and no checks of any kind. All of its
+    trees would take five minutes, so a sample is timed, spread evenly from the fewest rows to the
+    most.
+    """
     is_sparse = sparse.issparse(fold.train)
     train: Any
     train, test = (
         _as_sparse(X) if is_sparse else np.ascontiguousarray(X, dtype=np.float32)
         for X in (fold.train, fold.test)
     )
-    Y = fold.labels
 
-    def holds(rows: NDArray[np.intp], label: int) -> NDArray[np.bool_]:
-        y = Y[rows, label]
-        if y.min() == y.max():
-            return np.full(test.shape[0], y[0] == 1)
-        tree = DecisionTreeClassifier(criterion="entropy", min_samples_leaf=2, random_state=0)
-        tree.fit(train[rows].tocsc() if is_sparse else train[rows], y, check_input=False)
-        return tree.predict_proba(test, check_input=False)[:, 1] >= 0.5
+    def fit_and_predict(tasks: list[BinaryTask]) -> None:
+        for rows, y in tasks:
+            tree = DecisionTreeClassifier(criterion="entropy", min_samples_leaf=2, random_state=0)
+            tree.fit(train[rows].tocsc() if is_sparse else train[rows], y, check_input=False)
+            tree.predict_proba(test, check_input=False)
 
+    seconds = 0.0
     with config_context(assume_finite=True, skip_parameter_validation=True):
-        own = np.column_stack([holds(np.arange(len(Y)), j) for j in range(Y.shape[1])])
-        votes = own.astype(int)
-        for j, k in combinations(range(Y.shape[1]), 2):
-            rows = np.flatnonzero(Y[:, j] != Y[:, k])
-            if rows.size:
-                for_j = holds(rows, j)
-                votes[:, j] += for_j
-                votes[:, k] += ~for_j
-    return votes >= (~own).sum(axis=1, keepdims=True)
+        for tasks in _tasks(fold.labels):
+            n = min(len(tasks), _MAX_TIMED)
+            timed = [tasks[(2 * i + 1) * len(tasks) // (2 * n)] for i in range(n)]
+            seconds += best_time(partial(fit_and_predict, timed)) * len(tasks) / n
+    return seconds
+
+
+def _tasks(Y: NDArray[np.int64]) -> Iterator[list[BinaryTask]]:
+    """Yield the labels' and then the pairs' tasks that have both classes, by size."""
+    labels = [(np.arange(len(Y)), y) for y in Y.T]
+    pairs = [(np.flatnonzero(y != z), y[y != z]) for y, z in combinations(Y.T, 2)]
+    for tasks in labels, pairs:
+        mixed = [(rows, y.copy()) for rows, y in tasks if y.any() and not y.all()]
+        yield sorted(mixed, key=lambda task: (len(task[0]), task[1].sum()))
 
 
 def _as_sparse(X: Any) -> Any:
@@ -78,16 +89,12 @@ def _as_sparse(X: Any) -> Any:
 
 
 def rows() -> Iterator[Row]:
-    measured = {}
+    measured = []
     for noise in (0.0, 0.1):
         for name in _SETS:
             fold = first_fold(name, noise)
-            ours, theirs = (
-                best_time(partial(each, fold)) for each in (rank, rank_with_scikit_learn)
-            )
+            ours, theirs = best_time(partial(rank, fold)), time_scikit_learn(fold)
             row = speed_row(f"label ranking, {name}, {noise:.0%} noise", _PEER, ours, theirs)
-            measured[name, noise] = row
+            measured.append(row)
             yield row
-    five = [measured[name, 0.0] for name in _SETS if name != "cal500"]
-    yield mean_row("label ranking, clean, without cal500", five, at_least=15)
-    yield mean_row("label ranking, all twelve", measured.values(), at_least=60)
+    yield mean_row("label ranking, all twelve", measured, at_least=80)

@@ -1,31 +1,20 @@
 """Large fits, each in a process of its own so that its peak memory can be told."""
 
-import multiprocessing
-import resource
-import sys
 import time
 from collections.abc import Callable, Iterator
-from concurrent.futures import ProcessPoolExecutor
-from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
 import numpy as np
-import psutil
+import pandas as pd
 from scipy import sparse
 
 import pycredal
 from pycredal.experiment import add_label_noise
-from validation.benchmarks._harness import Row, best_time
+from validation.benchmarks._harness import Cost, Row, cost_in_new_process, speed_row
+from validation.benchmarks.trees import SCIKIT_LEARN, as_numbers, peer_tree
 
 Task = tuple[Any, Any, Any]  # an estimator, X and y
-
-
-@dataclass(frozen=True)
-class Cost:
-    seconds: float
-    peak: float  # MB resident, the interpreter and the data included
-    added: float  # MB of that peak that came with the fit
 
 
 def rows() -> Iterator[Row]:
@@ -40,7 +29,8 @@ def rows() -> Iterator[Row]:
     times = large.seconds, small.seconds
     yield Row(f"{work}: time", peer, *times, times[0] / times[1], at_most=15)
     sizes = large.added, small.added
-    yield Row(f"{work}: memory", peer, *sizes, sizes[0] / sizes[1], at_most=11, unit="MB")
+    yield Row(f"{work}: added memory", peer, *sizes, sizes[0] / sizes[1], at_most=11, unit="MB")
+    yield from _many_levels()
     yield _refusal()
 
 
@@ -51,23 +41,20 @@ def _large_fit(name: str, make: Callable[[], Task], limit: float | None) -> Iter
     yield Row(work, "", cost.peak, None, cost.peak, at_most=limit, unit="MB")
 
 
+def _many_levels() -> Iterator[Row]:
+    ours, theirs = (_in_new_process(partial(_postcodes, is_ours)) for is_ours in (True, False))
+    work = "one tree, 100,000 rows, a column of 10,000 levels"
+    yield speed_row(f"{work}: time", SCIKIT_LEARN, ours.seconds, theirs.seconds, at_least=3)
+    yield Row(f"{work}: added memory", "", ours.added, None, ours.added, at_most=100, unit="MB")
+
+
 def _in_new_process(make: Callable[[], Task]) -> Cost:
-    # A fork server's children do not inherit this process's record of peak memory.
-    with ProcessPoolExecutor(1, multiprocessing.get_context("forkserver")) as pool:
-        return pool.submit(_measure, make).result()
+    return cost_in_new_process(partial(_fit_of, make))
 
 
-def _measure(make: Callable[[], Task]) -> Cost:
+def _fit_of(make: Callable[[], Task]) -> Callable[[], object]:
     estimator, X, y = make()
-    before = psutil.Process().memory_info().rss / 1e6
-    start = time.perf_counter()
-    estimator.fit(X, y)
-    seconds = time.perf_counter() - start
-    unit = 1 if sys.platform == "darwin" else 1024
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit / 1e6
-    if seconds < 2:
-        seconds = best_time(partial(estimator.fit, X, y))
-    return Cost(seconds, peak, peak - before)
+    return partial(estimator.fit, X, y)
 
 
 def _ranking() -> Any:
@@ -103,6 +90,19 @@ def _clean_numbers(n_rows: int) -> Task:
     X = np.random.default_rng(0).normal(size=(n_rows, 20))
     y = X[:, 0] * X[:, 1] + X[:, 2] + np.sin(3 * X[:, 3]) + X[:, 4] / 2 > 0
     return pycredal.CredalC45Classifier(), X, y
+
+
+def _postcodes(is_ours: bool) -> Task:
+    """Five numbers and a postcode, which matters as much as two of them and is 10% missing."""
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(rng.normal(size=(100_000, 5))).add_prefix("x")
+    codes = rng.integers(10_000, size=len(X))
+    y = X["x0"] + X["x1"] + rng.normal(size=10_000)[codes] * 2**0.5 + rng.normal(size=len(X)) > 0
+    codes[rng.random(len(X)) < 0.1] = -1
+    X["postcode"] = pd.Categorical.from_codes(codes, [f"P{i}" for i in range(10_000)])
+    if is_ours:
+        return pycredal.CredalC45Classifier(missing_strategy="learned"), X, y
+    return peer_tree(), as_numbers(X), y
 
 
 def _refusal() -> Row:

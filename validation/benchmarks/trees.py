@@ -3,6 +3,7 @@
 import gzip
 import os
 import tempfile
+import time
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
@@ -14,11 +15,11 @@ from sklearn.datasets import make_classification
 from sklearn.tree import DecisionTreeClassifier
 
 import pycredal
-from validation.benchmarks._harness import Row, best_time, speed_row
+from validation.benchmarks._harness import Row, best_time, speed_row, speed_rows
 from validation.benchmarks.ranking import first_fold
 from validation.reference.environment import ensure
 
-_SCIKIT_LEARN = "scikit-learn's tree"
+SCIKIT_LEARN = "scikit-learn's tree"
 
 
 def rows() -> Iterator[Row]:
@@ -26,17 +27,15 @@ def rows() -> Iterator[Row]:
         data = pycredal.datasets.load(name)
         ours = best_time(partial(pycredal.CredalC45Classifier().fit, data.X, data.y))
         peers = {
-            _SCIKIT_LEARN: best_time(partial(_peer().fit, _as_numbers(data.X), _codes(data.y))),
+            SCIKIT_LEARN: best_time(partial(peer_tree().fit, as_numbers(data.X), _codes(data.y))),
             "warm J48": _time_j48(name),
         }
-        for peer, theirs in peers.items():
-            target = 3 if theirs == min(peers.values()) else None
-            yield speed_row(f"one tree, {name}", peer, ours, theirs, target)
+        yield from speed_rows(f"one tree, {name}", ours, peers, at_least=3)
 
-    X, y = synthetic(1_000_000)
+    X, y = synthetic(200_000)
     ours = best_time(partial(pycredal.CredalC45Classifier().fit, X, y))
-    theirs = best_time(partial(_peer().fit, X, y))
-    yield speed_row("one tree, 1,000,000 × 20", _SCIKIT_LEARN, ours, theirs, 3)
+    theirs = best_time(partial(peer_tree().fit, X, y))
+    yield speed_row("one tree, 200,000 × 20", SCIKIT_LEARN, ours, theirs, 3)
     yield _one_row(X[:10_000], y[:10_000])
     yield _two_threads()
 
@@ -46,7 +45,7 @@ def synthetic(n_rows: int) -> tuple[Any, Any]:
     return make_classification(n_rows, 20, n_informative=10, flip_y=0, random_state=0)
 
 
-def _peer() -> DecisionTreeClassifier:
+def peer_tree() -> DecisionTreeClassifier:
     return DecisionTreeClassifier(criterion="entropy", min_samples_leaf=2, random_state=0)
 
 
@@ -54,7 +53,7 @@ def _codes(column: pd.Series) -> Any:
     return pd.factorize(column)[0]
 
 
-def _as_numbers(X: pd.DataFrame) -> Any:
+def as_numbers(X: pd.DataFrame) -> Any:
     """Codes serve the peer for categories; it is slower on one-hot columns."""
     columns = [c.cat.codes if c.dtype == "category" else c for _, c in X.items()]
     return np.column_stack(columns).astype(np.float32)
@@ -82,12 +81,15 @@ def _one_row(X: Any, y: Any) -> Row:
         model.fit(X, y)
         return best_time(lambda: [model.predict(row) for row in singles]) / len(singles)
 
-    ours, theirs = per_row(pycredal.CredalC45Classifier()), per_row(_peer())
-    return speed_row("predicting one row", _SCIKIT_LEARN, ours, theirs, 1)
+    ours, theirs = per_row(pycredal.CredalC45Classifier()), per_row(peer_tree())
+    return speed_row("predicting one row", SCIKIT_LEARN, ours, theirs, 1)
 
 
 def _two_threads() -> Row:
     fold = first_fold("corel5k", 0.0)
     models = (pycredal.CalibratedLabelRanking(n_jobs=n, progress=False) for n in (2, 1))
-    two, one = (best_time(partial(model.fit, fold.train, fold.labels)) for model in models)
-    return speed_row("fitting label ranking, corel5k, two threads", "one thread", two, one, 1.7)
+    fits = (partial(model.fit, fold.train, fold.labels) for model in models)
+    two, one = (best_time(fit, time.perf_counter) for fit in fits)
+    return speed_row(
+        "fitting label ranking, corel5k, two threads, by the clock", "one thread", two, one, 1.7
+    )

@@ -9,7 +9,7 @@ import sys
 
 from threadpoolctl import threadpool_limits  # comes with scikit-learn
 
-from validation.ensembles import report
+from validation.ensembles import messy, report
 from validation.ensembles.tasks import N_FOLDS
 from validation.peers.environment import FOLDER
 from validation.peers.verdicts import conclude
@@ -27,13 +27,18 @@ def main() -> int:
     only = parser.add_mutually_exclusive_group()
     only.add_argument("--timing", action="store_true", help="only time ours and the forest, afresh")
     only.add_argument("--held-out", action="store_true", help="only cal500, bibtex and corel5k")
+    only.add_argument(
+        "--messy", action="store_true", help="only missing values and many categories; no peers"
+    )
     args = parser.parse_args()
 
     with threadpool_limits(1):
         if args.held_out:
             report.held_out()
             return 0
-        if args.timing:
+        if args.messy:
+            targets = [*messy.missing_values(), *messy.many_categories()]
+        elif args.timing:
             targets = [*report.timing(args.folds, afresh=True)]
         else:
             targets = [

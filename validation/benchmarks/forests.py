@@ -1,0 +1,90 @@
+"""Forests of ten trees beside scikit-learn's and YDF's, on data as they come."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from sklearn.datasets import make_classification
+from sklearn.ensemble import RandomForestClassifier
+
+import pycredal
+from validation.benchmarks._harness import Row, best_time, speed_rows
+from validation.peers.environment import call
+
+_N_TREES = 10
+_N_ROWS = 50_000  # to learn from, and as many to predict
+
+
+@dataclass(frozen=True)
+class Case:
+    X: Any
+    y: Any
+    X_test: Any
+    y_test: Any
+    weights: Any = None
+
+
+class Result(NamedTuple):
+    fit: float
+    predict: float
+    accuracy: float
+
+
+def rows() -> Iterator[Row]:
+    complete, with_gaps = synthetic(0.0), synthetic(0.3)
+    weighted = replace(complete, weights=np.random.default_rng(0).uniform(0.5, 1.5, _N_ROWS))
+    yield from _compare("forest, 50,000 × 20", complete, fit=4.5, predict=2)
+    yield from _compare("forest, 30% missing", with_gaps, fit=3, predict=2, accuracy=1)
+    yield from _compare("forest, fractional weights", weighted, fit=3)
+    yield from _compare("forest, letter", letter(), fit=2.5)
+
+
+def synthetic(missing: float) -> Case:
+    """Return 20 numeric features, ten of which decide two classes; a tenth of those are random."""
+    X, y = make_classification(2 * _N_ROWS, 20, n_informative=10, flip_y=0.1, random_state=0)
+    X[np.random.default_rng(0).random(X.shape) < missing] = np.nan
+    X = np.ascontiguousarray(X)
+    return Case(X[:_N_ROWS], y[:_N_ROWS], X[_N_ROWS:], y[_N_ROWS:])
+
+
+def letter() -> Case:
+    data = pycredal.datasets.load("letter")
+    X, y = np.ascontiguousarray(data.X, float), np.unique(data.y, return_inverse=True)[1]
+    return Case(X, y, X[:100], y[:100])  # only the fit is reported
+
+
+def _compare(
+    work: str, case: Case, fit: float, predict: float | None = None, accuracy: float | None = None
+) -> Iterator[Row]:
+    """Yield the rows of the fit, and if `predict` has a target, those of the predictions."""
+    ours = _measure(pycredal.CredalForestClassifier(_N_TREES, random_state=0, progress=False), case)
+    # The peers work in single precision, and are spared the conversion.
+    case = replace(case, X=case.X.astype(np.float32), X_test=case.X_test.astype(np.float32))
+    peers = {
+        "scikit-learn": _measure(RandomForestClassifier(_N_TREES, random_state=0), case),
+        "YDF": _measure_ydf(case),
+    }
+    yield from speed_rows(f"{work}: fit", ours.fit, {p: r.fit for p, r in peers.items()}, fit)
+    if predict is None:
+        return
+    times = {peer: result.predict for peer, result in peers.items()}
+    yield from speed_rows(f"{work}: predict", ours.predict, times, predict)
+    best = max(peers, key=lambda peer: peers[peer].accuracy)
+    scores = ours.accuracy, peers[best].accuracy
+    yield Row(f"{work}: accuracy", best, *scores, scores[0] / scores[1], accuracy, unit="")
+
+
+def _measure(model: Any, case: Case) -> Result:
+    fit = best_time(partial(model.fit, case.X, case.y, case.weights))
+    predict = best_time(partial(model.predict_proba, case.X_test))
+    return Result(fit, predict, model.score(case.X_test, case.y_test))
+
+
+def _measure_ydf(case: Case) -> Result:
+    arrays = {"X": case.X, "y": case.y, "weights": case.weights, "X_test": case.X_test}
+    script = Path(__file__).with_name("ydf_forest.py")
+    fit, predict, classes = call(script, "measure", **arrays, n_trees=_N_TREES)
+    return Result(fit, predict, float(np.mean(classes == case.y_test)))
