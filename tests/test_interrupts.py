@@ -23,7 +23,7 @@ CALLS = {
     "gumbel fit": lambda: copulas.fit("gumbel", U),
     "select": lambda: copulas.select(U),
     "standard errors": lambda: copulas.fit("gaussian", U, "itau").stderr,
-    "goodness_of_fit": lambda: copulas.goodness_of_fit("frank", U, n_boot=5),
+    "goodness_of_fit": lambda: copulas.goodness_of_fit("gaussian", U, n_boot=5),
     "find_label_issues": lambda: pycredal.find_label_issues(X, Y),
 }
 

@@ -32,6 +32,8 @@ Loss = Callable[[Floats, Floats, Floats], tuple[float, Floats, list[float]]]
 
 def fit_gaussian(u: Floats, start: Floats) -> tuple[Floats, bool]:
     """Return the matrix for complete rows, and whether the search from `start` converged."""
+    if u.shape[1] == 2:
+        return _fit_gaussian_pair(elliptical_scores(u))
     # These d columns have the same mean square as the n rows of scores.
     root = np.transpose(np.linalg.qr(elliptical_scores(u), mode="r")) / np.sqrt(len(u))
 
@@ -41,6 +43,15 @@ def fit_gaussian(u: Floats, start: Floats) -> tuple[Floats, bool]:
 
     corr, _, converged = _minimise(loss, start, [], [])
     return corr, converged
+
+
+def _fit_gaussian_pair(x: Floats) -> tuple[Floats, bool]:
+    """With S the scores' mean square, the maximum is a root of (1 + ρ²) S_01 + ρ(1 - ρ² - tr S)."""
+    square = x.T @ x / len(x)
+    trace, cross, limit = square.trace(), square[0, 1], 1 - 1 / _MAX_PRECISION
+    roots = np.roots([-1, cross, 1 - trace, cross]).real.clip(-limit, limit)
+    rho = roots[np.argmin(np.log1p(-(roots**2)) + (trace - 2 * roots * cross) / (1 - roots**2))]
+    return np.array([[1, rho], [rho, 1]]), bool(abs(rho) < limit)
 
 
 def fit_student(

@@ -140,7 +140,7 @@ def copula_diagnostics(
     simulated = [_tail_shares(draw(), levels, is_negative) for _ in range(_N_SAMPLES)]
     _draw_tails(ax[2], levels, _tail_shares(data, levels, is_negative), np.array(simulated))
     side = "opposite" if is_negative else "same"
-    ax[2].set(xlabel=f"tail of {_column_name(u, columns[0])}: lowest ← → highest")
+    ax[2].set(xlabel=f"tail of {_column_name(u, columns[0])}: lowest to highest")
     ax[2].set(ylabel=f"share in the {side} tail of {_column_name(u, columns[1])}")
     return ax
 
@@ -159,15 +159,16 @@ def _draw_tails(ax: Any, levels: Any, observed: Any, simulated: Any) -> None:
     x = np.concatenate([levels, 1 - levels[::-1]])
     low, high = np.quantile(simulated, [0.025, 0.975], axis=0)
     ax.fill_between(x, low, high, color="C0", alpha=0.25, lw=0)
-    ax.plot(x, simulated.mean(axis=0), color="C0", label="copula, with a 95% band")
+    ax.plot(x, simulated.mean(axis=0), color="C0", label="copula, 95% band")
     ax.plot(x, observed, color="black", label="data")
-    ax.set(title="Tails", xscale="logit", ylim=(0, 1.02))
-    ticks = [q for q in (0.001, 0.01, 0.1, 0.5) if q >= levels[0]]
+    # No share exceeds 1, so the legend has the strip above that to itself.
+    ax.set(title="Tails", xscale="logit", ylim=(-0.02, 1.14), yticks=np.linspace(0, 1, 6))
+    ticks = [q for q in (0.002, 0.02, 0.1, 0.5) if q >= levels[0]]
     ax.set_xticks(
         ticks + [1 - q for q in ticks[:-1]], [f"{100 * q:g}%" for q in ticks + ticks[:-1]]
     )
     ax.set_xticks([], minor=True)
-    ax.legend(loc="lower left", frameon=False)
+    ax.legend(loc="upper center", ncols=2, frameon=False, borderaxespad=0)
 
 
 def _title(shown: Copula) -> str:

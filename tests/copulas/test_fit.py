@@ -196,3 +196,14 @@ def test_an_unbounded_t_likelihood_is_reported():
 def test_errors(arguments, df, message):
     with pytest.raises(ValueError, match=message):
         fit(*arguments, df=df)
+
+
+@pytest.mark.parametrize("spread", [1, 0.3, 0.01])  # a narrow cloud's likelihood has two peaks
+@pytest.mark.parametrize("rho", [-0.999, -0.1, 0.05, 0.7])
+def test_the_gaussian_fit_of_a_pair_is_the_highest_peak(rho, spread):
+    u = 0.5 + spread * (Gaussian(rho).sample(50, random_state=0) - 0.5)
+    result = fit("gaussian", u)
+    place = np.arctanh(result.copula.corr[0, 1])
+    rivals = np.tanh([*np.linspace(-9, 9, 60), place - 1e-3, place + 1e-3])
+    assert result.converged
+    assert result.loglik > max(Gaussian(rival).logpdf(u).sum() for rival in rivals)

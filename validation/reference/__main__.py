@@ -22,6 +22,7 @@ _PARTS = (
     "copula_functions",
     "copula_fits",
     "copula_inference",
+    "copula_simulations",
     "precision",
     "rank_tests",
     "weka",

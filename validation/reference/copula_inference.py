@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 
 from pycredal import copulas
-from validation import copula_simulations
 from validation.reference import samples
 from validation.reference.embedded_r import r
 from validation.reference.outcome import Outcome, distance, worst
@@ -39,12 +38,6 @@ def check(plan: Plan) -> Iterator[Outcome]:
     yield worst("fitCopula: rotations and structures", _special_fits(), 1e-3)
     yield worst("gofCopula's statistic, relative", _statistics(plan), 2e-3)
     yield _franks_error()
-    for row in copula_simulations.run(plan.quick):
-        middle, remark = (row.low + row.high) / 2, ""
-        if not row.low <= row.rate <= row.high:
-            remark = f"{row.rate:.1%} is outside {row.low:.1%} to {row.high:.1%}"
-        name = f"{row.check} {row.rate:.1%}"
-        yield Outcome(name, row.cases, abs(row.rate - middle), row.high - middle + 1e-12, remark)
 
 
 def _cases(plan: Plan) -> Iterator[_Case]:
