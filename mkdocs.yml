@@ -20,6 +20,7 @@ nav:
       - Metrics and tests: metrics.md
   - Using it:
       - Files and data sets: files.md
+      - Why this prediction?: explain.md
       - Experiments: experiments.md
       - The command line: command-line.md
       - R: r.md

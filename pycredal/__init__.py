@@ -11,6 +11,7 @@ import importlib.metadata as _metadata
 import typing as _typing
 
 if _typing.TYPE_CHECKING:
+    from pycredal._explain import explain
     from pycredal.audit import audit_labels, find_label_issues
     from pycredal.bayes import CopulaBayesClassifier, CopulaMixtureClassifier
     from pycredal.multilabel import (
@@ -38,6 +39,7 @@ __all__ = [
     "NoiseAwareClassifier",
     "NoiseAwareMultiLabelClassifier",
     "audit_labels",
+    "explain",
     "find_label_issues",
     "load",
     "save",
@@ -45,6 +47,7 @@ __all__ = [
 
 # Each part is imported on first use, so that a program pays only for those that it needs.
 _EXPORTS = {
+    "_explain": ("explain",),
     "audit": ("audit_labels", "find_label_issues"),
     "bayes": ("CopulaBayesClassifier", "CopulaMixtureClassifier"),
     "multilabel": (

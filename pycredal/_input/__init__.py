@@ -8,7 +8,10 @@ from pycredal._input._features import (
     learn_blocks,
     learn_features,
     text_mask,
+    training_columns,
 )
+from pycredal._input._layout import columns_of, plain_kinds
+from pycredal._input._marginals import Marginals
 from pycredal._input._parameters import (
     check_choice,
     check_flag,
@@ -37,13 +40,14 @@ from pycredal._input._times import (
     duration_text,
 )
 from pycredal._input._weights import as_counts, check_weights, class_factors
-from pycredal._input._words import is_prose, words
+from pycredal._input._words import is_prose, without_word, words
 
 __all__ = [
     "Category",
     "ColumnEncoder",
     "FeatureBlocks",
     "Features",
+    "Marginals",
     "Schema",
     "Table",
     "TextEncoder",
@@ -67,6 +71,7 @@ __all__ = [
     "check_weights",
     "class_factors",
     "column_names",
+    "columns_of",
     "date_milliseconds",
     "duration_milliseconds",
     "duration_text",
@@ -77,9 +82,12 @@ __all__ = [
     "learn_features",
     "mark_of",
     "marked",
+    "plain_kinds",
     "record_columns",
     "take_rows",
     "text_mask",
     "time_kind",
+    "training_columns",
+    "without_word",
     "words",
 ]

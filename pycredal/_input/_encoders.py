@@ -200,6 +200,10 @@ class TextEncoder(ColumnEncoder):
         positions, texts = column.texts()
         return self.vocabulary.vectors(_tally_terms(texts))[positions], 0
 
+    def vector(self, text: str) -> Any:
+        """Return the features of one text, as a CSR array of one row."""
+        return self.vocabulary.vectors(_tally_terms([text]))
+
     def encode_grams(self, column: Column) -> Any:
         """Return the TF-IDF of `grams`, or None if there are none."""
         if self.grams is None:

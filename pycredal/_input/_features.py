@@ -1,6 +1,7 @@
 """X as floats: choosing each column's encoder, and encoding new rows in the same way."""
 
 import warnings
+from dataclasses import replace
 from functools import partial
 from numbers import Integral
 from typing import Any
@@ -24,8 +25,9 @@ from pycredal._input._encoders import (
     TextEncoder,
 )
 from pycredal._input._layout import as_floats, assemble, columns_of, plain_kinds
+from pycredal._input._marginals import Marginals
 from pycredal._input._schema import FeatureBlocks, Features, Schema
-from pycredal._input._table import Table, column_names, describe_column
+from pycredal._input._table import Table, as_table_or_texts, column_names, describe_column
 from pycredal._input._times import DAY
 from pycredal._input._words import is_prose
 
@@ -78,7 +80,8 @@ def learn_blocks(
             values = as_floats(table, kinds)
             each = _number_encoders(values) if is_numeric else (BOOLEAN,) * n_columns
             n_categories = np.full(n_columns, 0 if is_numeric else 2, dtype=np.int32)
-            return Schema(each, column_names(table)), FeatureBlocks(Features(values, n_categories))
+            schema = Schema(each, column_names(table), Marginals.of(values, None, weights))
+            return schema, FeatureBlocks(Features(values, n_categories))
 
     is_counted = None if weights is None else weights > 0
     columns = list(columns_of(table))
@@ -93,7 +96,21 @@ def learn_blocks(
         encoders.append(encoder)
         encoded.append(cells)
     schema = Schema(tuple(encoders), column_names(table))
-    return schema, _blocks(schema, columns, encoded, gram_blocks)
+    blocks = _blocks(schema, columns, encoded, gram_blocks)
+    if (other := blocks.other) is not None:
+        schema = replace(schema, marginals=Marginals.of(other.values, other.absent, weights))
+    return schema, blocks
+
+
+def training_columns(
+    table: Table, weights: NDArray[np.float64] | None, *, may_hold_text: bool = True
+) -> Schema | None:
+    """Return what `explain` needs of a table that is handed on unread, if it can be read."""
+    try:
+        text = "auto" if may_hold_text else None
+        return learn_blocks(as_table_or_texts(table), weights=weights, text_features=text)[0]
+    except (TypeError, ValueError):
+        return None
 
 
 def _encoder_for(column: Column, is_listed: bool | None, by_order: bool) -> type[ColumnEncoder]:
@@ -171,6 +188,8 @@ def encode_blocks(table: Table, schema: Schema) -> FeatureBlocks:
 
 
 def _encode(table: Table, schema: Schema) -> FeatureBlocks:
+    if isinstance(table, FeatureBlocks):
+        return table
     if table.shape[1] != schema.n_columns:
         raise ValueError(f"X has {table.shape[1]} features, but the model has {schema.n_columns}.")
     kinds = plain_kinds(table) if schema.is_numeric or schema.is_boolean else None

@@ -1,7 +1,7 @@
 """What a model remembers of its columns, and a table encoded accordingly."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from pycredal._fields import TEXT, Each, Maybe, Part, Upgrade, require
+from pycredal._fields import TEXT, Each, Field, Maybe, Part, Upgrade, require
 from pycredal._input._columns import Category
 from pycredal._input._encoders import (
     BOOLEAN,
@@ -18,6 +18,7 @@ from pycredal._input._encoders import (
     ColumnEncoder,
     NumberEncoder,
 )
+from pycredal._input._marginals import Marginals
 from pycredal._registry import stored
 
 
@@ -32,7 +33,11 @@ def _with_encoders(fields: dict[str, Any]) -> dict[str, Any]:
 
 @stored(
     "columns",
-    {"encoders": Each(Part(ColumnEncoder), tuple), "names": Maybe(Each(TEXT, tuple))},
+    {
+        "encoders": Each(Part(ColumnEncoder), tuple),
+        "names": Maybe(Each(TEXT, tuple)),
+        "marginals": Field(Maybe(Part(Marginals)), default=None),
+    },
     upgrades={1: Upgrade(_with_encoders, categories=Each(Maybe(CATEGORIES), tuple))},
 )
 @dataclass(frozen=True)
@@ -48,10 +53,13 @@ class Schema:
         One for each column.
     names : tuple of str, or None
         The column names of a data frame.
+    marginals : Marginals or None
+        Those of the columns that are not text. A model from a file of format 1 has none.
     """
 
     encoders: tuple[ColumnEncoder, ...]
     names: tuple[str, ...] | None = None
+    marginals: Marginals | None = field(default=None, compare=False, repr=False)
 
     def __post_init__(self) -> None:
         if self.names is not None and len(self.names) != len(self.encoders):
@@ -106,6 +114,11 @@ class Schema:
         """Whether every column has the categories 0 and 1, which are then their own codes."""
         return self.encoders.count(BOOLEAN) == self.n_columns
 
+    def check_marginals(self) -> None:
+        if self.marginals is not None:
+            each = (self.encoders[j].categories for j in self.other_columns)
+            self.marginals.check_loaded([None if found is None else len(found) for found in each])
+
     def name(self, column: int) -> str:
         """Return the name under which exports show a column."""
         return f"x{column}" if self.names is None else self.names[column]
@@ -129,6 +142,7 @@ def check_loaded_schema(model: Any) -> None:
     names = tuple(model.feature_names_in_) if hasattr(model, "feature_names_in_") else None
     sound = model.schema_.n_columns == model.n_features_in_ and model.schema_.names == names
     require(sound, "the columns do not fit the features")
+    model.schema_.check_marginals()
 
 
 @dataclass(frozen=True)
@@ -167,6 +181,8 @@ class Features:
 class FeatureBlocks:
     """A table's features with those of its text kept apart. A block without columns is None.
 
+    A model with a schema takes these in place of X, which spares `explain` the encoding.
+
     Attributes
     ----------
     other : Features or None
@@ -181,6 +197,10 @@ class FeatureBlocks:
     other: Features | None
     text: Any = None
     grams: Any = None
+
+    @property
+    def shape(self) -> tuple[int]:
+        return (self.text.shape[0] if self.other is None else self.other.n_rows,)
 
     def rows(self, rows: slice | NDArray[np.intp]) -> "FeatureBlocks":
         """Return some of the rows."""

@@ -8,12 +8,15 @@ from scipy import sparse
 from sklearn.utils.validation import validate_data
 
 from pycredal._input._columns import marked
+from pycredal._input._schema import FeatureBlocks
 
 Table: TypeAlias = Any  # a 2-D ndarray, a data frame or a SciPy sparse array or matrix
 
 
 def as_table(X: Any, name: str = "X") -> Table:
     """Return `X` as a `Table` with at least one row and one column, without copying it."""
+    if isinstance(X, FeatureBlocks):
+        return X
     if type(X) is not np.ndarray and not isinstance(X, pd.DataFrame) and not sparse.issparse(X):
         X = _convert(X, name)
     if X.ndim != 2:
@@ -29,6 +32,8 @@ def as_table(X: Any, name: str = "X") -> Table:
 
 def as_table_or_texts(X: Any) -> Table:
     """Return `X` as `as_table` does; a list or series of strings becomes one column of text."""
+    if isinstance(X, FeatureBlocks):
+        return X
     is_flat = isinstance(X, list | tuple) and not any(np.ndim(cell) for cell in X[:1])
     is_flat |= len(getattr(X, "shape", ())) == 1 and not sparse.issparse(X)
     if is_flat and len(X) and getattr(getattr(X, "dtype", None), "kind", "O") in "OUT":
@@ -108,6 +113,8 @@ def record_columns(estimator: Any, table: Table) -> None:
 
 def check_columns(estimator: Any, table: Table) -> None:
     """Raise unless `table` has the columns that `record_columns` saw."""
+    if isinstance(table, FeatureBlocks):
+        return
     expected = getattr(estimator, "feature_names_in_", None)
     if expected is None:
         same_names = column_names(table) is None

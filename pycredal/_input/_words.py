@@ -28,6 +28,15 @@ def words(text: str) -> list[str]:
     return _word().findall(unicodedata.normalize("NFKC", text).casefold())
 
 
+def without_word(text: str, word: str) -> str:
+    """Return a text with a blank wherever it has one of its `words`."""
+    if text.isascii():
+        pattern = re.escape(word) if word in "!?" else rf"\b{word}\b"
+        return re.sub(pattern, " ", text, flags=re.IGNORECASE)
+    folded = unicodedata.normalize("NFKC", text).casefold()
+    return _word().sub(lambda found: " " if found[0] == word else found[0], folded)
+
+
 def words_and_pairs(text: str) -> list[str]:
     """Return the words of a text, and then its pairs of neighbouring words."""
     found = words(text)

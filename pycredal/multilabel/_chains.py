@@ -219,8 +219,8 @@ class EnsembleOfChains(Reduction):
                 apart=shares_random_stream(base),
                 **scheduling,
             )
-        self._record(table, schema, targets.names)
-        self.estimator_, self.orders_, self.chains_ = base, orders, chains
+        self._record_fit(base, table, schema, targets)
+        self.orders_, self.chains_ = orders, chains
         return self
 
     def predict_proba(self, X: Any) -> NDArray[np.float64]:

@@ -10,10 +10,10 @@ from sklearn.base import BaseEstimator, clone, is_regressor
 from sklearn.dummy import DummyClassifier
 from sklearn.utils import Tags, get_tags
 
-from pycredal._fields import Field, Part, Value, require
-from pycredal._input import Features, Schema, Table, class_factors, learn_features
+from pycredal._fields import Field, Maybe, Part, Value, require
+from pycredal._input import Features, Schema, Table, class_factors, learn_features, training_columns
 from pycredal._parallel import scheduling_of
-from pycredal._registry import Fields
+from pycredal._registry import Fields, entry_of
 from pycredal._text import quoted
 from pycredal.multilabel._base import LABEL_FIELDS, MultiLabelClassifier
 from pycredal.multilabel._foreign_voters import ForeignVoters, fit_voters
@@ -26,7 +26,11 @@ from pycredal.tree._settings import tree_options, warn_if_too_light
 Voters = TreeVoters | ForeignVoters
 
 VOTERS = Part(TreeVoters, ForeignVoters)
-REDUCTION_FIELDS: Fields = {**LABEL_FIELDS, "base": Field(Value(BaseEstimator), "estimator_")}
+REDUCTION_FIELDS: Fields = {
+    **LABEL_FIELDS,
+    "base": Field(Value(BaseEstimator), "estimator_"),
+    "training_columns": Field(Maybe(Part(Schema)), "_training_columns", default=None),
+}
 _MAX_LINES = 12  # of a label's tree that is shown without a depth
 
 
@@ -70,9 +74,21 @@ class Reduction(MultiLabelClassifier):
         else:
             schema = None
             voters = [fit_voters(base, table, targets, group, scheduling) for group in groups]
-        self._record(table, schema, targets.names)
-        self.estimator_ = base
+        self._record_fit(base, table, schema, targets)
         return voters
+
+    def _record_fit(self, base: Any, table: Table, schema: Schema | None, targets: Targets) -> None:
+        columns = None
+        if schema is None:
+            reads_text = hasattr(base, "text_features") or entry_of(type(base)) is None
+            columns = training_columns(table, targets.weights, may_hold_text=reads_text)
+        self._record(table, schema, targets.names)
+        self.estimator_, self._training_columns = base, columns
+
+    def _check_loaded(self) -> None:
+        super()._check_loaded()
+        if self._training_columns is not None:
+            self._training_columns.check_marginals()
 
     def _votes(
         self, voters: Voters, rows: Any, *, soft: bool, bound: str = "point"

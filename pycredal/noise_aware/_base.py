@@ -21,6 +21,7 @@ from pycredal._input import (
     encode_blocks,
     learn_blocks,
     take_rows,
+    training_columns,
 )
 from pycredal._memory import row_blocks
 from pycredal._parallel import interruptible, map_blocks, scheduling_of
@@ -43,6 +44,7 @@ Members = BuiltInMembers | GivenMembers
 
 MEMBER_FIELDS: Fields = {
     "columns": Field(Maybe(Part(Schema)), "schema_"),
+    "training_columns": Field(Maybe(Part(Schema)), "_training_columns", default=None),
     "members": Part(BuiltInMembers, GivenMembers),
     "oob_proba": MATRIX,
     "has_skill": Field(FLAG, "_has_skill"),
@@ -92,6 +94,8 @@ class NoiseAware:
             training = self._train(table, targets, sample_weight, groups, apart=True)
         self.members_, self.oob_proba_ = training.members, judge.oob_proba
         self._has_skill = judge.second.has_skill
+        weights = check_weights(sample_weight, table.shape[0])
+        self._training_columns = None if training.schema else training_columns(table, weights)
         return training
 
     def _train(

@@ -1,0 +1,121 @@
+"""How each column was distributed in training, in a few values. `explain` averages over them."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from pycredal._fields import INTEGERS, REALS, require
+from pycredal._registry import stored
+
+Floats = NDArray[np.float64]
+
+MAX_VALUES = 32  # of a column
+# A large table is sampled, so that this stays a small part of the quickest fit.
+_MAX_CELLS, _MIN_ROWS = 30_000, 300
+_GOLDEN = (5**0.5 - 1) / 2  # its multiples fall in step with no pattern in the rows
+
+
+@stored("marginals", {"sizes": INTEGERS, "values": REALS, "shares": REALS})
+@dataclass(frozen=True, eq=False)
+class Marginals:
+    """The sorted values of the columns end to end, `sizes` of them each, and their shares.
+
+    A column with more than `MAX_VALUES` distinct values is cut into that many slices of equal
+    weight, for which their medians stand. Categories are codes; NaN is missing, and comes last.
+    """
+
+    sizes: NDArray[np.int32]
+    values: Floats
+    shares: Floats
+
+    @property
+    def starts(self) -> NDArray[np.intp]:
+        return np.cumsum(self.sizes) - self.sizes
+
+    @classmethod
+    def of(cls, table: Any, absent: Floats | None, weights: Floats | None) -> "Marginals":
+        """Summarise the `values` of `Features`, whose rows count by their weights."""
+        n_columns = table.shape[1]
+        rows = _sample(table.shape[0], weights, max(_MIN_ROWS, _MAX_CELLS // n_columns))
+        sample = table if rows is None else table[rows]
+        n_rows = sample.shape[0]
+        # With the sorted columns laid end to end, each run of equal values has a position.
+        values, positions = (
+            _sparse_runs(sample, absent) if sparse.issparse(sample) else _runs(sample)
+        )
+        columns = positions // n_rows
+        shares = np.diff(positions, append=n_rows * n_columns) / n_rows
+        is_long = np.bincount(columns) > MAX_VALUES
+        if is_long.any():
+            probes = (np.flatnonzero(is_long)[:, None] * n_rows + _medians(n_rows)).ravel()
+            shares[is_long[columns]] = 0
+            np.add.at(shares, positions.searchsorted(probes, "right") - 1, 1 / MAX_VALUES)
+        kept = np.flatnonzero(shares > 0)
+        return cls(np.bincount(columns[kept]).astype(np.int32), values[kept], shares[kept])
+
+    def check_loaded(self, n_categories: list[int | None]) -> None:
+        """`n_categories` is None for each column of numbers."""
+        sizes, values, shares = self.sizes, self.values, self.shares
+        sound = len(sizes) == len(n_categories) and (sizes > 0).all()
+        require(sound and sizes.sum() == len(values) == len(shares), "the marginals do not fit")
+        totals = np.add.reduceat(shares, self.starts)
+        require((shares > 0).all() and np.allclose(totals, 1), "a column's shares do not sum to 1")
+        limits = np.repeat(np.array(n_categories, dtype=np.float64), sizes)
+        is_stray = ~np.isnan(limits) & ((values < 0) | (values >= limits))
+        require(not (is_stray | np.isinf(values)).any(), "a column's values are out of range")
+
+
+def _sample(n_rows: int, weights: Floats | None, most: int) -> NDArray[np.intp] | None:
+    """Return rows that stand for the weighted table, spread evenly over it; None for all."""
+    if weights is None:
+        if n_rows <= most:
+            return None
+    elif weights.sum() <= most and not (weights % 1).any():
+        return np.repeat(np.arange(n_rows), weights.astype(np.intp))
+    steps = np.arange(min(most, 8 * n_rows))
+    points = (steps + (0.5 + steps * _GOLDEN) % 1) / len(steps)
+    if weights is None:
+        return (points * n_rows).astype(np.intp)
+    totals = np.cumsum(weights)
+    return totals.searchsorted(points * totals[-1])
+
+
+def _medians(n_rows: int) -> NDArray[np.intp]:
+    return np.arange(1, 2 * MAX_VALUES, 2) * n_rows // (2 * MAX_VALUES)
+
+
+def _runs(table: Floats) -> tuple[Floats, NDArray[np.intp]]:
+    by_column = np.array(table.T, order="C")
+    by_column.sort()
+    values = by_column.ravel()
+    is_first = _differs(values).reshape(by_column.shape)
+    if len(table) >= 2 * MAX_VALUES:  # of a column that will be sliced, only the medians matter
+        is_median = np.zeros(len(table), np.bool_)
+        is_median[_medians(len(table))] = True
+        is_first[is_first[:, 1:].sum(axis=1, dtype=np.int32) >= MAX_VALUES] = is_median
+    is_first[:, 0] = True
+    positions = np.flatnonzero(is_first)
+    return values[positions], positions
+
+
+def _sparse_runs(table: Any, absent: Floats | None) -> tuple[Floats, NDArray[np.intp]]:
+    n_rows, n_columns = table.shape
+    n_absent = n_rows - np.bincount(table.indices, minlength=n_columns)
+    gaps = np.flatnonzero(n_absent)
+    columns = np.append(table.indices, gaps)
+    values = np.append(table.data, np.zeros(len(gaps)) if absent is None else absent[gaps])
+    order = np.lexsort((values, columns))
+    counts = np.append(np.ones(table.nnz, np.intp), n_absent[gaps])[order]
+    values, positions = values[order], np.cumsum(counts) - counts
+    is_first = _differs(values) | (positions % n_rows == 0)
+    return values[is_first], positions[is_first]
+
+
+def _differs(values: Floats) -> NDArray[np.bool_]:
+    """Tell which sorted values are not the same as the one before. NaN is only followed by NaN."""
+    is_first = np.ones(len(values), np.bool_)
+    is_first[1:] = (values[1:] != values[:-1]) & ~np.isnan(values[:-1])
+    return is_first
