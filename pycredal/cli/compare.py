@@ -90,7 +90,7 @@ def add_parser(subparsers: Any) -> None:
         "missing, which turns ones into zeros; pair, which gives every other class the next; or "
         "rows that say where each sorted class goes, as '0,1,0;0,0,1;1,0,0'",
     )
-    add("--folds", type=int, default=_FOLDS, metavar="N", help="default: %(default)s")
+    add("--folds", type=int, metavar="N", help=f"default: {_FOLDS}")
     add("--repeats", type=int, default=1, metavar="N", help="default: %(default)s")
     add("--seed", type=int, default=0, metavar="N", help="default: %(default)s")
     add(
@@ -113,6 +113,9 @@ def add_parser(subparsers: Any) -> None:
 
 def run(args: argparse.Namespace) -> None:
     started = time.perf_counter()
+    if args.test and args.folds is not None:
+        raise ValueError("--test takes the place of the folds; leave --folds out")
+    args.folds = _FOLDS if args.folds is None else args.folds
     _check_options(args)
     args.noise = args.noise or _NOISE
     sources = args.data or ["digit-segments"]
@@ -198,8 +201,6 @@ def _check_options(args: argparse.Namespace) -> None:
         raise ValueError("--jobs must be at least 1, or -1 for all cores")
     if args.test and len(args.test) != len(dict.fromkeys(args.data)):
         raise ValueError("give --test once for each DATA, in the same order")
-    if args.test and args.folds != _FOLDS:
-        raise ValueError("--test takes the place of the folds; leave --folds out")
     if args.out is not None and args.out.exists() and not args.out.is_dir():
         raise ValueError(f"--out needs a folder, and {args.out} is a file")
 
@@ -293,7 +294,8 @@ def _command(sources: list[str], learners: list[str], args: argparse.Namespace) 
 def _account(results: Results, args: argparse.Namespace, seconds: float) -> str:
     setup = results._setup
     n_fits = len(setup.datasets) * len(setup.learners) * len(setup.noise)
-    text = f"{n_fits * (1 if args.test else args.folds) * args.repeats} fits in {seconds:.1f} s"
+    n_fits *= (1 if args.test else args.folds) * args.repeats
+    text = f"{n_fits} {'fit' if n_fits == 1 else 'fits'} in {seconds:.1f} s"
     if args.out is not None:
         text += f" ({results._n_reused} from the store); see {args.out / 'report.html'}"
     return text

@@ -70,9 +70,22 @@ def folds_of(data: ExperimentData, cv: Any, repeats: int, seed: int) -> list[Num
             raise ValueError(f"Cannot split {data.name} into folds: {error}") from error
         if not folds:
             raise ValueError(f"cv gave no folds for {data.name}.")
+        if _names_rows(cv) and (n_unused := _count_unused(rows, folds)):
+            message = f"cv never uses {n_unused:,} of the {len(rows):,} rows of {data.name}"
+            warnings.warn(f"{message}; were its splits made for other data?", stacklevel=4)
     if doubt := _doubt_of_test_set(data) if data.has_test_set else _doubt_of_folds(data, folds):
         warnings.warn(f"{data.name}: {doubt}", stacklevel=4)
     return folds
+
+
+def _names_rows(cv: Any) -> bool:
+    """Whether `cv` is a list of splits, as `check_cv` wraps it."""
+    return isinstance(getattr(cv, "cv", None), list)
+
+
+def _count_unused(rows: NDArray[np.intp], folds: list[NumberedFold]) -> int:
+    used = np.concatenate([part for fold in folds for part in (fold.train, fold.test)])
+    return len(np.setdiff1d(rows, used))
 
 
 def _splits(
@@ -104,6 +117,11 @@ def _splits(
 
 
 def _doubt_of_folds(data: ExperimentData, folds: list[NumberedFold]) -> str | None:
+    if share := _share_seen(np.arange(len(data.y)), folds):
+        return (
+            f"cv also trains on {share:.0%} of its test rows, so the scores are too good. "
+            "Give splits whose two sides share no row."
+        )
     if data.groups is not None and _share_seen(data.groups, folds):
         return (
             "cv puts rows of one group on both sides of a split, so the scores may be too good. "

@@ -10,6 +10,7 @@ import numpy as np
 import sklearn.metrics
 
 from pycredal._input import take_rows
+from pycredal.experiment import _binary_scorers
 from pycredal.metrics._scoring import METRICS, Scorer, measure
 
 # The names of `Metric` and of the two scorers below are part of the keys in users' stores.
@@ -66,6 +67,8 @@ def _resolve(scorer: Any, known: dict[str, Metric]) -> Metric:
     if isinstance(scorer, str):
         if scorer.removeprefix("neg_") in known:
             return known[scorer.removeprefix("neg_")]
+        if scorer in _binary_scorers.NAMES:
+            return Metric(_binary_scorers.BinaryScorer(scorer), higher_is_better=True)
         if scorer not in sklearn.metrics.get_scorer_names():
             raise ValueError(
                 f"There is no metric {scorer!r} for these data; choose from {', '.join(known)}, "

@@ -15,6 +15,7 @@ from pycredal.report._verdict import describe_protocol, verdict
 
 WIDTH = 80
 _MAX_COLUMNS = 8
+_SINGULAR = {"rows": "row", "features": "feature", "classes": "class", "labels": "label"}
 # Two lines each, so that all eight fit across.
 _SHORT_TITLES = {
     "hamming_loss": ("Hamming", "loss"),
@@ -40,11 +41,14 @@ def to_text(results: Results) -> str:
     """
     findings = results._findings
     losses = [title_of(name) for name, higher in findings.higher_is_better.items() if not higher]
-    legend = "Means over the folds; * marks the best."
+    setup = results._setup
+    splits = "repeats" if setup.test_sets else "folds"
+    is_one_score = setup.test_sets and setup.repeats == 1
+    legend = "* marks the best." if is_one_score else f"Means over the {splits}; * marks the best."
     if losses:
         legend += f" Lower is better for {', '.join(losses)}."
     blocks = [paragraph(describe_protocol(results)) + "\n" + paragraph(legend)]
-    for name, facts in results._setup.datasets.items():
+    for name, facts in setup.datasets.items():
         blocks.append(format_table(_of_dataset(findings, name, facts)))
     if across := _across_datasets(findings):
         blocks.append(f"{format_table(across)}\n* {across.mark}")
@@ -72,8 +76,9 @@ def _across_datasets(findings: Findings) -> TextTable | None:
 
 
 def _of_dataset(findings: Findings, name: str, facts: dict[str, Any]) -> TextTable:
-    counts = [key for key in ("rows", "features", "classes", "labels") if key in facts]
-    title = f"{name}: " + ", ".join(f"{facts[key]:,} {key}" for key in counts)
+    counts = [key for key in _SINGULAR if key in facts]
+    sizes = [f"{facts[key]:,} {_SINGULAR[key] if facts[key] == 1 else key}" for key in counts]
+    title = f"{name}: {', '.join(sizes)}"
     learners, levels, metrics = findings.learners, findings.noise, findings.metrics
     if len(levels) > 1 and len(metrics) * len(levels) <= _MAX_COLUMNS:
         places = list(itertools.product(levels, metrics))

@@ -166,7 +166,8 @@ def _lead_of(leader: str, pair: FoldPair, sign: int) -> str:
 
 def _left_out(findings: Findings) -> list[str]:
     sentences = []
-    comparisons = list(findings.comparisons.values())
+    # A metric that failed for all learners has no tests to be left out of.
+    comparisons = [c for c in findings.comparisons.values() if c.means.shape[1]]
     if names := findings.left_out:
         sentences.append(f"Left out of the tests where a learner has no result: {_listed(names)}.")
     if names := [n for n in findings.learners if any(n not in c.means for c in comparisons)]:

@@ -104,10 +104,12 @@ def test_files_of_one_name_go_by_their_paths(run, tmp_path):
         ("--noise 0,5%", "spaces between"),
         ("--folds 1", "--folds must be at least 2"),
         ("iris --folds 500", "Cannot split iris"),
-        ("iris --test iris --folds 3", "leave --folds out"),
+        ("iris --test iris --folds 5", "leave --folds out"),
         ("iris wine --test iris", "once for each DATA"),
         ("iris --learners a=c45 a=credal-c45", "a name of its own"),
         ("iris --metrics acuracy", "no metric 'acuracy'"),
+        ("iris --learners c45 --metrics roc_auc", "not 3; use roc_auc_ovr"),
+        ("iris --learners c45 --metrics recall", "not 3; use recall_macro"),
         ("--noise-scheme pairs", "choose from independent"),
         ("--noise-scheme 1,0;0,1", "zeros on its diagonal"),
         ("--jobs 0", "--jobs"),
@@ -164,6 +166,19 @@ def test_truth_and_groups_are_used_and_named(run, tmp_path):
     out = run("d.csv --truth play --groups customer --learners c45 --noise 0")[1]
     assert "Groups are held out whole. Scores are against the true" in " ".join(out.split())
     assert re.search(r"c45 +0\.0000", out)
+
+
+def test_the_noise_aware_learner_reads_text_through_pair_noise(run, tmp_path):
+    rng = np.random.default_rng(0)
+    topics = np.tile(["invoice", "password"], 60)
+    texts = [f"{topic} {' '.join(f'w{i}' for i in rng.integers(300, size=4))}" for topic in topics]
+    pd.DataFrame({"body": texts, "team": topics}).to_csv(tmp_path / "d.csv", index=False)
+    noise = "--noise 20% --noise-scheme pair"
+    out = run(f"d.csv --text body --learners noise-aware {noise} --metrics f1 --folds 2 --jobs 1")[
+        1
+    ]
+    assert "120 rows, 1 feature, 2 classes" in out
+    assert float(re.search(r"noise-aware +([\d.]+)", out)[1]) > 0.95
 
 
 def by_name():

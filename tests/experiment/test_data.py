@@ -147,3 +147,15 @@ def test_a_test_set_takes_the_place_of_the_folds(tmp_path):
         assert (
             compare(bayes, [train], test=train, metrics=["accuracy"], store=tmp_path)._n_reused == 0
         )
+
+
+@pytest.mark.parametrize(
+    ("splits", "message"),
+    [
+        (list(KFold(3).split(range(120))), "never uses 30 of the 150 rows"),
+        ([(np.arange(100), np.arange(50, 150))], "also trains on 50% of its test rows"),
+    ],
+)
+def test_splits_that_skip_or_share_rows_get_a_warning(splits, message):
+    with pytest.warns(UserWarning, match=message):
+        compare(TREE, [IRIS], cv=splits)
