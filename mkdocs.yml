@@ -9,6 +9,7 @@ theme:
 nav:
   - Getting started: index.md
   - Find and fix wrong labels: fix-labels.md
+  - A copula analysis: copula-analysis.md
   - Choosing a learner: choosing.md
   - Methods:
       - Credal C4.5: trees.md

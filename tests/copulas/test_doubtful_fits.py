@@ -19,6 +19,12 @@ pytestmark = pytest.mark.filterwarnings("error")
 
 BINARY = np.repeat([[0, 0], [0, 1], [1, 0], [1, 1]], [81, 9, 9, 1], axis=0)  # exactly independent
 NEGATIVE = pseudo_observations(Clayton(-0.7).sample(40, random_state=0))
+# Fuel economy and weight in R's mtcars (Motor Trend, 1974).
+MPG = """21 21 22.8 21.4 18.7 18.1 14.3 24.4 22.8 19.2 17.8 16.4 17.3 15.2 10.4 10.4 14.7 32.4 30.4
+33.9 21.5 15.5 15.2 13.3 19.2 27.3 26 30.4 15.8 19.7 15 21.4"""
+WEIGHT = """2.62 2.875 2.32 3.215 3.44 3.46 3.57 3.19 3.15 3.44 3.44 4.07 3.73 3.78 5.25 5.424 5.345
+2.2 1.615 1.835 2.465 3.52 3.435 3.84 3.845 1.935 2.14 1.513 3.17 2.77 3.57 2.78"""
+CARS = pseudo_observations(np.array([MPG.split(), WEIGHT.split()], dtype=float).T)
 
 
 @pytest.mark.parametrize("family", ["clayton", "gaussian"])
@@ -51,13 +57,14 @@ def test_dependence_still_shows_through_ties_in_any_order_of_the_rows():
     assert np.min(CopulaBayesClassifier("auto").fit(X, np.zeros(500)).copulas_[0].tau) > 0.3
 
 
-def test_an_unbounded_likelihood_is_not_converged():
+@pytest.mark.parametrize("u", [NEGATIVE, CARS], ids=["simulated", "cars"])
+def test_an_unbounded_likelihood_is_not_converged(u):
     with pytest.warns(UserWarning, match="unbounded"):
-        result = fit("clayton", NEGATIVE)
+        result = fit("clayton", u)
     assert not result.converged
     assert result.stderr.isna().all()
     assert result.conf_int().isna().all(axis=None)
-    table = select(NEGATIVE).table
+    table = select(u).table
     assert sorted(table.rotation[table.family == "clayton"]) == [90, 270]
 
 
@@ -65,7 +72,7 @@ def test_an_unbounded_likelihood_is_not_converged():
 @pytest.mark.parametrize("family", ["gumbel", "joe"])
 def test_a_fit_at_its_bound_names_rotation(family, method):
     with pytest.warns(UserWarning, match="rotation") as caught:
-        result = fit(family, NEGATIVE, method)
+        result = fit(family, CARS, method)
     assert (len(caught), result.params["theta"]) == (1, 1)
     assert result.stderr.isna().all()
 

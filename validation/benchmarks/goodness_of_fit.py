@@ -1,17 +1,15 @@
 """The copulas' test of fit beside R's gofCopula, in CPU time."""
 
 import tempfile
-import time
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
-from typing import Any
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from pycredal import copulas
 from tests.twins import copula_grid as grid
-from validation.benchmarks._harness import Row, speed_row
+from validation.benchmarks._harness import Row, best_time, speed_row
 from validation.reference.environment import ensure
 
 _N_ROWS, _TAU, _N_BOOT = 400, 0.5, 100
@@ -41,14 +39,7 @@ def rows() -> Iterator[Row]:
             printed = environment.run(
                 "Rscript", script, data, family, OPENBLAS_NUM_THREADS="1", OMP_NUM_THREADS="1"
             )
-            ours = min(_cpu_time(family, u) for _ in range(3))
+            test = partial(copulas.goodness_of_fit, family, u, n_boot=_N_BOOT, random_state=0)
+            ours = best_time(partial(test, df=4 if family == "t" else None))
             work = f"test of fit, {family}, {_N_ROWS} × 2, {_N_BOOT} samples"
             yield speed_row(work, "R's gofCopula", ours, float(printed.split()[-1]), at_least=20)
-
-
-def _cpu_time(family: str, u: Any) -> float:
-    df = 4 if family == "t" else None
-    with threadpool_limits(1):
-        start = time.process_time()
-        copulas.goodness_of_fit(family, u, n_boot=_N_BOOT, random_state=0, df=df)
-        return time.process_time() - start
