@@ -8,6 +8,9 @@ NATIVE := pyproject.toml CMakeLists.txt csrc/emit_cffi.py \
 .PHONY: demo test test-python test-c sanitize lint docs portability validate validate-quick bench clean
 
 demo: $(VENV)/.has-package
+	$(BIN)/pycredal audit demo-tickets --top 3
+	$(BIN)/pycredal compare demo-tickets --noise 0 \
+		--learners forest=sklearn.ensemble.RandomForestClassifier noise-aware
 	$(BIN)/pycredal compare
 	$(BIN)/pycredal compare iris wine
 
