@@ -33,11 +33,11 @@ class Bars(NamedTuple):
 class Curve(NamedTuple):
     """Each axis runs from 0 to its last tick."""
 
-    points: list[tuple[int, float]]  # rows reviewed, and errors found
+    points: list[tuple[int, float, float]]  # rows reviewed; errors by `p_wrong`, and at least
     random_slope: float
     x_ticks: list[int]
     y_ticks: list[int]
-    steps: list[tuple[int, int, float]]  # first row, last row, and the errors between them
+    steps: list[tuple[int, int, float]]  # first row, last row, and the errors by `p_wrong` there
 
 
 def confusion_grid(audit: "LabelAudit") -> Grid:
@@ -60,14 +60,17 @@ def label_bars(audit: "LabelAudit") -> Bars:
 def yield_curve(audit: "LabelAudit") -> Curve | None:
     """The errors that the model expects as the unchecked rows are reviewed, the top suspects first.
 
-    It counts by the learnt rates, as the summary's lower estimate does, and not by ``p_wrong``,
-    which assumes some noise even where none was found.
+    It counts twice: by ``p_wrong``, which assumes some noise even where none was found, and by the
+    learnt rates alone, as the summary's lower estimate does.
     """
     order = pd.unique(audit.issues["row"])
     if not len(order):
         return None
-    chances = np.where(np.isnan(audit._targets.checked), audit._chances(), 0)
-    found = np.append(0, np.nansum(chances.reshape(len(chances), -1), axis=1)[order].cumsum())
+    is_open = np.isnan(audit._targets.checked) & ~np.isnan(audit._targets.recorded)
+    found, least = (
+        np.append(0, np.where(is_open, each, 0).reshape(len(each), -1).sum(axis=1)[order].cumsum())
+        for each in (audit._suspicion.p_wrong, audit._chances())
+    )
     # Far enough to see the curve flatten.
     end = min(len(order), max(_SHEET, 2 * int(np.searchsorted(found, 0.8 * found[-1]))))
     x_ticks = _ticks(end)
@@ -75,7 +78,7 @@ def yield_curve(audit: "LabelAudit") -> Curve | None:
     rows = np.unique(np.linspace(0, end, _MAX_POINTS).round().astype(int))
     stops = np.unique(np.minimum(x_ticks, end)).tolist()
     return Curve(
-        list(zip(rows.tolist(), found[rows].tolist(), strict=True)),
+        [(row, found[row], min(found[row], least[row])) for row in rows.tolist()],
         found[-1] / len(order),
         x_ticks,
         _ticks(max(found[end], 5)),

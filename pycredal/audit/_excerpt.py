@@ -11,6 +11,7 @@ from scipy import sparse
 from pycredal._input import Table, take_rows
 
 _MAX_LISTED = 100  # features that are named for a row of a sparse table
+_ABSENT, _PRESENT = ("0", "False"), ("1", "True")
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 
 
@@ -32,7 +33,7 @@ def excerpt(table: Table, rows: Any, names: Sequence[Any] | None, max_columns: i
     if len(titles) <= max_columns or not len(cells):
         return pd.DataFrame(cells, columns=titles).iloc[:, :max_columns]
     is_text = np.frompyfunc(lambda cell: cell.count(" ") > 1, 1, 1)(cells).mean(axis=0) > 0.5
-    if (cells == "0").mean() > 0.7 and not is_text.any():
+    if np.isin(cells, _ABSENT).mean() > 0.7 and not is_text.any():
         return pd.DataFrame({"features": [_named(titles, row) for row in cells]})
     shown = np.argsort(~is_text, kind="stable")[:max_columns]
     return pd.DataFrame(cells[:, shown], columns=titles[shown])
@@ -40,7 +41,11 @@ def excerpt(table: Table, rows: Any, names: Sequence[Any] | None, max_columns: i
 
 def _named(names: Any, cells: Any) -> str:
     pairs = zip(names, cells, strict=True)
-    parts = [name if cell == "1" else f"{name}={cell}" for name, cell in pairs if cell != "0"]
+    parts = [
+        name if cell in _PRESENT else f"{name}={cell}"
+        for name, cell in pairs
+        if cell not in _ABSENT
+    ]
     return ", ".join(parts[:_MAX_LISTED] + ["..."] * (len(parts) > _MAX_LISTED))
 
 

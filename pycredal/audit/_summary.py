@@ -57,17 +57,24 @@ def _skill(audit: "LabelAudit") -> str:
             "or rows, or check a random sample."
         )
     if targets.is_multilabel:
-        holds = targets.recorded == 1
-        rows = np.flatnonzero(holds.any(axis=1))
-        agrees = holds[rows, proba[rows].argmax(axis=1)].mean()
-        baseline, what = holds[rows].mean(axis=0).max(), "best label is among the given ones"
+        # Over all cells at once, as a label that nearly every row has would top each row anyway.
+        is_known = ~np.isnan(targets.recorded)
+        holds, shares = targets.recorded[is_known] == 1, np.nansum(targets.recorded, axis=0)
+        shares = np.broadcast_to(shares / is_known.sum(axis=0).clip(1), proba.shape)
+        n = max(1, int(holds.sum()))
+        agrees, baseline = (
+            holds[np.argsort(-scores[is_known], kind="stable")[:n]].mean()
+            for scores in (proba, shares)
+        )
+        claim = f"On rows that it did not train on, it finds {agrees:.0%} of the given labels"
+        claim += ", with as many guesses as there are of those"
     else:
         agrees = (proba.argmax(axis=1) == targets.recorded).mean()
         baseline = np.bincount(targets.recorded.astype(np.intp)).max() / len(proba)
-        what = "class is the given one"
+        claim = f"In {agrees:.0%} of rows, none of which it trained on, its class is the given one"
     return (
-        f"The judge has skill. In {agrees:.0%} of rows, none of which it trained on, its {what}; "
-        f"always guessing the commonest gets {baseline:.0%}. If they differ, either may be wrong."
+        f"The judge has skill. {claim}; always guessing the commonest gets {baseline:.0%}. If they "
+        "differ, either may be wrong."
     )
 
 
@@ -132,6 +139,11 @@ def _label_mistakes(audit: "LabelAudit") -> Iterator[str]:
         ]
         if lines:
             yield "\n  ".join([f"The labels most often {title}:", *lines])
+        elif true and not audit._targets.is_checked.any():
+            yield (
+                "The model could not tell that any labels are missed. That does not clear them: "
+                "a label that is often forgotten can look just like one that is hard to predict."
+            )
     if audit._judgement.has_skill and not audit._targets.is_checked.any():
         yield (
             "Labels that were given wrongly are nearly invisible to a model. So the suspects are "

@@ -44,7 +44,7 @@ def remarks(audit: LabelAudit, checks: Checks) -> Iterator[str]:
         groups = audit.conflicts.query(f"group < {_MAX_CONFLICTS}").groupby("group")["row"]
         named = (
             ", ".join(map(str, lines_of(data)[rows][:_MAX_LINES]))
-            + " ..." * (len(rows) > _MAX_LINES)
+            + " and more" * (len(rows) > _MAX_LINES)
             for _, rows in groups
         )
         unit = "rows" if data.lines is None else "lines"
@@ -70,9 +70,10 @@ def _against_truth(audit: LabelAudit, data: Dataset) -> str:
     if data.y.ndim == 2:
         cells = cells, data.y.columns.get_indexer(audit.issues["label"])
     is_wrong = is_known & (y != truth)
+    unit = "labels" if data.y.ndim == 1 else "cells"
     top = is_wrong[cells][is_known[cells]][:_TOP_SCORED]
     return (
-        f"The data comes with the truth of {is_known.sum():,} labels, which the audit did not use. "
+        f"The data comes with the truth of {is_known.sum():,} {unit}, which the audit did not use. "
         f"By it, {is_wrong.sum():,} are wrong"
         + (f", and so are {top.sum()} of the top {len(top)} suspects." if len(top) else ".")
     )

@@ -15,7 +15,7 @@ from pycredal._atomic import write_atomically
 from pycredal._input import as_dates
 from pycredal.datasets._arff import ArffFile
 from pycredal.datasets._cells import CellFile
-from pycredal.datasets._data_file import DataFile
+from pycredal.datasets._data_file import DataFile, stem
 from pycredal.datasets._dataset import Dataset
 from pycredal.datasets._edit import (
     Changes,
@@ -26,6 +26,7 @@ from pycredal.datasets._edit import (
 )
 from pycredal.datasets._errors import file_warning
 from pycredal.datasets._format import Format
+from pycredal.datasets._mulan import xml_beside
 from pycredal.datasets._read import open_file
 from pycredal.datasets._targets import Targets, split_tags, tag_separator, with_labels
 
@@ -76,8 +77,25 @@ def write_corrected(path: Path, file: DataFile, data: Dataset, right: Any) -> in
     if isinstance(file, CellFile) and kind != "converted":
         form = replace(form, header=file.header_line)
     _check_copy(path, content, form, targets, wanted, data)
+    if kind == "arff":
+        _copy_label_names(file.path, path)
+    elif kind == "converted" and y.ndim == 2 and not tags:
+        file_warning(path, "a CSV file does not say which columns are labels; use --labels")
     write_atomically(path, content)
     return len(changes)
+
+
+def _copy_label_names(original: Path, copy: Path) -> None:
+    """Without Mulan's XML file beside it, the copy would be read with other targets."""
+    if (xml := xml_beside(original, stem(original))) is None:
+        return
+    if (other := xml_beside(copy, stem(copy))) is None:
+        write_atomically(copy.with_name(f"{stem(copy)}.xml"), xml.read_bytes())
+    elif other.read_bytes() != xml.read_bytes():
+        raise ValueError(
+            f"{copy} was not written, because {other} would name its labels, and differs from "
+            f"{xml}; use another name"
+        )
 
 
 def _texts(y: pd.Series) -> pd.Series:

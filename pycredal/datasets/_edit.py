@@ -133,7 +133,7 @@ def _xml_value(text: str) -> tuple[str, str]:
 def edited_parquet(file: DataFile, changes: Changes) -> bytes:
     """Every column keeps its type."""
     import pyarrow
-    from pyarrow import parquet
+    from pyarrow import compute, parquet
 
     with file.path.open("rb") as stream:
         table = parquet.read_table(stream)
@@ -151,6 +151,11 @@ def edited_parquet(file: DataFile, changes: Changes) -> bytes:
             else:
                 values[row] = pyarrow.scalar(text).cast(field.type).as_py()
         column = pyarrow.array(values, field.type)
+        if pyarrow.types.is_dictionary(field.type):  # the categories keep their order
+            old = table[name].combine_chunks().dictionary
+            known = pyarrow.concat_arrays([old, column.dictionary]).unique()
+            codes = compute.index_in(column.dictionary_decode(), known).cast(field.type.index_type)
+            column = pyarrow.DictionaryArray.from_arrays(codes, known, ordered=field.type.ordered)
         table = table.set_column(table.schema.get_field_index(name), field, column)
     content = io.BytesIO()
     parquet.write_table(table, content)

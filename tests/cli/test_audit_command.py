@@ -6,6 +6,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from pycredal.datasets import load
+
 
 @pytest.fixture(autouse=True)
 def files(tmp_path, monkeypatch):
@@ -42,6 +44,55 @@ def test_the_file_holds_all_labels_unless_top_is_given(run, top, n_rows):
 def test_a_named_data_set_has_rows_in_place_of_lines(run):
     run("audit iris -o out.csv")
     assert sorted(pd.read_csv("out.csv")["row"]) == list(range(1, 151))
+
+
+def test_the_demo_is_scored_against_its_truth(run):
+    data = load("demo-tickets")
+    is_wrong = (data.y != data.truth).to_numpy()
+    said = " ".join(run("audit demo-tickets -o out.csv --top 50 --report out.html").out.split())
+    rows = pd.read_csv("out.csv")["row"] - 1
+    assert is_wrong[rows].sum() >= 45
+    assert f"{is_wrong.sum()} are wrong, and so are {is_wrong[rows].sum()} of the top 50" in said
+    assert data.X["text"][rows[0]] in Path("out.html").read_text(encoding="utf-8")
+
+
+def test_forgotten_tags_come_first_and_unknown_cells_are_left_out(run):
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(rng.normal(size=(400, 3)))
+    true = (X > 0.5).astype(int).add_prefix("tag")
+    given = true.mask(rng.random(true.shape) < 0.3, 0).astype(object)
+    given.iloc[:10, 0] = ""
+    pd.concat([X.add_prefix("x"), given, true.add_prefix("true_")], axis=1).to_csv(
+        "lost.csv", index=False
+    )
+    said = " ".join(run("audit lost.csv --labels tag* --truth true_* -o out.csv").out.split())
+    issues = pd.read_csv("out.csv")
+    assert len(issues) == 1190
+    n_wrong = sum(
+        true[label][line - 2] != value for line, label, value in issues.iloc[:50, :3].to_numpy()
+    )
+    assert n_wrong >= 45
+    assert f"so are {n_wrong} of the top 50" in said
+
+
+def test_groups_are_held_out_together(run):
+    """Only the group tells the class, so a judge that keeps groups apart has no skill."""
+    rng = np.random.default_rng(0)
+    group = np.arange(300) // 5
+    table = pd.DataFrame(rng.normal(size=(60, 8))[group] + 0.01 * rng.normal(size=(300, 8)))
+    kinds = rng.choice(["a", "b"], 60)[group]
+    table.add_prefix("x").assign(group=group, kind=kinds).to_csv("groups.csv", index=False)
+    assert "has skill" in run("audit groups.csv --ignore group").out
+    assert "has no skill" in run("audit groups.csv --groups group").out
+
+
+def test_a_tiny_class_and_equal_rows_are_named(run):
+    rows = [f"{i % 2 * 50 + i / 100},{'ab'[i % 2]}" for i in range(200)]
+    Path("tiny.csv").write_text("\n".join(["x,kind", *rows, "0.02,b", "200,c", "201,c", "202,c"]))
+    said = " ".join(run("audit tiny.csv -o out.csv").out.split())
+    assert pd.read_csv("out.csv")["given"].tail(3).tolist() == ["c"] * 3
+    assert "Too small to judge, with fewer than 5 rows: 'c'" in said
+    assert "in lines 4, 202." in said
 
 
 @pytest.mark.parametrize(

@@ -2,6 +2,7 @@
 
 import difflib
 import re
+import unicodedata
 from collections import defaultdict
 from typing import Any
 
@@ -25,7 +26,7 @@ Value = str | tuple[frozenset[str], frozenset[str]]
 
 def plain(text: str) -> str:
     """Return text without what people and spreadsheets change in passing."""
-    text = folded(text).removeprefix("'").strip()
+    text = folded(unicodedata.normalize("NFKC", text)).removeprefix("'").strip()
     if _NUMBER.fullmatch(text):
         return repr(float(text.replace(",", ".")) + 0.0).removesuffix(".0")
     if date := _DATE.fullmatch(text):
@@ -84,7 +85,7 @@ class Vocabulary:
         """Split a list at any separator that is not inside a label's name."""
         if folded(text) in (NONE, "none") and not self.candidates(text):
             return []
-        pieces, parts = re.split(r"([;|,\n])", text), []
+        pieces, parts = re.split(r"([;|,\n；，、])", text), []
         while pieces:
             runs = ("".join(pieces[:n]).strip() for n in range(1, len(pieces) + 1, 2))
             fits = [

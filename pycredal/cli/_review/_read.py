@@ -164,7 +164,7 @@ def _is_answered_by_case(entry: _Entry, name: str) -> bool:
 
 def _answer(entry: _Entry, given: Value, words: Vocabulary, is_reformatted: bool) -> Value:
     text = entry.answer_text
-    if plain(text) == OK and not words.has_ok:
+    if plain(text).rstrip(".!") == OK and not (words.has_ok or words.candidates(text)):
         return given
     alike = [name for name in words.names if is_reformatted and plain(name) == plain(text)]
     if len(alike) > 1 and text == plain(text) and text[-1].isdigit():
