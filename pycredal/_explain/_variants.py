@@ -24,7 +24,8 @@ from pycredal._input import (
     take_rows,
 )
 
-Floats, Positions = NDArray[np.float64], NDArray[np.intp]
+Floats = NDArray[np.float64]
+Positions = NDArray[np.intp]
 
 
 class Variants:

@@ -24,6 +24,7 @@ __all__ = ["main"]
 _COMMANDS = {
     "audit": "list the labels that are most likely to be wrong",
     "compare": "cross-validate learners under label noise",
+    "evaluate": "score a saved model on a file whose answers are known",
     "fit": "learn from a data file and save the model",
     "predict": "apply a saved model to the rows of a file",
     "show": "describe a data file or a saved model",

@@ -91,7 +91,9 @@ def read_with_table(source: str, args: argparse.Namespace) -> tuple[Dataset, Dat
     data = _load(source, args)
     if roles != Roles():
         try:
-            data = dataset_of(file_of(data), roles)
+            loaded, data = data, dataset_of(file_of(data), roles)
+            if data.truth is None and data.y.equals(loaded.y):
+                data.truth = loaded.truth
         except ValueError as error:
             sources = getattr(args, "data", None)
             if not isinstance(sources, list) or len(sources) < 2:

@@ -36,18 +36,19 @@ def checked_stdout() -> Iterator[None]:
     Python's own stream has the locale's encoding. When unbuffered, it also drops the rest of a
     write that a full disk cut short.
     """
-    if sys.stdout is None:
+    own: Any = sys.stdout
+    if own is None:
         raise OSError("standard output is closed")
     if sys.stdout is not sys.__stdout__:  # a caller has put its own stream there
         yield
-    elif sys.stdout.isatty():
-        sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    elif own.isatty():
+        own.reconfigure(errors="backslashreplace")
         yield
     else:
-        sys.stdout.flush()
+        own.flush()
         options: dict[str, Any] = {"buffering": 1, "errors": "backslashreplace", "closefd": False}
         with (
-            open(sys.stdout.fileno(), "w", encoding="utf-8", **options) as stream,
+            open(own.fileno(), "w", encoding="utf-8", **options) as stream,
             redirect_stdout(stream),
         ):
             yield

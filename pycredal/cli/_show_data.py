@@ -17,11 +17,11 @@ _WIDEST = 40
 
 
 def summary(data: Dataset) -> str:
-    facts = data.describe()
+    facts, n_texts = data.describe(), list(data.kinds.values()).count("text")
     text = (
         f"{printable(data.name)}: {counted(facts['rows'], 'row')}, "
         f"{counted(facts['features'], 'feature')} ({facts['numeric']} numeric, "
-        f"{facts['categorical']} categorical), "
+        f"{facts['categorical'] - n_texts} categorical{f', {n_texts} text' * (n_texts > 0)}), "
     )
     if "classes" in facts:
         return text + f"target {quoted(data.y.name)} with {counted(facts['classes'], 'class')}"

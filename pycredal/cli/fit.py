@@ -7,6 +7,7 @@ from scipy import sparse
 from sklearn.utils import get_tags
 from sklearn.utils.validation import has_fit_parameter
 
+from pycredal._input import take_rows
 from pycredal.cli._data import (
     add_data_options,
     check_target_is_classes,
@@ -16,38 +17,97 @@ from pycredal.cli._data import (
 )
 from pycredal.cli._learners import learner_help, parse_learner
 from pycredal.cli._output import all_cores, check_output
+from pycredal.cli._review import read_checks
 from pycredal.cli._show_data import summary
+from pycredal.cli._skill import report_skill
 from pycredal.datasets import Dataset
 from pycredal.datasets._internal import Source, typed_features
+from pycredal.multilabel._reduction import Reduction
 
 _FOR_CLASSES = "credal-c45"
 _FOR_LABELS = "bagged"
+_NOISE_AWARE = "noise-aware"
 
 
 def add_parser(subparsers: Any) -> None:
     parser = subparsers.add_parser(
         "fit",
-        description="Learn from all rows of DATA, and save the model for 'predict' and 'show'.",
+        description="Learn from all rows of DATA, and save the model. It prints how well "
+        "held-out rows are predicted, beside the majority baseline.",
         epilog=lambda: f"{learner_help()} Only pycredal's own learners can be saved.",
     )
     parser.add_argument("data", metavar="DATA", help="a file, or the name of a data set")
     parser.add_argument("-o", "--output", metavar="MODEL", required=True, help="the file to write")
-    parser.add_argument("--learner", help=f"default: {_FOR_CLASSES}, and for labels {_FOR_LABELS}")
+    parser.add_argument(
+        "--learner",
+        help=f"default: {_FOR_CLASSES}, and for labels {_FOR_LABELS}; but {_NOISE_AWARE} with "
+        "--text, --checked or --groups, and for labels with a column of text",
+    )
+    parser.add_argument(
+        "--checked",
+        nargs="+",
+        action="extend",
+        default=[],
+        metavar="SHEET",
+        help="review sheets from 'pycredal audit --review', filled in",
+    )
     parser.add_argument("--seed", type=int, default=0, help="for learners that draw (default: 0)")
     add_data_options(parser)
 
 
 def run(args: argparse.Namespace) -> None:
-    from pycredal.storage._models import check_savable, save
+    from pycredal.storage._models import save
 
-    check_output(args.output, args.data)
+    check_output(args.output, args.data, *args.checked)
     if args.output.lower().endswith((".csv", ".tsv")):
         raise ValueError("-o names the model's file, such as model.pycredal; 'predict' writes CSV")
     data, _ = read_with_table(args.data, args)
-    data = without_missing_targets(data, args.data)
-    multilabel = data.y.ndim == 2
-    learner = args.learner or (_FOR_LABELS if multilabel else _FOR_CLASSES)
-    model = parse_learner(learner, multilabel=multilabel, seed=args.seed)
+    learner = args.learner or _default_learner(data, args)
+    model = _make(learner, data, args)
+    # The papers' methods learn from whole rows.
+    data = without_missing_targets(data, args.data, partly_known=not isinstance(model, Reduction))
+    check_target_is_classes(data)
+    if not hasattr(model, "text_features"):
+        warn_of_unread_text(data, args.data, learner)
+    checks = read_checks(args.checked, data)
+    X = typed_features(data)
+    if sparse.issparse(X) and not get_tags(model).input_tags.sparse:
+        X = X.toarray()
+
+    def fit(estimator: Any, rows: Any = slice(None)) -> Any:
+        given = {"sample_weight": data.sample_weight, "groups": data.groups}
+        given |= {"checked": checks.checked, "sampled": checks.sampled}
+        taken = {
+            name: take_rows(values, rows)
+            for name, values in given.items()
+            if values is not None and has_fit_parameter(estimator, name)
+        }
+        with all_cores(estimator):
+            return estimator.fit(take_rows(X, rows), checks.data.y.iloc[rows], **taken)
+
+    fit(model)
+    target = None if data.y.ndim == 2 else data.y.name
+    model.source_ = data.source or Source(data.feature_names, target)
+    save(model, args.output)
+    print(summary(data))
+    for line in report_skill(model, X, checks, fit, args.seed):
+        print(line)
+    print(f"Saved {learner} to {args.output}")
+
+
+def _default_learner(data: Dataset, args: argparse.Namespace) -> str:
+    is_multilabel = data.y.ndim == 2
+    has_text = args.text or (is_multilabel and "text" in data.kinds.values())
+    if has_text or args.checked or args.groups:
+        return _NOISE_AWARE
+    return _FOR_LABELS if is_multilabel else _FOR_CLASSES
+
+
+def _make(learner: str, data: Dataset, args: argparse.Namespace) -> Any:
+    """Return the unfitted model, if it can do what is asked."""
+    from pycredal.storage._models import check_savable
+
+    model = parse_learner(learner, multilabel=data.y.ndim == 2, seed=args.seed)
     try:
         check_savable(model)
     except TypeError:
@@ -55,24 +115,11 @@ def run(args: argparse.Namespace) -> None:
             f"the learner {learner!r} is not pycredal's own, so it cannot be saved as arrays and "
             "JSON; fit it in Python, and save it with joblib or skops"
         ) from None
-    if not hasattr(model, "text_features"):
-        warn_of_unread_text(data, args.data, learner)
-    _fit(model, learner, data)
-    model.source_ = data.source or Source(data.feature_names, None if multilabel else data.y.name)
-    save(model, args.output)
-    print(summary(data))
-    print(f"Saved {learner} to {args.output}")
-
-
-def _fit(model: Any, learner: str, data: Dataset) -> None:
-    """Fit, with the faults that a file can cause put in the command line's words."""
-    X, weights = typed_features(data), {}
-    check_target_is_classes(data)
-    if not get_tags(model).input_tags.sparse:
-        X = X.toarray() if sparse.issparse(X) else X
-    if data.sample_weight is not None:
-        if not has_fit_parameter(model, "sample_weight"):
-            raise ValueError(f"the rows have weights, which {learner} cannot use")
-        weights = {"sample_weight": data.sample_weight}
-    with all_cores(model):
-        model.fit(X, data.y, **weights)
+    if data.sample_weight is not None and not has_fit_parameter(model, "sample_weight"):
+        raise ValueError(f"the rows have weights, which {learner} cannot use")
+    if args.checked and not has_fit_parameter(model, "checked"):
+        raise ValueError(
+            f"{learner} cannot learn from --checked; leave --learner out, or fit it to the file "
+            "that 'pycredal audit --corrected' writes"
+        )
+    return model

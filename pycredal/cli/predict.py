@@ -1,13 +1,20 @@
 """``pycredal predict``: apply a saved model to the rows of a file."""
 
 import argparse
+import math
+import warnings
+from collections.abc import Iterable
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
+import pycredal
+from pycredal._text import quoted
 from pycredal.cli._data import add_data_options, read_like
 from pycredal.cli._output import all_cores, check_output, write_csv
-from pycredal.datasets._internal import file_warning
+from pycredal.datasets import Dataset
+from pycredal.datasets._internal import DataFile, file_warning
 
 
 def add_parser(subparsers: Any) -> None:
@@ -30,7 +37,32 @@ def add_parser(subparsers: Any) -> None:
         metavar="COLUMN",
         help="columns of DATA to copy to the output as text, such as identifiers",
     )
+    parser.add_argument(
+        "--coverage",
+        type=_coverage,
+        metavar="SHARE",
+        help="such as 95%%: add the possible classes, which hold the true one in that share of "
+        "rows, and whether a person should look; for a noise-aware model of one class column",
+    )
+    parser.add_argument(
+        "--explain",
+        action="store_true",
+        help="add the features or words that each prediction rests on, and a single tree's rule",
+    )
+    parser.add_argument("--tags", action="store_true", help="add the labels as one column, a;b")
     add_data_options(parser)
+
+
+def _coverage(text: str) -> float:
+    try:
+        share = float(text[:-1]) / 100 if text.endswith("%") else float(text)
+    except ValueError:
+        share = 0
+    if not 0 < share < 1:
+        raise argparse.ArgumentTypeError(
+            f"write a share above 0 and below 1, such as 95% or 0.95; got {quoted(text)}"
+        )
+    return share
 
 
 def run(args: argparse.Namespace) -> None:
@@ -38,6 +70,7 @@ def run(args: argparse.Namespace) -> None:
 
     check_output(args.output, args.model, args.data)
     model = load(args.model)
+    _check_options(model, args)
     data, file = read_like(args.data, args, model, targets=False)
     X, kept = data.X, data.kept
     if file.empty_line is not None and kept is None:
@@ -48,12 +81,30 @@ def run(args: argparse.Namespace) -> None:
         )
     with all_cores(model):
         columns = _predictions(model, X, args.proba)
+        if args.coverage is not None:
+            columns += _possible_classes(model, X, args.coverage)
+        if args.explain:
+            columns += _explanations(model, data, file)
+        if args.tags:
+            columns.append(("tags", [_joined(labels) for labels in model.predict_labels(X)]))
     output = {} if kept is None else dict(kept.items())
     for name, values in columns:
         while name in output:
             name = f"predicted_{name}"
         output[name] = values
     write_csv(pd.DataFrame(output), args.output)
+
+
+def _check_options(model: Any, args: argparse.Namespace) -> None:
+    is_multilabel = hasattr(model, "label_names_")
+    if args.tags and not is_multilabel:
+        raise ValueError(f"--tags is for labels, but {args.model} predicts one class; leave it out")
+    if args.coverage is not None and not isinstance(model, pycredal.NoiseAwareClassifier):
+        remedy = "use --proba" if is_multilabel else "fit with --learner noise-aware"
+        raise ValueError(
+            f"--coverage needs a noise-aware model of one class column, but {args.model} is a "
+            f"{type(model).__name__}; {remedy}"
+        )
 
 
 def _predictions(model: Any, X: Any, proba: bool) -> list[tuple[str, Any]]:
@@ -66,3 +117,60 @@ def _predictions(model: Any, X: Any, proba: bool) -> list[tuple[str, Any]]:
     if proba:
         columns += zip((f"p_{name}" for name in names), model.predict_proba(X).T, strict=True)
     return columns
+
+
+def _possible_classes(model: Any, X: Any, coverage: float) -> list[tuple[str, Any]]:
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "The coverage is of the recorded labels")
+        sets = model.predict_set(X, coverage)
+    if not model._has_sample:
+        warnings.warn(
+            "the coverage is of the recorded labels, and may be far off for the true ones; check a "
+            "sheet from 'pycredal audit --review', and fit with --checked",
+            stacklevel=1,
+        )
+    n_needed, n_rows = math.ceil(coverage / (1 - coverage) - 1e-6), len(model._conformity)
+    if n_rows < n_needed:
+        warnings.warn(
+            f"every class is possible, because a coverage of {100 * coverage:g}% needs a sample of "
+            f"{n_needed} rows and the model has {n_rows}; ask for less, or check more rows",
+            stacklevel=1,
+        )
+    orders = np.argsort(-model.predict_proba(X), axis=1, kind="stable")
+    possible = [
+        _joined(model.classes_[order[row[order]]]) for order, row in zip(orders, sets, strict=True)
+    ]
+    return [("possible", possible), ("needs_review", np.where(sets.sum(axis=1) > 1, "yes", "no"))]
+
+
+def _explanations(model: Any, data: Dataset, file: DataFile) -> list[tuple[str, Any]]:
+    """Each row's effects in one cell, with values as the file writes them."""
+    from pycredal._explain._rules import tree_paths
+
+    found, schema = pycredal.explain(model, data.X), model.schema_ or model._training_columns
+    # A model without names takes the columns in order, and calls them x0, x1 and so on.
+    is_named = hasattr(model, "source_") or hasattr(model, "feature_names_in_")
+    names = {name if is_named else f"x{j}": name for j, name in enumerate(data.feature_names)}
+    cells = {name: file.text(file.find(names[name], "a feature")) for name in set(found["feature"])}
+    text_columns = {data.feature_names[j] for j in schema.text_columns} if schema else set()
+    reasons: list[dict[Any, list[str]]] = [{} for _ in range(len(file.lines))]
+    for row, prediction, feature, value, effect, *_ in found.itertuples(index=False):
+        name = names[feature]
+        if name in text_columns:
+            reason = f'{name} has "{value}"'
+        else:
+            reason = f"{name} is missing" if value is None else f"{name} = {cells[feature][row]}"
+        size = f"{effect:.2f}" if effect >= 0.005 else "<0.01"
+        reasons[row].setdefault(prediction, []).append(f"{reason} ({size})")
+    prefix = "{}: " if hasattr(model, "label_names_") else ""
+    texts = [
+        " | ".join(prefix.format(name) + "; ".join(each) for name, each in row.items())
+        for row in reasons
+    ]
+    if not isinstance(model, pycredal.CredalC45Classifier):
+        return [("explanation", texts)]
+    return [("explanation", texts), ("rule", tree_paths(model, data.X, data.feature_names).rules)]
+
+
+def _joined(names: Iterable[Any]) -> str:
+    return ";".join(map(str, names))

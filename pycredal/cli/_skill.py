@@ -1,0 +1,140 @@
+"""How well a model that `fit` has made predicts rows that it did not see."""
+
+import warnings
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from sklearn.base import clone
+from sklearn.utils.validation import has_fit_parameter
+
+from pycredal._copies import Codes, check_groups, copy_groups, join_groups
+from pycredal._held_out import Fold, make_folds
+from pycredal._input import encode_features
+from pycredal._input import take_rows as take
+from pycredal._parallel import map_blocks
+from pycredal._text import counted
+from pycredal.cli._review import Checks
+from pycredal.cli._scores import Floats, Outcomes, predictions
+
+_N_FOLDS = 5
+_ENOUGH_ROWS = 2000  # to know an accuracy to about a point; further folds are not fitted
+_MIN_STANDARD_ERRORS = 2.33  # which chance exceeds in 1% of cases
+
+Fit = Callable[[Any, NDArray[np.intp]], Any]  # fits an estimator to some of the rows
+
+
+def report_skill(model: Any, X: Any, checks: Checks, fit: Fit, seed: int) -> Iterator[str]:
+    """Yield the held-out scores, and warn of a model that is of no use."""
+    data = checks.data
+    groups = check_groups(data.groups, len(data.y))
+    if hasattr(model, "oob_proba_") and (groups is None or has_fit_parameter(model, "groups")):
+        rows, proba = np.arange(len(data.y)), model.oob_proba_
+        if data.y.ndim == 2:
+            predicted = proba > getattr(model, "threshold_", 0.5)
+        else:
+            predicted = proba.argmax(axis=1)[:, None] == np.arange(proba.shape[1])
+    else:
+        try:
+            rows, predicted, proba, groups = _cross_validate(model, X, data.y, groups, fit, seed)
+        except ValueError as error:
+            yield f"No held-out score: the model cannot be fitted to a part of the rows. {error}"
+            return
+
+    def outcomes(answers: Any) -> Outcomes:
+        weights = np.ones(len(rows)) if data.sample_weight is None else data.sample_weight[rows]
+        known = answers.iloc[rows].notna().to_numpy().reshape(len(rows), -1).any(axis=1)
+        known = known & (weights > 0)
+        y = answers.iloc[rows[known]]
+        return Outcomes.of(model, y, predicted[known], proba[known], weights[known])
+
+    given = outcomes(data.y)
+    yield _score_line(given, "the given labels")
+    if checks.checked is not None:
+        is_sampled = pd.Series(np.asarray(checks.sampled), data.y.index)
+        answers = type(data.y)(checks.checked).set_axis(data.y.index).where(is_sampled, axis=0)
+        if len((sample := outcomes(answers)).weights):
+            yield _score_line(sample, "the checked random sample")
+    if data.truth is not None and len((truth := outcomes(data.truth)).weights):
+        yield _score_line(truth, "the truth")
+    if groups is not None:
+        groups = groups[rows if data.sample_weight is None else rows[data.sample_weight[rows] > 0]]
+    _warn_if_useless(model, given, groups)
+
+
+def _cross_validate(
+    model: Any, X: Any, y: Any, groups: Codes | None, fit: Fit, seed: int
+) -> tuple[NDArray[np.intp], NDArray[np.bool_], Floats, Codes | None]:
+    """Return the rows that were tested, their predictions, and the groups that were kept whole."""
+    schema = model.schema_ or model._training_columns
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # the fit to all rows has said what there is to say
+        groups = join_groups(groups, copy_groups(encode_features(X, schema).values))
+        strata = y.to_numpy() if y.ndim == 2 else pd.factorize(y)[0]
+        folds = make_folds(max(2, min(_N_FOLDS, len(y))), X, strata, seed, groups)
+        n_tested = np.cumsum([len(fold.test) for fold in folds])
+        folds = folds[: n_tested.searchsorted(_ENOUGH_ROWS) + 1]
+
+        def test(fold: Fold) -> tuple[Any, ...]:
+            fitted = fit(clone(model), fold.train)
+            found = predictions(fitted, take(X, fold.test))
+            if y.ndim == 1:  # the fold may lack a class
+                is_same = fitted.classes_[:, None] == model.classes_
+                found = found[0] @ is_same, found[1] @ is_same
+            return fold.test, *found
+
+        parts = map_blocks(test, folds, progress="auto", description="Scoring held-out rows")
+    rows, predicted, proba = map(np.concatenate, zip(*parts, strict=True))
+    return rows, predicted, proba, groups
+
+
+def _score_line(found: Outcomes, against: str) -> str:
+    baseline = found.majority()
+    if found.is_multilabel:
+        own, its = (f"{np.nan_to_num(each.totals().f1):.3f}" for each in (found, baseline))
+    else:
+        own, its = (f"{each.accuracy():.1%}" for each in (found, baseline))
+    return (
+        f"Held-out {'micro-F1' if found.is_multilabel else 'accuracy'} {own} against {against} "
+        f"({counted(len(found.weights), 'row')}); majority baseline {its} "
+        f"(always {baseline.first_prediction()})"
+    )
+
+
+def _warn_if_useless(model: Any, found: Outcomes, groups: Codes | None) -> None:
+    if not (model._has_skill if hasattr(model, "_has_skill") else _has_skill(found, groups)):
+        warnings.warn(
+            "the model shows no skill: on held-out rows it does no better than chance, so do not "
+            "rely on it. See how the columns are read with 'pycredal show DATA', or add rows",
+            stacklevel=1,
+        )
+    elif not found.is_multilabel and found.accuracy() <= found.majority().accuracy():
+        warnings.warn(
+            "the model is right no more often than the majority baseline, though its probabilities "
+            "tell something; read those with 'predict --proba'",
+            stacklevel=1,
+        )
+    untagged = np.average(~found.predicted.any(axis=1), weights=found.weights)
+    if untagged > 0.5:
+        given = np.average(~(found.actual == 1).any(axis=1), weights=found.weights)
+        remedy = "; for more tags, fit with --learner noise-aware:threshold=f1"
+        warnings.warn(
+            f"most rows would get no tag ({untagged:.0%}, where {given:.0%} have none)"
+            + remedy * (getattr(model, "threshold", None) != "f1"),
+            stacklevel=1,
+        )
+
+
+def _has_skill(found: Outcomes, groups: Codes | None) -> bool:
+    """Tell whether the probabilities covary with the answers by more than chance explains."""
+    weights = found.weights / min(found.weights.mean(), 1)
+    answers = np.nan_to_num(found.actual - found.majority().proba)
+    proba = found.proba - np.average(found.proba, axis=0, weights=weights)
+    products = (answers * proba).sum(axis=1)
+    if groups is None:
+        variance = weights @ products**2
+    else:
+        variance = np.square(np.bincount(groups, weights * products)).sum()
+    return bool(weights @ products > _MIN_STANDARD_ERRORS * np.sqrt(variance) + 1e-9)
