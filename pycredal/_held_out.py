@@ -112,7 +112,8 @@ class OutOfBag:
         self.n_voters = np.zeros(shape[row_axis])
 
     def add(self, left_out: Rows, predictions: Floats) -> None:
-        self._sums[self._at(left_out)] += predictions
+        sums = self._sums.take(left_out, self._row_axis)  # quicker than indexing
+        self._sums[self._at(left_out)] = np.add(sums, predictions, out=sums)
         self.n_voters[left_out] += 1
 
     def mean(self, predict_with_all: Callable[[Rows], Floats]) -> Floats:

@@ -113,9 +113,34 @@ static void test_variants_agree(problem *p)
         check_same_splits(p, &p->dense, &batch, &fast);
         batch.class_weights = (double[]){1 + 0x1p-45, 1 + 0x1p-45, 1};
         check_same_splits(p, &p->sparse, &batch, &fast);
+        batch.n_classes = 2;
+        check_same_splits(p, &p->dense, &batch, &fast);
         credal_trees_free(&fast);
     }
     CHECK(n_nodes > 1000);
+}
+
+/* In a large tree, dense rows take another walk than sparse ones. */
+static void test_walks_agree(problem *p)
+{
+    static double dense[MAX_ROWS * 2], sparse[MAX_ROWS * 2];
+    for (int32_t learns_missing = 0; learns_missing <= 1; learns_missing++) {
+        make_problem(MAX_ROWS, 0.05, 1, p);
+        p->options.learns_missing = learns_missing;
+        p->options.model.s = 0;
+        p->options.prune = 0;
+        p->options.min_leaf = 1;
+        const credal_batch batch = {.n_trees = 1, .n_classes = 2, .classes = p->classes};
+        credal_trees trees;
+        CHECK(grow(p, &p->dense, &batch, &trees) == CREDAL_OK && trees.n_nodes > 128);
+        credal_query query = {&trees, p->n_categories, &p->dense,       MAX_ROWS,
+                              NULL,   CREDAL_POINT,    p->options.model};
+        CHECK(credal_predict(&p->context, &query, dense) == CREDAL_OK);
+        query.x = &p->sparse;
+        CHECK(credal_predict(&p->context, &query, sparse) == CREDAL_OK);
+        CHECK(memcmp(dense, sparse, sizeof dense) == 0);
+        credal_trees_free(&trees);
+    }
 }
 
 static credal_status fit_and_predict(void *argument)
@@ -208,6 +233,7 @@ int main(void)
 {
     static problem p;
     test_variants_agree(&p);
+    test_walks_agree(&p);
     test_failing_allocations(&p);
     test_cancelling_and_bad_arguments(&p);
     return finish();

@@ -90,6 +90,11 @@ typedef struct {
 
     /* The cuts of an evaluated block whose impurity is at most the limit, as bits. */
     uint32_t (*select)(const cut_blocks *cuts, int32_t block, float limit);
+
+    /* Fills the impurities of n cuts from their left sides, and returns the least. The arrays have
+     * room for 8 more, which hold copies of a real cut. */
+    float (*impurities)(const approx_node *v, int32_t n, const float *zeros, const float *ones,
+                        float *impurities);
 } cut_kernels;
 
 extern const cut_kernels credal_portable_cut_kernels;
@@ -104,5 +109,14 @@ binary_summary credal_approx_binary_ratios(const binary_splits *splits, float *r
 /* Writes the positions of the ratios above the limit, and returns their number. */
 size_t credal_select_ratios(size_t n, const float *ratios, float limit, int32_t *positions);
 #endif
+
+static inline const cut_kernels *cut_kernels_for(credal_cpu cpu)
+{
+#if CREDAL_HAS_AVX2
+    if (cpu == CREDAL_CPU_AVX2) return &credal_avx2_cut_kernels;
+#endif
+    (void)cpu;
+    return &credal_portable_cut_kernels;
+}
 
 #endif

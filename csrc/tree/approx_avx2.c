@@ -167,7 +167,20 @@ CREDAL_AVX2 static uint32_t select_cuts(const cut_blocks *cuts, int32_t block, f
                << LANES;
 }
 
-const cut_kernels credal_avx2_cut_kernels = {count, bound, evaluate, select_cuts};
+CREDAL_AVX2 static float impurities_of(const approx_node *node, int32_t n, const float *zeros,
+                                       const float *ones, float *impurities)
+{
+    const approx_node v = *node;
+    __m256 least = all(RULED_OUT);
+    for (int32_t i = 0; i < n; i += LANES) {
+        const __m256 values = impurity(&v, _mm256_loadu_ps(zeros + i), _mm256_loadu_ps(ones + i));
+        _mm256_storeu_ps(impurities + i, values);
+        least = _mm256_min_ps(least, values);
+    }
+    return least_lane(least);
+}
+
+const cut_kernels credal_avx2_cut_kernels = {count, bound, evaluate, select_cuts, impurities_of};
 
 /* The counts of binary columns 0, 1, 4 and 5, so that a shuffle with those of 2, 3, 6 and 7 is in
  * order. */

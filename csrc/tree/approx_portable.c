@@ -56,9 +56,20 @@ static void bound(const cut_blocks *cuts)
     }
 }
 
+CREDAL_INLINE void fill_impurities(approx_node v, int32_t n, const float *zeros, const float *ones,
+                                   float *impurities)
+{
+#pragma omp simd
+    for (int32_t i = 0; i < n; i++) {
+        const float size = zeros[i] + ones[i];
+        const float share = smaller(larger(v.half, size), size + v.s) * v.inverse;
+        const float right = entropy(v.s, v.zeros - zeros[i], v.ones - ones[i]);
+        impurities[i] = right + share * (entropy(v.s, zeros[i], ones[i]) - right);
+    }
+}
+
 static float evaluate(const cut_blocks *cuts, int32_t block)
 {
-    const approx_node v = cuts->node;
     float zeros[BLOCK], ones[BLOCK], *impurities = cuts->impurities + block * BLOCK;
     count_pair left = cuts->start[block];
     for (int32_t i = 0; i < BLOCK; i++) {
@@ -68,13 +79,7 @@ static float evaluate(const cut_blocks *cuts, int32_t block)
         left.by_class[0] += tag & TAG_CLASS ? 0 : tag & TAG_WEIGHT;
         left.by_class[1] += tag & TAG_CLASS ? tag & TAG_WEIGHT : 0;
     }
-#pragma omp simd
-    for (int32_t i = 0; i < BLOCK; i++) {
-        const float size = zeros[i] + ones[i];
-        const float share = smaller(larger(v.half, size), size + v.s) * v.inverse;
-        const float right = entropy(v.s, v.zeros - zeros[i], v.ones - ones[i]);
-        impurities[i] = right + share * (entropy(v.s, zeros[i], ones[i]) - right);
-    }
+    fill_impurities(cuts->node, BLOCK, zeros, ones, impurities);
     float least = RULED_OUT;
     for (int32_t i = 0; i < BLOCK; i++) {
         impurities[i] = cuts->marks[block] >> i & 1 ? impurities[i] : RULED_OUT;
@@ -92,4 +97,14 @@ static uint32_t select_cuts(const cut_blocks *cuts, int32_t block, float limit)
     return chosen;
 }
 
-const cut_kernels credal_portable_cut_kernels = {count, bound, evaluate, select_cuts};
+static float impurities_of(const approx_node *v, int32_t n, const float *zeros, const float *ones,
+                           float *impurities)
+{
+    float least = RULED_OUT;
+    fill_impurities(*v, n, zeros, ones, impurities);
+    for (int32_t i = 0; i < n; i++) least = smaller(impurities[i], least);
+    return least;
+}
+
+const cut_kernels credal_portable_cut_kernels = {count, bound, evaluate, select_cuts,
+                                                 impurities_of};

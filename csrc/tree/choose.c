@@ -21,17 +21,15 @@ static void summarise_node(grower *g, int32_t index)
     const size_t n_zeros = g->n_classes - n;
     const double entropy = credal_node_entropy(&g->criterion, v->integer_weights, n,
                                                g->class_vectors, n_zeros, v->weight);
-    g->current_node = (node_summary){v->n_samples, v->integer_weights, n, n_zeros, v->weight,
-                                     entropy,      g->class_vectors};
-
-    if (g->lists.size == top_frame(g)->first_list) return;
-    const sample *samples = t->samples.items + v->first_sample;
-    for (int32_t i = 0; i < v->n_samples; i++) {
-        const int32_t row = samples[i].row;
-        g->node_rows[row] =
-            (node_row){samples[i].weight, v->integer_weights ? (int32_t)samples[i].weight : 0,
-                       g->class_places[t->classes[row]]};
-    }
+    g->current_node = (node_summary){t->samples.items + v->first_sample,
+                                     v->n_samples,
+                                     v->integer_weights,
+                                     false,
+                                     n,
+                                     n_zeros,
+                                     v->weight,
+                                     entropy,
+                                     g->class_vectors};
 }
 
 static average average_gain(const grower *g)

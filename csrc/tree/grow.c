@@ -63,6 +63,9 @@ void credal_grower_free(grower *g)
                       g->block_floors.items,
                       g->cut_impurities.items,
                       g->surviving_blocks.items,
+                      g->counted_cuts.items,
+                      g->left_zeros.items,
+                      g->left_ones.items,
                       g->binary_gains.items,
                       g->ratio_bounds.items,
                       g->leaders.items};

@@ -3,8 +3,8 @@
  * A node finds its split from one sorted list of keys per column, which are partitioned as the rows
  * are. Trees with two classes and small integer weights have two faster scans: their keys carry
  * class and weight, so that cuts are screened many at a time (scan_screened.c), and their binary
- * columns need no lists, only counts (scan_binary.c). Every scan decides by the same exact gains.
- */
+ * columns need no lists, only counts (scan_binary.c). With other weights, their cuts are screened
+ * one by one (scan_two_class.c). Every scan decides by the same exact gains. */
 #ifndef CREDAL_TREE_GROWER_H
 #define CREDAL_TREE_GROWER_H
 
@@ -52,12 +52,20 @@ typedef struct {
     uint32_t class;         /* its place among the classes that the node has */
 } node_row;
 
+/* A cut in a node of two classes. */
+typedef struct {
+    double left[2];       /* the weight below it, by class */
+    int32_t below, above; /* as in a candidate */
+} counted_cut;
+
 /* The node being split, with only the classes that it has. */
 typedef struct {
+    const sample *samples;
     int32_t n_rows;
     bool integer_weights; /* so its counts have tabulated logarithms */
-    size_t n;             /* classes that it has */
-    size_t n_zeros;       /* further classes of the tree */
+    bool has_node_rows; /* the grower's node_rows are filled in, which tagged keys may never need */
+    size_t n;           /* classes that it has */
+    size_t n_zeros;     /* further classes of the tree */
     double weight, entropy;
     double *counts; /* n of them */
 } node_summary;
@@ -113,6 +121,11 @@ typedef struct {
     BUFFER(float) block_floors;
     BUFFER(float) cut_impurities;
     BUFFER(int32_t) surviving_blocks;
+
+    /* Working room of scan_two_class.c, by cut. It uses cut_impurities too. */
+    BUFFER(counted_cut) counted_cuts;
+    BUFFER(float) left_zeros;
+    BUFFER(float) left_ones;
 
     /* Working room of scan_binary.c, in the order of the top frame's binary_columns. */
     BUFFER(double) binary_gains; /* from credal_binary_gains, for credal_binary_contenders */
@@ -247,6 +260,10 @@ typedef struct {
  * One that cannot pay its penalty may be left out. */
 #define SCREENED_TOGETHER 8
 credal_status credal_screen_cuts(grower *g, size_t n, const known_values *known, cut *best);
+
+/* scan_two_class.c: the same for one list, with any weights. */
+bool credal_fits_single_precision(const grower *g);
+credal_status credal_best_two_class_cut(grower *g, const known_values *known, cut *best);
 
 /* scan_general.c and scan_integer.c. Both go through the cuts upwards, and one wins if it gains
  * more than EPS over the best so far. Both write the size and entropy of each category that has

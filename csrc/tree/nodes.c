@@ -35,21 +35,40 @@ void credal_count_samples(tree *t, int32_t index)
     for (size_t k = 0; k < t->n_classes; k++) v->weight += counts[k];
 }
 
-/* Moves the samples that do not take the staying branch to the end, and returns how many stay. */
-static int32_t partition_stably(const tree *t, const node *split, int32_t staying)
+/* Writes the branch of each of a split's samples to t->branches. The ranks lie scattered in memory,
+ * and the shorter the loop that fetches them, the more fetches overlap. */
+static void find_branches(const tree *t, const node *split)
 {
     const credal_data data = *t->data;
     const node test = *split;
-    sample *samples = t->samples.items + test.first_sample, *spare = t->spare_samples.items;
-    int32_t n_staying = 0, n_leaving = 0;
-    for (int32_t i = 0; i < test.n_samples; i++) {
-        const sample moving = samples[i];
-        const bool stays = branch_of(&data, &test, moving.row) == staying;
-        samples[n_staying] = spare[n_leaving] = moving;
-        n_staying += stays;
-        n_leaving += !stays;
+    const sample *samples = t->samples.items + test.first_sample;
+    const int64_t first_rank = data.columns[test.column].first_rank;
+    int32_t *branches = t->branches.items;
+    if (first_rank >= 0) {
+        for (int32_t i = 0; i < test.n_samples; i++)
+            branches[i] = data.ranks[first_rank + samples[i].row];
+    } else {
+        for (int32_t i = 0; i < test.n_samples; i++)
+            branches[i] = rank_at(&data, samples[i].row, test.column);
     }
-    memcpy(samples + n_staying, spare, (size_t)n_leaving * sizeof *spare);
+    for (int32_t i = 0; i < test.n_samples; i++) branches[i] = branch_of_rank(&test, branches[i]);
+}
+
+/* Moves the samples that do not take the staying branch to the end, and returns how many stay. */
+static int32_t partition_stably(const tree *t, const node *split, int32_t staying)
+{
+    sample *samples = t->samples.items + split->first_sample, *spare = t->spare_samples.items;
+    const int32_t *branches = t->branches.items;
+    size_t n_leaving = 0;
+    find_branches(t, split);
+    for (size_t i = 0, n = (size_t)split->n_samples; i < n; i++) {
+        /* Assignments would be split by field, and then be slow to read back. */
+        memcpy(spare + n_leaving, samples + i, sizeof *samples);
+        memmove(samples + i - n_leaving, samples + i, sizeof *samples);
+        n_leaving += (size_t)(branches[i] ^ staying);
+    }
+    const int32_t n_staying = split->n_samples - (int32_t)n_leaving;
+    memcpy(samples + n_staying, spare, n_leaving * sizeof *spare);
     return n_staying;
 }
 
@@ -134,8 +153,9 @@ static credal_status distribute_in_many(tree *t, int32_t index)
     int32_t *branches = t->branches.items, n_missing = 0;
     double known = 0;
     memcpy(spare, t->samples.items + split->first_sample, (size_t)split->n_samples * sizeof *spare);
+    find_branches(t, split);
     for (int32_t i = 0; i < split->n_samples; i++) {
-        const int32_t b = branches[i] = branch_of(t->data, split, spare[i].row);
+        const int32_t b = branches[i];
         if (b == MISSING) {
             n_missing++;
         } else {

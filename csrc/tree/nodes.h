@@ -57,12 +57,16 @@ static inline double *counts_of(const tree *t, int32_t index)
     return t->counts.items + (size_t)index * t->n_classes;
 }
 
-/* The child that a row goes to, counted from the first, or MISSING. */
-CREDAL_INLINE int32_t branch_of(const credal_data *data, const node *split, int32_t row)
+/* The child that a rank or a row goes to, counted from the first, or MISSING. */
+CREDAL_INLINE int32_t branch_of_rank(const node *split, int32_t rank)
 {
-    const int32_t rank = rank_at(data, row, split->column);
     const int32_t branch = split->cut == NONE ? rank : rank > split->cut;
     return rank == MISSING ? split->missing_branch : branch;
+}
+
+CREDAL_INLINE int32_t branch_of(const credal_data *data, const node *split, int32_t row)
+{
+    return branch_of_rank(split, rank_at(data, row, split->column));
 }
 
 /* Appends n leaves without rows. */

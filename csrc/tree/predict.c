@@ -50,8 +50,9 @@ static credal_status walk_tree(prediction *p, int32_t tree, bool forks)
 /* Writes a leaf's class frequencies, which an empty leaf takes from its parent. */
 static void frequencies(const credal_trees *trees, const visit *leaf, double *out)
 {
-    const int64_t node = weight_at(trees, leaf->node) < EPS ? leaf->parent : leaf->node;
-    const double weight = weight_at(trees, node);
+    int64_t node = leaf->node;
+    double weight = weight_at(trees, node);
+    if (weight < EPS) weight = weight_at(trees, node = leaf->parent);
     for (int32_t k = 0; k < trees->n_classes; k++) {
         out[k] = weight > 0 ? count_at(trees, node, k) / weight : 1.0 / trees->n_classes;
     }

@@ -133,7 +133,9 @@ static credal_status best_cuts(grower *g, size_t n, const known_values *known, c
     const bool is_integer = g->current_node.integer_weights && known->default_at == NONE;
     if (is_integer && g->is_tagged) return credal_screen_cuts(g, n, known, best);
     for (size_t i = 0; i < n; i++) {
-        TRY((is_integer ? credal_best_integer_cut : credal_best_cut)(g, &known[i], &best[i]));
+        if (credal_fits_single_precision(g)) TRY(credal_best_two_class_cut(g, &known[i], &best[i]));
+        else if (is_integer) TRY(credal_best_integer_cut(g, &known[i], &best[i]));
+        else TRY(credal_best_cut(g, &known[i], &best[i]));
     }
     return CREDAL_OK;
 }
@@ -222,38 +224,60 @@ static credal_status scan_categories(grower *g, list *keys, const known_values *
     return CREDAL_OK;
 }
 
+static void fill_node_rows(grower *g)
+{
+    const node_summary v = g->current_node;
+    const int32_t *classes = g->tree->classes;
+    for (const sample *s = v.samples; s < v.samples + v.n_rows; s++) {
+        g->node_rows[s->row] = (node_row){s->weight, v.integer_weights ? (int32_t)s->weight : 0,
+                                          g->class_places[classes[s->row]]};
+    }
+    g->current_node.has_node_rows = true;
+}
+
+/* Whether a column's scan finds all that it needs in the tags of its keys. */
+static bool is_screened(const grower *g, const credal_column *column)
+{
+    return g->is_tagged && g->current_node.integer_weights && column->n_categories == 0 &&
+           column->default_rank == MISSING;
+}
+
 static credal_status scan_list(grower *g, list *keys)
 {
+    const credal_column *column = &g->tree->data->columns[keys->column];
+    if (!g->current_node.has_node_rows && !is_screened(g, column)) fill_node_rows(g);
     known_values known;
     if (!find_known(g, keys, &known)) {
         keys->n_keys = 0;
         return CREDAL_OK;
     }
-    const bool is_numeric = g->tree->data->columns[keys->column].n_categories == 0;
-    return is_numeric ? scan_numbers(g, &known) : scan_categories(g, keys, &known);
+    return column->n_categories == 0 ? scan_numbers(g, &known) : scan_categories(g, keys, &known);
 }
 
 static credal_status screen_together(grower *g, size_t n, const known_values *known)
 {
     cut best[SCREENED_TOGETHER];
     if (n > 0) TRY(credal_screen_cuts(g, n, known, best));
-    for (size_t i = 0; i < n; i++) offer_cut(g, &known[i], &best[i], MISSING);
+    for (size_t i = 0; i < n; i++) {
+        if (best[i].gain > 0) offer_cut(g, &known[i], &best[i], MISSING);
+    }
     return CREDAL_OK;
 }
 
 credal_status credal_scan_lists(grower *g, size_t n, list *lists)
 {
     const node_summary *v = &g->current_node;
-    const bool are_screened = g->is_tagged && v->integer_weights && v->n_rows <= SHORT_LIST;
     known_values waiting[SCREENED_TOGETHER];
-    size_t n_waiting = 0;
+    size_t n_waiting = 0, n_described = 0;
     if (!RESERVE_MORE(g->candidates, n)) return CREDAL_ERR_NO_MEMORY;
     for (list *keys = lists; keys < lists + n; keys++) {
         const credal_column *column = &g->tree->data->columns[keys->column];
         if (credal_cancelled(g->tree->context)) return CREDAL_ERR_CANCELLED;
-        if (are_screened && keys->n_keys == v->n_rows && column->n_categories == 0 &&
-            column->default_rank == MISSING) {
-            waiting[n_waiting++] = all_known(g, keys);
+        if (keys->n_keys == v->n_rows && v->n_rows <= SHORT_LIST && is_screened(g, column)) {
+            /* Such lists differ only in their keys. */
+            if (n_waiting == n_described) waiting[n_described++] = all_known(g, keys);
+            waiting[n_waiting].column = keys->column;
+            waiting[n_waiting++].keys = g->keys.items + keys->first_key;
             if (n_waiting < SCREENED_TOGETHER) continue;
             TRY(screen_together(g, n_waiting, waiting));
             n_waiting = 0;

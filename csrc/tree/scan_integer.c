@@ -10,12 +10,24 @@ CREDAL_INLINE int32_t add_run(const grower *g, const known_values *known, int32_
 {
     const node_row *node_rows = g->node_rows;
     const uint32_t *keys = known->keys, row_mask = g->row_mask;
+    const int32_t n_keys = known->n_keys;
     int32_t weight = 0, i = *at;
+    /* In a long run, four rows are fetched before any is counted, so that the fetches overlap. */
+    for (; i + 4 < n_keys &&
+           !((keys[i + 1] | keys[i + 2] | keys[i + 3] | keys[i + 4]) & KEY_STARTS_RUN);
+         i += 4) {
+        node_row four[4];
+        for (int32_t j = 0; j < 4; j++) four[j] = node_rows[keys[i + j] & row_mask];
+        for (int32_t j = 0; j < 4; j++) {
+            counts[four[j].class] += four[j].integer_weight;
+            weight += four[j].integer_weight;
+        }
+    }
     do {
         const node_row *m = &node_rows[keys[i] & row_mask];
         counts[m->class] += m->integer_weight;
         weight += m->integer_weight;
-    } while (++i < known->n_keys && !(keys[i] & KEY_STARTS_RUN));
+    } while (++i < n_keys && !(keys[i] & KEY_STARTS_RUN));
     *at = i;
     return weight;
 }

@@ -52,7 +52,12 @@ int32_t credal_cut_rank(const grower *g, const candidate *split)
 
     const uint32_t *keys = data->keys + column->first_key;
     int64_t end = 0; /* of the keys up to the limit */
-    for (int64_t beyond = column->n_keys; end < beyond;) {
+    int64_t beyond = column->n_keys;
+    if (column->default_rank == MISSING) { /* then every rank has a key */
+        end = limit + 1;
+        beyond -= column->n_values - end;
+    }
+    while (end < beyond) {
         const int64_t middle = end + (beyond - end) / 2;
         const int32_t rank = rank_at(data, key_row(keys[middle]), split->column);
         if (rank != MISSING && rank <= limit) end = middle + 1;

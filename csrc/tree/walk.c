@@ -9,6 +9,9 @@
 /* With this many trees it pays to sort a dense block's values into sets first. */
 #define MANY_TREES 16
 
+/* In a tree with more nodes than this, the rows of a block soon part company. */
+#define MANY_NODES (2 * BLOCK_ROWS)
+
 credal_status credal_walker_init(const credal_query *query, walker *w)
 {
     *w = (walker){.query = query};
@@ -17,7 +20,9 @@ credal_status credal_walker_init(const credal_query *query, walker *w)
         w->sets = credal_allocate((size_t)query->x->n_columns, sizeof *w->sets);
         if (w->sets == NULL) return CREDAL_ERR_NO_MEMORY;
     }
-    return RESERVE(w->pending, 1) ? CREDAL_OK : CREDAL_ERR_NO_MEMORY;
+    return RESERVE(w->pending, BLOCK_ROWS) && RESERVE(w->arrivals, BLOCK_ROWS)
+               ? CREDAL_OK
+               : CREDAL_ERR_NO_MEMORY;
 }
 
 void credal_walker_free(walker *w)
@@ -91,8 +96,8 @@ static test test_at(const credal_query *query, int64_t node)
 
 CREDAL_INLINE int32_t branch_for(test split, double value)
 {
-    if (split.n_categories == 0)
-        return isnan(value) ? split.missing_branch : value > split.threshold;
+    if (split.n_categories == 0) /* without a jump, which scattered NaNs would make costly */
+        return (value > split.threshold) | (split.missing_branch & -(int32_t)(value != value));
     const bool is_code = value >= 0 && value < split.n_categories && value == (int32_t)value;
     return is_code ? (int32_t)value : split.missing_branch;
 }
@@ -167,12 +172,60 @@ static credal_status fork_rows(walker *w, visit at, int64_t first_child, int32_t
     return CREDAL_OK;
 }
 
+static uint64_t all_rows(const walker *w) { return UINT64_MAX >> (BLOCK_ROWS - w->n_rows); }
+
+/* Takes each row of a dense block down on its own, to a leaf or to a node at which it forks. All
+ * rows take one step in turn, so that none waits for memory, and no jump depends on a number. */
+static void descend_by_rows(walker *w, int64_t root)
+{
+    const credal_matrix x = *w->query->x;
+    const credal_trees *trees = w->query->trees;
+    const int32_t *feature = trees->feature + root, *child = trees->child + root;
+    const int32_t *learned = trees->missing_branch ? trees->missing_branch + root : NULL;
+    const int32_t *n_categories = w->query->n_categories;
+    const double *threshold = trees->threshold + root, *cells[BLOCK_ROWS];
+    int32_t nodes[BLOCK_ROWS] = {0}, parents[BLOCK_ROWS] = {0};
+    for (int32_t i = 0; i < w->n_rows; i++) cells[i] = x.values + w->rows[i] * x.row_stride;
+    for (uint64_t rows = all_rows(w), going_on; rows != 0; rows = going_on) {
+        for (going_on = 0; rows != 0; rows &= rows - 1) {
+            const int32_t i = lowest_bit(rows), at = nodes[i], column = feature[at];
+            const test split = {.n_categories = n_categories[column],
+                                .threshold = threshold[at],
+                                .missing_branch = learned ? learned[at] : MISSING};
+            const int32_t branch = branch_for(split, cells[i][column * x.column_stride]);
+            if (branch == MISSING) continue;
+            parents[i] = at;
+            nodes[i] = child[at] + branch;
+            going_on |= (uint64_t)(feature[nodes[i]] >= 0) << i;
+        }
+    }
+    for (int32_t i = 0; i < w->n_rows; i++) {
+        const visit at = {root + nodes[i], root + parents[i], UINT64_C(1) << i, 1};
+        if (feature[nodes[i]] < 0) w->arrivals.items[w->arrivals.size++] = at;
+        else w->pending.items[w->pending.size++] = at;
+    }
+}
+
+/* Sets of rows pay in small trees, and where the columns hold only 0 and 1. */
+static bool parts_soon(const walker *w, int32_t tree)
+{
+    const credal_trees *trees = w->query->trees;
+    const int64_t root = trees->offsets[tree];
+    return !is_sparse(w->query->x) && trees->offsets[tree + 1] - root > MANY_NODES &&
+           (w->sets == NULL || w->sets[trees->feature[root]].others != 0);
+}
+
 credal_status credal_walk(walker *w, int32_t tree, bool forks)
 {
     const credal_trees *trees = w->query->trees;
     const int64_t root = trees->offsets[tree];
     w->arrivals.size = w->pending.size = 0;
-    visit at = {root, root, UINT64_MAX >> (BLOCK_ROWS - w->n_rows), 1};
+    visit at = {root, root, all_rows(w), 1};
+    if (parts_soon(w, tree)) {
+        descend_by_rows(w, root);
+        if (w->pending.size == 0) return CREDAL_OK;
+        at = w->pending.items[--w->pending.size];
+    }
     for (;;) {
         const int32_t column = trees->feature[at.node];
         visit next = {.rows = 0};

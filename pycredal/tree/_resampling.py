@@ -56,7 +56,7 @@ class Observations:
         share = min(1.0, _MAX_WRITTEN_OUT / counts.sum())
         repeats = np.where(is_copy, 1, np.ceil(share * counts).clip(1))[firsts].astype(np.intp)
 
-        n_targets = np.bincount(sets[np.intersect1d(firsts, copies)], minlength=rows.n_rows)
+        n_targets = np.bincount(sets[firsts[np.isin(firsts, copies)]], minlength=rows.n_rows)
         n_copies, n_disputed = counts[copies].sum(), counts[n_targets[sets] > 1].sum()
         shares = (
             (n_copies - np.count_nonzero(n_targets)) / counts.sum(),

@@ -1,6 +1,7 @@
 """The fast variants against the general loops, on data too large for the slow twin."""
 
 import pickle
+from itertools import product
 
 import numpy as np
 import pytest
@@ -9,20 +10,22 @@ from scipy import sparse
 from pycredal._core.context import AVAILABLE_CPUS, forced_cpu
 from pycredal._core.tree_data import prepare
 from pycredal._core.tree_growth import TreeOptions, grow_trees
-from pycredal._core.tree_prediction import sum_probabilities
+from pycredal._core.tree_prediction import apply_trees, sum_probabilities
 from pycredal._core.tree_table import TableJoiner, TreeTable
 
-# Weights this close to 1 change no split, but are counted by the general loops.
+# Weights this close to 1 change no split, but keep a tree from the scans for integer weights. A
+# class that never occurs keeps it from those for two classes.
 NEARLY_ONE = 1 + 2.0**-48
 
 
-def assert_variants_agree(X, y, n_categories, options):
+def assert_variants_agree(X, y, n_categories, options, weights=None):
     data = prepare(X, n_categories)
-    general = grow_trees(data, options, y, 2, weights=np.full(len(y), NEARLY_ONE))
+    nearly_ones = np.full(len(y), NEARLY_ONE)
+    general = grow_trees(data, options, y, 3, weights=nearly_ones if weights is None else weights)
     assert general.n_nodes > 1
-    for cpu in AVAILABLE_CPUS:
+    for cpu, own in product(AVAILABLE_CPUS, [None, nearly_ones] if weights is None else [weights]):
         with forced_cpu(cpu):
-            fast = grow_trees(data, options, y, 2)
+            fast = grow_trees(data, options, y, 2, weights=own)
         np.testing.assert_array_equal(fast.feature, general.feature)
         np.testing.assert_array_equal(fast.threshold, general.threshold)
 
@@ -45,6 +48,37 @@ def test_noisy_chains_on_binary_columns(s, kinds):
     assert_variants_agree(
         sparse.csr_array(X, dtype=float), y, np.resize(kinds, 300), TreeOptions(s)
     )
+
+
+@pytest.mark.parametrize("s", [0, 1, 2.5])
+@pytest.mark.parametrize("strategy", ["fractional", "learned"])
+@pytest.mark.parametrize("spread", [0.3, 6])
+def test_fractional_weights_of_any_size(s, strategy, spread):
+    rng = np.random.default_rng(5)
+    X = rng.normal(size=(3000, 3))
+    X[:, 1] = X[:, 1].round(1)
+    X[:, 2] *= rng.random(len(X)) < 0.1
+    y = X[:, 0] * X[:, 1] + X[:, 2] + rng.normal(size=len(X)) / 2 > 0
+    X[:, :2][rng.random((len(X), 2)) < 0.1] = np.nan
+    options = TreeOptions(s=s, max_depth=10, prune=False, missing_strategy=strategy)
+    assert_variants_agree(X, y, np.zeros(3), options, rng.lognormal(0, spread, len(X)))
+
+
+@pytest.mark.parametrize("order", ["C", "F"])
+@pytest.mark.parametrize("strategy", ["fractional", "learned"])
+def test_dense_rows_go_down_a_large_tree_as_sets_of_sparse_rows_do(order, strategy):
+    rng = np.random.default_rng(6)
+    X = np.column_stack([rng.normal(size=(3000, 2)), rng.integers(6, size=(3000, 2))])
+    y = np.digitize(X[:, 0] + X[:, 1] + X[:, 2] % 2 + rng.normal(size=len(X)), [0, 1])
+    X[:, 1:3][rng.random((len(X), 2)) < 0.05] = np.nan
+    options = TreeOptions(s=0, prune=False, missing_strategy=strategy)
+    tree = grow_trees(prepare(X, [0, 0, 6, 7]), options, y, 3)
+    assert tree.n_nodes > 500
+    X[rng.random(X.shape) < 0.1] = np.nan
+    X[::9, 3] = 6  # which ends in empty leaves
+    for predict in apply_trees, sum_probabilities:
+        expected = predict(tree, sparse.csr_array(X))
+        np.testing.assert_array_equal(predict(tree, np.asarray(X, order=order)), expected)
 
 
 def test_binary_columns_too_thin_for_bit_sets_are_found_in_their_rows():

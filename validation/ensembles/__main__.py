@@ -30,11 +30,15 @@ def main() -> int:
     only.add_argument(
         "--messy", action="store_true", help="only missing values and many categories; no peers"
     )
+    only.add_argument("--choice-of-s", action="store_true", help="only single trees, by their s")
     args = parser.parse_args()
 
     with threadpool_limits(1):
         if args.held_out:
             report.held_out()
+            return 0
+        if args.choice_of_s:
+            report.choice_of_s(args.folds)
             return 0
         if args.messy:
             targets = [*messy.missing_values(), *messy.many_categories()]

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import pandas as pd
 
+from pycredal import CredalC45Classifier
 from pycredal.stats import wilcoxon
 from validation.ensembles import ours, peers, scores
 from validation.ensembles.scores import F1, HAMMING, METRICS, PRECISION
@@ -92,6 +93,21 @@ def classes(n_folds: int) -> Iterator[Target]:
         credal, theirs = table["CredalForestClassifier"], table[FOREST]
         show(f"Accuracy, {noise:.0%} class noise: {_test(credal, theirs)}", with_mean(table))
     yield _lead(f"{CLASS_NOISE:.0%} class noise, {FOREST}: accuracy", (credal - theirs).mean(), 0)
+
+
+def choice_of_s(n_folds: int) -> None:
+    rows = []
+    for noise in 0.0, 0.1, 0.3:
+        for task in folds(CLASS_SETS, noise, n_folds):
+            (X, X_test), y, truth = task.features(), task.given_targets(), task.true_targets()[1]
+            for s in 0, 1, 2, 4:
+                tree = CredalC45Classifier(s).fit(X, y)
+                rows.append(
+                    (f"{noise:.0%}", f"s={s}", tree.score(X_test, truth), tree.get_n_leaves())
+                )
+    table = pd.DataFrame(rows, columns=["noise", "s", "accuracy", "leaves"])
+    for figure in "accuracy", "leaves":
+        show(f"One tree's mean {figure}, by class noise", table.pivot_table(figure, "noise", "s"))
 
 
 def undecided(n_folds: int) -> None:
