@@ -271,6 +271,14 @@ credal_status credal_heavy_margins(const credal_context *context, size_t d, size
                                    const double *columns, const double *weights,
                                    const double *shapes, double *log_density, double *cdf);
 
+/* Writes what -2 log f of a normal distribution gains when each of n rows loses the coordinates in
+ * is_missing (n by d), without the term in 2 pi. Each of the precision matrices P (d by d) serves p
+ * distributions. gradients (n_matrices by p by n by d) holds P(x - mean), and out has one value for
+ * each of its rows. A matrix that is not positive definite there gives CREDAL_ERR_ARGUMENT. */
+credal_status credal_integrate_out(const credal_context *context, size_t n_matrices, size_t p,
+                                   size_t n, size_t d, const double *precisions,
+                                   const double *gradients, const uint8_t *is_missing, double *out);
+
 /* cffi: end */
 
 #endif

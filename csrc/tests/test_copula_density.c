@@ -104,6 +104,28 @@ static credal_status run_incomplete_t(void *context)
     return credal_elliptical_log_density(context, 3.0, 1, 3, cholesky, row, out);
 }
 
+/* Unit variances with correlation 0.6, at (1, 2): -2 log f is log 0.64 + 2.6/0.64. */
+static credal_status run_integrate_out(void *context)
+{
+    const double precision[4] = {1 / 0.64, -0.6 / 0.64, -0.6 / 0.64, 1 / 0.64};
+    const uint8_t is_missing[10] = {0, 0, 1, 0, 1, 0, 0, 1, 1, 1};
+    double gradients[10];
+
+    for (size_t i = 0; i < 10; i++) gradients[i] = (i % 2 ? 1.4 : -0.2) / 0.64;
+    return credal_integrate_out(context, 1, 1, 5, 2, precision, gradients, is_missing, out);
+}
+
+static void test_integrate_out(credal_context *context)
+{
+    const double whole = log(0.64) + 2.6 / 0.64, known[5] = {whole, 4.0, 4.0, 1.0, 0.0};
+    const double singular[4] = {1, 1, 1, 1};
+    const uint8_t both[2] = {1, 1};
+
+    CHECK(!run_integrate_out(context));
+    for (size_t i = 0; i < 5; i++) CHECK(fabs(whole + out[i] - known[i]) < 1e-12);
+    CHECK(credal_integrate_out(context, 1, 1, 1, 2, singular, u, both, out) == CREDAL_ERR_ARGUMENT);
+}
+
 static void test_failures(credal_context context)
 {
     const int32_t set = 1;
@@ -111,6 +133,7 @@ static void test_failures(credal_context context)
 
     check_allocation_failures(run_gumbel, &context);
     check_allocation_failures(run_incomplete_t, &context);
+    check_allocation_failures(run_integrate_out, &context);
 
     CHECK(credal_archimedean_log_density(&context, CREDAL_GUMBEL, 0.9, 1, 2, u, out) ==
           CREDAL_ERR_ARGUMENT);
@@ -125,6 +148,7 @@ static void test_failures(credal_context context)
     context.cancel = &set;
     CHECK(run_gumbel(&context) == CREDAL_ERR_CANCELLED);
     CHECK(run_incomplete_t(&context) == CREDAL_ERR_CANCELLED);
+    CHECK(run_integrate_out(&context) == CREDAL_ERR_CANCELLED);
     CHECK(credal_archimedean_log_density(&context, CREDAL_CLAYTON, 1.0, N, D, u, out) ==
           CREDAL_ERR_CANCELLED);
     CHECK(credal_elliptical_scores(&context, 4.0, N, u, scores) == CREDAL_ERR_CANCELLED);
@@ -145,6 +169,7 @@ int main(void)
         test_extremes_are_alike_on_every_cpu(&context);
         test_missing_coordinates(&context, INFINITY);
         test_missing_coordinates(&context, 2.5);
+        test_integrate_out(&context);
         test_failures(context);
     }
     return finish();

@@ -64,6 +64,31 @@ def elliptical_log_density(cholesky: Floats, scores: Floats, df: float = np.inf)
     return out
 
 
+def integrate_out(precisions: Floats, gradients: Floats, missing: NDArray[np.bool_]) -> Floats:
+    """Return what ``-2 log f`` of p normal distributions gains as rows lose coordinates, as (p, n).
+
+    There are p precision matrices P, or one for all. `gradients` is ``P(x - mean)``, as (p, n, d).
+    """
+    (p, n, d), n_matrices = gradients.shape, len(precisions)
+    if precisions.shape not in [(1, d, d), (p, d, d)] or missing.shape != (n, d):
+        raise ValueError("the matrices, gradients and missing values do not fit together")
+    out = np.empty((p, n))
+    check(
+        lib.credal_integrate_out(
+            call_context(),
+            n_matrices,
+            p // n_matrices,
+            n,
+            d,
+            _input(precisions),
+            _input(gradients),
+            pointer("uint8_t", np.ascontiguousarray(missing, np.uint8)),
+            pointer("double", out),
+        )
+    )
+    return out
+
+
 def kendall_tau(table: Floats) -> Floats:
     """Return tau-b between the columns, over each pair's known rows; 0 where it is undefined."""
     n, d = table.shape

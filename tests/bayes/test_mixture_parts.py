@@ -25,6 +25,7 @@ def test_missing_coordinates_are_integrated_out(n_matrices):
     covariances = roots @ roots.transpose(0, 2, 1) + 0.001 * np.eye(7)
     points = 3 * rng.standard_normal((40, 7))
     missing = rng.random((40, 7)) < np.linspace(0, 1, 40)[:, None]
+    missing[20:23] = missing[20]  # rows that lack the same share a factorisation
     expected = [
         [twin.normal_log_density(x, *normal) for x in np.where(missing, np.nan, points)]
         for normal in zip(means, np.broadcast_to(covariances, (3, 7, 7)), strict=True)

@@ -147,9 +147,10 @@ def require_array(
 
 
 def _log_sums(terms: Floats, starts: NDArray[np.intp], classes: NDArray[np.int32]) -> Floats:
-    """Add up, in logarithms, each class's columns."""
+    """Add up, in logarithms, each class's columns. This overwrites `terms`."""
     if len(starts) == len(classes):
         return terms
     top = np.maximum.reduceat(terms, starts, axis=1)
-    relative = np.maximum(terms - top[:, classes], -50)  # exp is slow where it underflows
-    return top + np.log(np.add.reduceat(np.exp(relative), starts, axis=1))
+    terms -= top.repeat(np.bincount(classes), axis=1)
+    np.maximum(terms, -50, out=terms)  # exp is slow where it underflows
+    return top + np.log(np.add.reduceat(np.exp(terms, out=terms), starts, axis=1))

@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import sparse
 from scipy.special import xlogy
 
 from pycredal._core.context import raise_if_cancelled
 from pycredal._core.copula import Floats
-from pycredal._held_out import part_sums
 from pycredal.bayes._mixture._coordinates import Sample
 
 ROWS_PER_COMPONENT = 15  # the fewest, on average
@@ -26,13 +26,16 @@ class Partition:
         self.sizes = np.bincount(labels, sample.weights)
         self.classes = np.zeros(len(self.sizes), dtype=np.int32)
         self.classes[labels] = sample.classes
+        self._membership = sparse.csc_array((sample.weights, labels, np.arange(len(labels) + 1)))
 
     def sums(self, table: NDArray[Any]) -> Floats:
-        return part_sums(table * self._weights[:, None], self.labels)
+        return self._membership @ table
 
     def means(self, points: Floats) -> Floats:
         """Return each component's mean of the known values; that of all rows if it has none."""
         known = ~np.isnan(points)
+        if known.all():
+            return self.sums(points) / self.sizes[:, None]
         sums, counts = self.sums(np.where(known, points, 0)), self.sums(known)
         overall = sums.sum(axis=0) / np.maximum(counts.sum(axis=0), 1e-300)
         return np.where(counts > 0, sums / np.maximum(counts, 1e-300), overall)

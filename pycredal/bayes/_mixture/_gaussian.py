@@ -2,10 +2,10 @@
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.linalg.lapack import dtrtri
 
 from pycredal._core.context import raise_if_cancelled
-from pycredal._core.copula import Floats
-from pycredal._memory import row_blocks
+from pycredal._core.copula import Floats, integrate_out
 
 
 class Gaussians:
@@ -13,44 +13,34 @@ class Gaussians:
 
     def __init__(self, means: Floats, covariances: Floats) -> None:
         raise_if_cancelled()
+        roots = np.linalg.cholesky(covariances)
+        self._log_determinants = 2 * np.log(np.einsum("...ii->...i", roots)).sum(axis=-1)
+        # Inverting the triangles takes a third of the time of inverting the matrices.
+        for root in roots if roots.size else ():
+            root[:] = dtrtri(root.T)[0].T
+        self._precisions = roots.transpose(0, 2, 1) @ roots
         self._means = means[:, None]
-        self._precisions = np.linalg.inv(covariances)
-        self._log_determinants = 2 * np.log(_cholesky_diagonals(covariances)).sum(axis=-1)
 
     def log_density(self, points: Floats, missing: NDArray[np.bool_]) -> Floats:
         """Return it as (p, n), without the term in 2π.
 
         `points` is (n, d), or (p, n, d) if each distribution has its own. Its values must be finite
         where `missing`, which is (n, d), but they do not matter there.
-
-        With precision P, z = x - mean, b = Pz and missing coordinates M, the known coordinates have
-        the squared distance z'b - b_M' inv(P_MM) b_M, and their determinant gains det(P_MM).
         """
-        z = points - self._means
-        if len(self._precisions) == 1:
-            b = points @ self._precisions - self._means @ self._precisions
+        holed = np.flatnonzero(missing.any(axis=1))
+        if len(self._precisions) == 1 and points.ndim == 2:
+            # x'Px - 2 x'Pm + m'Pm needs no array for each distribution.
+            means = self._means[:, 0]
+            of_points, of_means = points @ self._precisions[0], means @ self._precisions[0]
+            total = np.einsum("nd,nd->n", points, of_points) - 2 * means @ of_points.T
+            total += np.einsum("pd,pd->p", means, of_means)[:, None]
+            gradients = of_points[holed] - of_means[:, None]
         else:
-            b = z @ self._precisions
-        distances = np.einsum("pnd,pnd->pn", z, b)
-        total = distances + self._log_determinants[:, None]
-        n_missing, (p, _, d) = missing.sum(axis=1), z.shape
-        for m in np.unique(n_missing[(n_missing > 0) & (n_missing < d)]):
-            alike = np.flatnonzero(n_missing == m)
-            for rows in (alike[block] for block in row_blocks(len(alike), p * (m + 1) ** 2)):
-                raise_if_cancelled()
-                columns = missing[rows].nonzero()[1].reshape(-1, m)
-                # The Cholesky factor of [[P_MM, b_M], [b_M', c]] ends in the root of
-                # c - b_M' inv(P_MM) b_M, which is positive for any c above z'b.
-                corner = 1.001 * distances[:, rows] + 1
-                bordered = np.zeros((p, len(rows), m + 1, m + 1))
-                bordered[..., :m, :m] = self._precisions[:, columns[..., None], columns[:, None]]
-                bordered[..., m, :m], bordered[..., m, m] = b[:, rows[:, None], columns], corner
-                roots = _cholesky_diagonals(bordered)
-                total[:, rows] += 2 * np.log(roots[..., :m]).sum(axis=-1)
-                total[:, rows] += roots[..., m] ** 2 - corner
-        total[:, n_missing == d] = 0
+            z = points - self._means
+            gradients = z @ self._precisions
+            total, gradients = np.einsum("pnd,pnd->pn", z, gradients), gradients[:, holed]
+        total += self._log_determinants[:, None]
+        if holed.size:
+            total[:, holed] += integrate_out(self._precisions, gradients, missing[holed])
+            total[:, missing.all(axis=1)] = 0
         return -total / 2
-
-
-def _cholesky_diagonals(matrices: Floats) -> Floats:
-    return np.einsum("...ii->...i", np.linalg.cholesky(matrices))

@@ -85,7 +85,9 @@ class BinnedMargins:
             table, nodes = table.ravel(), nodes + labels[:, None] * table.shape[1]
         known = ~np.isnan(points)
         left, right = table.take(nodes, axis=-1), table.take(nodes + 1, axis=-1)
-        return left * (known * (1 - beyond)) + right * (known * beyond)
+        left *= known * (1 - beyond)
+        right *= known * beyond
+        return np.add(left, right, out=left)
 
     def quantiles(self, component: int, u: Floats) -> Floats:
         """Invert the component's histograms. Unsmoothed, they keep the spread of its rows."""

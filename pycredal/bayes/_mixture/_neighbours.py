@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import groupby
 
 import numpy as np
 
@@ -65,10 +66,12 @@ class NeighbourMixture(Mixture):
         points, d = rows.points(self.scale) * self.stretch, max(len(self.stretch), 1)
         known = ~np.isnan(points)
         points[~known] = 0
-        distances = known @ self._squares.T - 2 * points @ self.centres.T
+        squares = self._squares.sum(axis=1) if known.all() else known @ self._squares.T
+        distances = squares - 2 * points @ self.centres.T
         distances = np.maximum(distances + (points * points).sum(axis=1, keepdims=True), 0) / d
-        for decay, softening in smoothed:
-            yield (np.log(distances + softening) * -(1 + decay * d**0.5)).T
+        for softening, alike in groupby(smoothed, key=lambda smoothing: smoothing[1]):
+            logs = np.log(distances + softening)
+            yield from ((logs * -(1 + decay * d**0.5)).T for decay, _ in alike)
 
     def check(self, n_classes: int, rows: Rows, n_categories: Sequence[int]) -> None:
         super().check(n_classes, rows, n_categories)
