@@ -6,12 +6,14 @@ which may be a parameter too, has the two keys ``type`` and ``parameters``.
 
 import datetime
 import decimal
+import inspect
 import math
 from collections.abc import Callable, Collection, Mapping
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from sklearn import model_selection
 
 from pycredal._fields import require
 from pycredal._registry import Entry, entry_named, entry_of
@@ -38,6 +40,16 @@ _BIT_GENERATORS = {
         np.random.SFC64,
     )
 }
+# scikit-learn's splitters that test each row once, and so can be a `cv` of ours.
+_SPLITTERS = (
+    "GroupKFold",
+    "KFold",
+    "LeaveOneGroupOut",
+    "LeaveOneOut",
+    "PredefinedSplit",
+    "StratifiedGroupKFold",
+    "StratifiedKFold",
+)
 _MAX_JOBS = 1024  # a file must not make us start more threads than any machine has cores
 
 
@@ -110,6 +122,13 @@ def dump_value(value: Any, writer: Writer) -> Any:
         return {"dict": [each(pair) for pair in value.items()]}
     if isinstance(value, pd.Series):
         return {"series": each([value.to_numpy(), value.index])}
+    if isinstance(value, pd.DataFrame):
+        return {"frame": each([list(value.to_numpy()), value.index, value.columns])}
+    if (name := type(value).__name__) in _SPLITTERS and type(value) is getattr(
+        model_selection, name
+    ):
+        given = {key: getattr(value, key) for key in inspect.signature(type(value)).parameters}
+        return {"splitter": each([name, given])}
     if isinstance(value, np.ndarray | pd.Index | pd.api.extensions.ExtensionArray):
         array = np.asarray(value)
         return (
@@ -144,6 +163,11 @@ def load_value(stored: Any, reader: Reader) -> Any:
         return dict(content)
     if key == "series":
         return pd.Series(content[0], content[1])
+    if key == "frame":
+        return pd.DataFrame(*content)
+    if key == "splitter":
+        require(content[0] in _SPLITTERS, "a splitter is unknown")
+        return getattr(model_selection, content[0])(**content[1])
     if key == "objects":
         return np.fromiter(content, object, len(content))
     if key in ("array", "scalar"):
