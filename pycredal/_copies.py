@@ -28,9 +28,7 @@ _ODD = np.uint64(0x9E3779B97F4A7C15)  # spreads column numbers over 64 bits
 def equal_rows(values: Any) -> Codes:
     """Number the distinct rows of a float array or a canonical CSR array. NaN equals NaN."""
     if sparse.issparse(values):
-        cells = np.where(values.data == 0, np.uint64(0), _hashes(values.data, values.indices))
-        totals = np.concatenate([np.zeros(1, np.uint64), cells.cumsum()])
-        keys = np.diff(totals[values.indptr])
+        keys = row_keys(values)
     else:
         # Most rows are told from all others by their first columns, and are then done with.
         keys, rows, start = np.zeros(len(values), np.uint64), np.arange(len(values)), 0
@@ -41,6 +39,24 @@ def equal_rows(values: Any) -> Codes:
             keys[rows] += _hashes(cells.ravel(), columns).reshape(cells.shape).sum(axis=1)
             rows, start = rows[pd.Index(keys[rows]).duplicated(keep=False)], start + width
     return pd.factorize(keys)[0]
+
+
+def row_keys(values: Any, absent: NDArray[np.float64] | None = None) -> NDArray[np.uint64]:
+    """Return a hash of each row, dense or sparse alike. Model files hold it, so it never changes.
+
+    `absent` says what each column's absent entries stand for, if not 0.
+    """
+
+    def hashes(cells: NDArray[np.float64], columns: NDArray[np.integer]) -> NDArray[np.uint64]:
+        return np.where(cells == 0, np.uint64(0), _hashes(cells, columns))
+
+    values = sparse.csr_array(values)
+    cells, offset = hashes(values.data, values.indices), np.uint64(0)
+    if absent is not None:
+        of_absent = hashes(absent, np.arange(len(absent)))
+        cells, offset = cells - of_absent[values.indices], of_absent.sum()
+    totals = np.concatenate([np.zeros(1, np.uint64), cells.cumsum()])
+    return np.diff(totals[values.indptr]) + offset
 
 
 def find_copies(values: Any, counts: NDArray[np.float64]) -> tuple[Codes, NDArray[np.bool_]]:
@@ -99,7 +115,14 @@ def join_groups(groups: Codes | None, copies: Codes | None) -> Codes | None:
 def _hashes(cells: NDArray[np.float64], columns: NDArray[np.integer]) -> NDArray[np.uint64]:
     """Return 64 random-looking bits for each pair of value and column."""
     bits = np.where(np.isnan(cells), np.nan, cells + 0.0).view(np.uint64)  # one NaN, one zero
-    return pd.util.hash_array(pd.util.hash_array(bits) + (columns.astype(np.uint64) + 1) * _ODD)
+    return _mixed(_mixed(bits) + (columns.astype(np.uint64) + 1) * _ODD)
+
+
+def _mixed(bits: NDArray[np.uint64]) -> NDArray[np.uint64]:
+    """SplitMix64's last step. pandas has it too, but does not promise to keep it."""
+    bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return bits ^ (bits >> np.uint64(31))
 
 
 def _log_chances(values: Any, counts: NDArray[np.float64]) -> Iterator[NDArray[np.float64]]:

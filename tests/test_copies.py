@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import sparse
 
-from pycredal._copies import check_groups, copy_groups, equal_rows, join_groups
+from pycredal._copies import check_groups, copy_groups, equal_rows, join_groups, row_keys
 
 
 def plain_copies(X):
@@ -45,3 +45,23 @@ def test_groups_are_joined_through_shared_rows():
     assert join_groups(groups, np.array([0, 1, 2, 3, 1, 4])).tolist() == [0, 0, 1, 2, 0, 0]
     with pytest.raises(ValueError, match="groups must have one entry for each of X's 5 rows"):
         check_groups([1, 2], 5)
+
+
+def test_a_rows_key_is_the_same_however_it_is_stored():
+    rows = np.array([[0, 1.5, np.nan], [2, 0, 0], [0, 0, 1], [2, 1.5, 1]])
+    absent = np.array([2.0, 0, 1])
+    stored = rows != absent
+    kept = sparse.csr_array((rows[stored], np.nonzero(stored)), shape=rows.shape)
+    assert row_keys(kept, absent).tolist() == row_keys(rows).tolist()
+    assert len(set(row_keys(rows))) == 4
+
+
+def test_the_keys_in_model_files_keep_their_meaning():
+    def mixed(bits):
+        for shift, factor in (30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB), (31, 1):
+            bits = (bits ^ bits >> shift) * factor % 2**64
+        return bits
+
+    of_one = mixed(0x3FF << 52)  # the bits of 1.0
+    expected = mixed((of_one + 2 * 0x9E3779B97F4A7C15) % 2**64)
+    assert row_keys(np.array([[0.0, 1.0]])).tolist() == [expected]

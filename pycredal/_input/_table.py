@@ -45,10 +45,11 @@ def as_table_or_texts(X: Any) -> Table:
 
 
 def as_foreign_table(X: Any) -> Table:
-    """Return `X` as `as_table` does, but let one text a row through: a pipeline may take that."""
-    is_sequence = isinstance(X, list | tuple) or getattr(X, "ndim", None) == 1
-    if is_sequence and isinstance(next(iter(X), None), str):
-        return np.array(X, dtype=object)
+    """Return `X` as `as_table` does, but let one text or dict a row through, for a pipeline."""
+    if isinstance(X, list | tuple) or getattr(X, "ndim", None) == 1:
+        known = (cell for cell in X if not (pd.api.types.is_scalar(cell) and pd.isna(cell)))
+        if isinstance(next(known, None), str | dict):
+            return np.array(X, dtype=object)
     return as_table(X)
 
 

@@ -5,7 +5,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from scipy import sparse
-from sklearn.base import clone
 
 from pycredal._copies import check_groups, copy_groups
 from pycredal._foreign import class_probabilities, label_probabilities, shares_random_stream
@@ -15,8 +14,8 @@ from pycredal._seeds import as_seed, draw_seed, seeded
 from pycredal.audit._audit import column_name
 from pycredal.audit._judge import audit_targets, changed, check_judge, check_proba, judge_by_model
 from pycredal.noise._transitions import Floats
+from pycredal.noise_aware._adapters import fit_adapted
 from pycredal.noise_aware._base import comparable_rows
-from pycredal.noise_aware._given_members import suited
 from pycredal.noise_aware._targets import Targets
 
 
@@ -128,14 +127,13 @@ def _out_of_fold(
     table = table.tocsr() if sparse.issparse(table) else table
 
     def judge(fold: Fold) -> Floats:
-        given = y[fold.train]
-        model = clone(suited(estimator, given)).fit(take_rows(table, fold.train), given)
+        model = fit_adapted(estimator, take_rows(table, fold.train), y[fold.train])
         if targets.is_multilabel:
             return label_probabilities(model, take_rows(table, fold.test), y.shape[1])
         return class_probabilities(model, take_rows(table, fold.test), targets.names)
 
-    features = comparable_rows(table) if is_count(cv) else None
-    copies = None if features is None else copy_groups(features.values)
+    blocks = comparable_rows(table)[1] if is_count(cv) else None
+    copies = None if blocks is None else copy_groups(blocks.joined().values)
     folds = make_folds(cv, table, y, seed, check_groups(groups, len(y)), copies)
     scheduling = {"n_jobs": n_jobs, "progress": "auto", "description": "Fitting folds"}
     return out_of_fold(judge, folds, apart=shares_random_stream(estimator), **scheduling)

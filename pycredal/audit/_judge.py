@@ -103,7 +103,7 @@ def check_proba(proba: Any, targets: Targets, unused: dict[str, Any]) -> Floats:
         )
     columns = targets.names.tolist()
     if isinstance(proba, pd.DataFrame) and set(proba.columns) == set(columns):
-        proba = proba[columns]
+        proba = proba.reindex(columns=columns)
     elif isinstance(proba, pd.DataFrame) and set(proba.columns) & set(columns) - set(
         range(len(columns))
     ):

@@ -49,7 +49,7 @@ def check_class_noise(noise: Any, classes: NDArray[Any]) -> str | Floats:
                 f"As a data frame, noise needs the classes {classes.tolist()} as its index and as "
                 "its columns."
             )
-        noise = noise.loc[classes, classes]
+        noise = noise.reindex(index=classes, columns=classes)  # loc would take bools for a mask
     if isinstance(noise, str) and noise == "missing" and len(classes) > 2:
         raise ValueError(
             f"noise='missing' is for labels or two classes, but y has {len(classes)} classes. "

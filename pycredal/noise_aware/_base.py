@@ -8,10 +8,10 @@ from numpy.typing import NDArray
 from scipy import sparse
 from sklearn.utils import Tags, get_tags
 
-from pycredal._fields import FLAG, MATRIX, Field, Maybe, Part
+from pycredal._fields import FLAG, MATRIX, Field, Maybe, Part, require
 from pycredal._held_out import fold_numbers
 from pycredal._input import (
-    Features,
+    FeatureBlocks,
     Schema,
     Table,
     as_foreign_table,
@@ -35,12 +35,14 @@ from pycredal.noise_aware._given_members import (
 )
 from pycredal.noise_aware._kernels import MAX_LANDMARKS
 from pycredal.noise_aware._members import BuiltInMembers, fit_members
+from pycredal.noise_aware._recurring import RecurringRows, keys_of
 from pycredal.noise_aware._ridge import Floats
 from pycredal.noise_aware._sample import Sample, draw_sample
 from pycredal.noise_aware._second_stage import StageFit, check_noise, fit_second_stage
 from pycredal.noise_aware._targets import Targets
 
 Members = BuiltInMembers | GivenMembers
+Encoded = tuple[Schema, FeatureBlocks] | tuple[None, None]
 
 MEMBER_FIELDS: Fields = {
     "columns": Field(Maybe(Part(Schema)), "schema_"),
@@ -48,6 +50,7 @@ MEMBER_FIELDS: Fields = {
     "members": Part(BuiltInMembers, GivenMembers),
     "oob_proba": MATRIX,
     "has_skill": Field(FLAG, "_has_skill"),
+    "recurring": Field(Maybe(Part(RecurringRows)), "_recurring", default=None),
 }
 
 NO_SKILL = (
@@ -59,7 +62,8 @@ NO_SKILL = (
 class Training(NamedTuple):
     """The outcome of a fit."""
 
-    schema: Schema | None
+    schema: Schema | None  # of the built-in members
+    encoded: Encoded  # X, as searched for copies
     members: Members
     sample: Sample
     second: StageFit
@@ -78,6 +82,7 @@ class NoiseAware:
     schema_: Schema | None
     members_: Members
     _has_skill: bool
+    _recurring: RecurringRows | None
 
     def _as_table(self, X: Any) -> Table:
         if self.estimators is None:
@@ -87,16 +92,30 @@ class NoiseAware:
 
     def _train_twice_if_needed(
         self, table: Table, targets: Targets, sample_weight: Any, groups: Any
-    ) -> Training:
-        """Return the fit that predicts best, and set what holding copies out has shown."""
-        judge = training = self._train(table, targets, sample_weight, groups)
-        if judge.sample.had_better_be_apart(judge.second.has_skill):
-            training = self._train(table, targets, sample_weight, groups, apart=True)
-        self.members_, self.oob_proba_ = training.members, judge.oob_proba
-        self._has_skill = judge.second.has_skill
+    ) -> tuple[Training, Training]:
+        """Return the fit for new rows, and that for `RecurringRows`, which is mostly the same."""
+        first = again = self._train(table, targets, sample_weight, groups)
+        recurring = None
+        if first.sample.had_better_be_apart(first.second.has_skill):
+            again = self._train(table, targets, sample_weight, groups, apart=True)
+            recurring = self._recurring_rows(table, again)
+        self.members_, self.oob_proba_ = first.members, first.oob_proba
+        self._has_skill, self._recurring = first.second.has_skill, recurring
         weights = check_weights(sample_weight, table.shape[0])
-        self._training_columns = None if training.schema else training_columns(table, weights)
-        return training
+        self._training_columns = None if first.schema else training_columns(table, weights)
+        return first, again
+
+    def _recurring_rows(self, table: Table, training: Training) -> RecurringRows:
+        schema, blocks = training.encoded
+        assert blocks is not None
+        counted = np.unique(training.sample.rows)
+        keys, firsts = np.unique(keys_of(blocks.rows(counted)), return_index=True)
+        members, rows = training.members, counted[firsts]
+        if isinstance(members, GivenMembers):
+            proba = training.second.proba(members.scores(take_rows(table, rows)))
+            return RecurringRows(keys, proba, schema)
+        proba = self._in_parts(members, training.second.proba, blocks.rows(rows))
+        return RecurringRows(keys, proba, None)
 
     def _train(
         self, table: Table, targets: Targets, sample_weight: Any, groups: Any, apart: bool = False
@@ -108,10 +127,11 @@ class NoiseAware:
         if self.estimators is None:
             settings = {"text_features": self.text_features, "by_order": True, "grams": True}
             schema, blocks = learn_blocks(table, self.categorical_features, weights, **settings)
-            features: Features | None = blocks.joined()
+            encoded: Encoded = schema, blocks
         else:
             estimators = [seeded(each, seed) for each in self._given_estimators()]
-            schema, features = None, comparable_rows(table, weights)
+            schema, encoded = None, comparable_rows(table, weights)
+        features = None if encoded[1] is None else encoded[1].joined()
         sample = draw_sample(table, features, targets, weights, groups, self.cv, seed, apart)
         targets, unused = targets.rows(sample.rows), np.flatnonzero(sample.positions < 0)
 
@@ -120,7 +140,7 @@ class NoiseAware:
             members, held_out = fit_members(blocks, targets, sample, seed, scheduling)
             rest: Any = blocks.rows(unused)
         else:
-            counts = None if weights is None else sample.weights
+            counts = None if weights is None or (sample.weights == 1).all() else sample.weights
             task = estimators, table, targets, sample, counts, scheduling
             members, rest = fit_given_members(*task), take_rows(table, unused)
             held_out = hold_out_given_members(*task)
@@ -129,7 +149,7 @@ class NoiseAware:
         oob_proba = second.held_out[sample.positions]
         if unused.size:
             oob_proba[unused] = interruptible(lambda: second.proba(members.scores(rest)))
-        return Training(schema, members, sample, second, oob_proba)
+        return Training(schema, encoded, members, sample, second, oob_proba)
 
     def _given_estimators(self) -> list[Any]:
         for name, default in ("categorical_features", "from_dtype"), ("text_features", "auto"):
@@ -141,20 +161,35 @@ class NoiseAware:
         return check_estimators(self.estimators)
 
     def _predict(self, X: Any, second_stage: Callable[[Floats], Floats]) -> Floats:
-        """The blocks do not depend on `n_jobs`, so neither does the rounding."""
-        scheduling, members = scheduling_of(self, "Predicting with"), self.members_
+        members, recurring = self.members_, self._recurring
         table = as_foreign_table(X) if self.schema_ is None else as_table_or_texts(X)
         check_columns(self, table)
         if isinstance(members, GivenMembers):
-            return second_stage(members.scores(table))
+            proba = second_stage(members.scores(table))
+            return recurring.overrule(proba, recurring.encode(table)) if recurring else proba
         assert self.schema_ is not None
         blocks = encode_blocks(table, self.schema_)
+        proba = self._in_parts(members, second_stage, blocks)
+        return recurring.overrule(proba, blocks) if recurring else proba
 
-        def predict(block: slice) -> Floats:
-            return second_stage(members.scores(blocks.rows(block)))
+    def _in_parts(
+        self, members: BuiltInMembers, second_stage: Callable[[Floats], Floats], rows: FeatureBlocks
+    ) -> Floats:
+        """The parts do not depend on `n_jobs`, so neither does the rounding."""
 
-        parts = row_blocks(table.shape[0], MAX_LANDMARKS)
-        return np.concatenate(map_blocks(predict, parts, **scheduling))
+        def predict(part: slice) -> Floats:
+            return second_stage(members.scores(rows.rows(part)))
+
+        n_rows = rows.text.shape[0] if rows.other is None else rows.other.n_rows
+        parts = row_blocks(n_rows, MAX_LANDMARKS)
+        return np.concatenate(map_blocks(predict, parts, **scheduling_of(self, "Predicting with")))
+
+    def _check_members(self, n_outputs: int, is_multilabel: bool) -> None:
+        self.members_.check_loaded(self.schema_, n_outputs, is_multilabel)
+        if recurring := self._recurring:
+            has_one_schema = (recurring.schema is None) != (self.schema_ is None)
+            sound = has_one_schema and recurring.proba.shape[1] == n_outputs
+            require(sound, "the recurring rows do not fit the model")
 
     def _with_input_tags(self, tags: Tags) -> Tags:
         given = self.estimators if isinstance(self.estimators, list | tuple) else []
@@ -167,12 +202,16 @@ class NoiseAware:
         yield f"Members: {', '.join(self.members_.names)}."
         if not self._has_skill:
             yield NO_SKILL
+        if self._recurring:
+            yield (
+                f"Most training rows are repeats of {len(self._recurring.keys):,} distinct ones. A "
+                "new row that equals one of those is predicted from that row's own labels too."
+            )
 
 
-def comparable_rows(table: Table, weights: NDArray[np.float64] | None = None) -> Features | None:
-    """Return features in which to look for copies, or None if the table has none that we read."""
+def comparable_rows(table: Table, weights: NDArray[np.float64] | None = None) -> Encoded:
+    """Return features in which to look for copies, or Nones if the table has none that we read."""
     try:
-        blocks = learn_blocks(as_table_or_texts(table), weights=weights, text_features="auto")[1]
+        return learn_blocks(as_table_or_texts(table), weights=weights, text_features="auto")
     except (TypeError, ValueError):
-        return None
-    return blocks.joined()
+        return None, None

@@ -151,16 +151,18 @@ class NoiseAwareClassifier(NoiseAware, ClassifierMixin, BaseEstimator):
         """
         table = self._as_table(X)
         targets = Targets.of_classes(y, checked, sampled, table.shape[0])
-        training = self._train_twice_if_needed(table, targets, sample_weight, groups)
+        training, again = self._train_twice_if_needed(table, targets, sample_weight, groups)
         record_columns(self, table)
         self.classes_, self.schema_ = targets.names, training.schema
         self.stage_ = training.second.stage
 
         is_answered = targets.sampled & targets.is_checked
         self._has_sample = bool(is_answered.any())
-        rows = np.flatnonzero(is_answered) if self._has_sample else training.sample.rows
+        rows = np.flatnonzero(is_answered) if self._has_sample else again.sample.rows
         answers = (targets.checked if self._has_sample else targets.recorded)[rows]
-        self._conformity = np.sort(training.oob_proba[rows, answers.astype(np.intp)])
+        # The lower cut of the two fits covers both new rows and recurring ones.
+        seen = [fit.oob_proba[rows, answers.astype(np.intp)] for fit in (training, again)]
+        self._conformity = np.sort(seen).min(axis=0)
         return self
 
     @property
@@ -204,7 +206,7 @@ class NoiseAwareClassifier(NoiseAware, ClassifierMixin, BaseEstimator):
         if self.schema_ is not None:
             check_loaded_schema(self)
         n_classes = len(self.classes_)
-        self.members_.check_loaded(self.schema_, n_classes, is_multilabel=False)
+        self._check_members(n_classes, is_multilabel=False)
         require(
             np.array_equal(self.stage_.are_probabilities, self.members_.are_probabilities)
             and len(self.stage_.intercepts) == self.oob_proba_.shape[1] == n_classes,

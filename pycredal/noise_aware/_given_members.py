@@ -5,23 +5,15 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import softmax
-from sklearn.base import BaseEstimator, ClassifierMixin, clone, is_classifier
-from sklearn.dummy import DummyClassifier
-from sklearn.utils import get_tags
+from sklearn.base import BaseEstimator, is_classifier
 
 from pycredal._fields import FLAG, Array, Each, Part, require
-from pycredal._foreign import (
-    class_probabilities,
-    fit_weighted,
-    label_probabilities,
-    shares_random_stream,
-)
+from pycredal._foreign import class_probabilities, label_probabilities, shares_random_stream
 from pycredal._held_out import Fold, Rows, out_of_fold
 from pycredal._input import Schema, Table, take_rows
 from pycredal._parallel import map_blocks
 from pycredal._registry import stored
-from pycredal.multilabel import BinaryRelevance
+from pycredal.noise_aware._adapters import fit_adapted
 from pycredal.noise_aware._ridge import Floats
 from pycredal.noise_aware._sample import Sample
 from pycredal.noise_aware._targets import Targets
@@ -96,8 +88,7 @@ def fit_given_members(
     X, y = take_rows(table, sample.rows[rows]), targets.as_target()[rows]
 
     def fit(estimator: Any) -> Any:
-        model = clone(suited(estimator, y))
-        return fit_weighted(model, X, y, None if weights is None else weights[rows])
+        return fit_adapted(estimator, X, y, None if weights is None else weights[rows])
 
     fitted = map_blocks(fit, estimators, apart=shares_random_stream(estimators), **scheduling)
     return GivenMembers(fitted, targets.names, targets.is_multilabel)
@@ -119,38 +110,3 @@ def hold_out_given_members(
 
     apart = shares_random_stream(estimators)
     return out_of_fold(predict, sample.folds, apart=apart, **scheduling).swapaxes(0, 1)
-
-
-def suited(estimator: Any, y: NDArray[Any]) -> Any:
-    """Return the estimator, wrapped in what it needs to give probabilities for this target."""
-    if y.ndim == 1 and (y == y[0]).all():
-        return DummyClassifier()  # many classifiers refuse a single class
-    tags = get_tags(estimator)
-    # scikit-learn's own take neither unknown cells nor a single label as a matrix.
-    takes_y = (y.dtype.kind != "f" and y.shape[1:] != (1,)) or not tags.target_tags.single_output
-    if not hasattr(estimator, "predict_proba"):
-        estimator = _FromMargins(estimator)
-    elif y.ndim == 2 and getattr(tags.classifier_tags, "multi_label", False) and takes_y:
-        return estimator
-    return estimator if y.ndim == 1 else BinaryRelevance(estimator, progress=False)
-
-
-class _FromMargins(ClassifierMixin, BaseEstimator):
-    """Rough probabilities for a classifier that has none; the second stage calibrates them."""
-
-    def __init__(self, estimator: Any) -> None:
-        self.estimator = estimator
-
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> "_FromMargins":
-        self.estimator_ = fit_weighted(clone(self.estimator), X, y, sample_weight)
-        self.classes_ = self.estimator_.classes_
-        return self
-
-    def predict(self, X: Any) -> NDArray[Any]:
-        return self.estimator_.predict(X)
-
-    def predict_proba(self, X: Any) -> Floats:
-        if not hasattr(self.estimator_, "decision_function"):
-            return np.equal.outer(self.estimator_.predict(X), self.classes_).astype(np.float64)
-        margins = self.estimator_.decision_function(X)
-        return softmax(np.c_[-margins, margins] if margins.ndim == 1 else 2 * margins, axis=1)

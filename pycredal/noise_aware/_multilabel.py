@@ -64,7 +64,7 @@ class NoiseAwareMultiLabelClassifier(NoiseAware, MultiLabelClassifier):
     classes_ : ndarray of shape (n_labels,)
         The positions of the labels.
     label_names_ : ndarray of shape (n_labels,)
-        The column names of `Y` if it was a data frame, else the positions.
+        The column names of `y` if it was a data frame, else the positions.
     n_features_in_ : int
         The number of columns of `X`.
     feature_names_in_ : ndarray of shape (n_features,)
@@ -111,7 +111,7 @@ class NoiseAwareMultiLabelClassifier(NoiseAware, MultiLabelClassifier):
     def fit(
         self,
         X: Any,
-        Y: Any,
+        y: Any,
         sample_weight: Any = None,
         *,
         groups: Any = None,
@@ -124,7 +124,7 @@ class NoiseAwareMultiLabelClassifier(NoiseAware, MultiLabelClassifier):
         ----------
         X, sample_weight, groups
             As in `NoiseAwareClassifier.fit`.
-        Y : array-like, data frame or sparse matrix of shape (n_rows, n_labels)
+        y : array-like, data frame or sparse matrix of shape (n_rows, n_labels)
             0 and 1, or bools. A missing cell is unknown, and is left out of its label's fit.
         checked : array-like or data frame of shape (n_rows, n_labels), optional
             The verified value where someone has looked, and None or NaN elsewhere.
@@ -138,11 +138,13 @@ class NoiseAwareMultiLabelClassifier(NoiseAware, MultiLabelClassifier):
         """
         self._cut(best_for_f1=0.5)
         table = self._as_table(X)
-        targets = Targets.of_labels(Y, checked, sampled, table.shape[0], "Y")
-        training = self._train_twice_if_needed(table, targets, sample_weight, groups)
+        targets = Targets.of_labels(y, checked, sampled, table.shape[0], "y")
+        training, again = self._train_twice_if_needed(table, targets, sample_weight, groups)
         self._record(table, training.schema, targets.names)
         self.calibration_, self.noise_matrix_ = training.second.stage, training.second.matrix
-        self._f1_threshold = _best_cut_for_f1(training.second.held_out, training.sample.weights)
+        self._f1_threshold = 0.5  # where no label ever holds, every cut has an F1 of 0
+        if (targets.corrected[again.sample.rows] == 1).any():
+            self._f1_threshold = _best_cut_for_f1(again.second.held_out, again.sample.weights)
         return self
 
     def predict_proba(self, X: Any) -> Floats:
@@ -169,7 +171,7 @@ class NoiseAwareMultiLabelClassifier(NoiseAware, MultiLabelClassifier):
     def _check_loaded(self) -> None:
         super()._check_loaded()
         n_labels = len(self.classes_)
-        self.members_.check_loaded(self.schema_, n_labels, is_multilabel=True)
+        self._check_members(n_labels, is_multilabel=True)
         kinds = self.members_.are_probabilities
         n_votes = len(as_votes(np.zeros((len(kinds), 0)), kinds))
         require(

@@ -1,5 +1,6 @@
 """What is known of the training labels: what was recorded, and what someone has checked."""
 
+import warnings
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -29,16 +30,18 @@ class Targets:
     @classmethod
     def of_classes(cls, y: Any, checked: Any, sampled: Any, n_rows: int) -> "Targets":
         classes, codes = check_classes(y, n_rows)
+        _warn_of_other_order(y, checked=checked, sampled=sampled)
         truth = _checked_classes(checked, classes, n_rows)
         return cls(classes, codes.astype(np.float64), truth, _sampled(sampled, checked, n_rows))
 
     @classmethod
     def of_labels(cls, Y: Any, checked: Any, sampled: Any, n_rows: int, name: str) -> "Targets":
         recorded, names = _labels(Y, n_rows, name)
+        _warn_of_other_order(Y, checked=checked, sampled=sampled)
         truth = np.full(recorded.shape, np.nan)
         if checked is not None:
             if isinstance(checked, pd.DataFrame) and set(checked.columns) == set(names):
-                checked = checked[names]
+                checked = checked if checked.columns.tolist() == names.tolist() else checked[names]
             elif isinstance(checked, pd.DataFrame) and isinstance(Y, pd.DataFrame):
                 raise ValueError(
                     f"checked must have the columns of {name}, {names.tolist()}; got "
@@ -46,6 +49,17 @@ class Targets:
                 )
             _check_shape(checked, recorded.shape)
             truth = _labels(checked, n_rows, "checked")[0]
+            is_boolean = np.asarray(checked).dtype == np.bool_
+            if (
+                is_boolean
+                and _are_whole_rows(truth)
+                and not _are_whole_rows(np.nan_to_num(recorded))
+            ):
+                raise ValueError(
+                    "Each row of checked is all True or all False, like a mask. It must hold the "
+                    "verified labels where someone has looked, and None or NaN elsewhere. If it "
+                    "does, pass it as 0 and 1."
+                )
         if (is_unknown := np.isnan(recorded).all(axis=0) & np.isnan(truth).all(axis=0)).any():
             raise ValueError(
                 f"The label {names.tolist()[is_unknown.argmax()]!r} of {name} is unknown in every "
@@ -102,6 +116,25 @@ def _labels(Y: Any, n_rows: int, name: str) -> tuple[Floats, NDArray[Any]]:
     return np.where(True if known is None else known, holds, np.nan), names
 
 
+def _are_whole_rows(cells: Floats) -> bool:
+    return bool((cells == cells[:, :1]).all())
+
+
+def _warn_of_other_order(y: Any, **others: Any) -> None:
+    """Rows are matched by position, as in scikit-learn, which a sorted sheet would upset."""
+    if not isinstance(y, pd.Series | pd.DataFrame):
+        return
+    for name, other in others.items():
+        is_indexed = isinstance(other, pd.Series | pd.DataFrame) and len(other) == len(y)
+        if is_indexed and not other.index.equals(y.index) and set(other.index) == set(y.index):
+            warnings.warn(
+                f"{name} has the index of y in another order, and rows are matched by position. "
+                f"To match them by the index, pass {name}.reindex(y.index); else pass an array.",
+                UserWarning,
+                stacklevel=4,
+            )
+
+
 def _check_shape(checked: Any, shape: tuple[int, ...]) -> None:
     got = checked.shape if hasattr(checked, "shape") else np.array(checked, dtype=object).shape
     if sparse.issparse(checked) or got != shape:
@@ -128,7 +161,7 @@ def _checked_classes(checked: Any, classes: NDArray[Any], n_rows: int) -> Floats
             "has looked, and None or NaN elsewhere. From a mask: y_true.where(mask)."
         )
     positions, values = pd.factorize(cells)
-    numbers = {value: number for number, value in enumerate(classes.tolist())}
+    numbers = {value: number for number, value in enumerate(pd.Index(classes))}
     if strays := [value for value in values if value not in numbers and value != ""]:
         raise ValueError(
             f"checked has {strays[0]!r} in row {(cells == strays[0]).argmax()}, which is not among "

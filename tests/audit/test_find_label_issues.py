@@ -144,3 +144,35 @@ def test_a_table_of_one_column_holds_classes_unless_it_is_0_and_1():
 def test_bad_arguments(arguments, message):
     with pytest.raises((TypeError, ValueError), match=message):
         find_label_issues(**{"X": X, "y": Y[:, 0], **arguments})
+
+
+class Frequencies:
+    """A classifier of labels that follows none of scikit-learn's newer conventions."""
+
+    def get_params(self, deep=True):
+        return {}
+
+    def fit(self, X, Y):
+        self.shares = Y.mean(axis=0)
+        return self
+
+    def predict_proba(self, X):
+        return np.tile(self.shares, (len(X), 1))
+
+
+def test_a_judge_that_does_not_declare_its_labels_gets_them_whole():
+    rows, labels = np.arange(20.0)[:, None], np.tile([1, 0, 0], (20, 1))
+    labels[3, 1] = 1
+    worst = find_label_issues(rows, labels, estimator=Frequencies()).iloc[0]
+    assert worst[["row", "label", "score"]].tolist() == [3, 1, 1]
+
+
+def test_bools_name_the_columns_of_proba():
+    proba = pd.DataFrame({True: [0.9, 0.2, 0.3], False: [0.1, 0.8, 0.7]})
+    issues = find_label_issues([[0], [1], [2]], [True, False, True], proba=proba)
+    assert issues["score"].tolist() == pytest.approx([0.7, 0.2, 0.1])
+
+
+def test_texts_may_begin_with_a_missing_one():
+    texts = [None, *(f"{'good' if n % 2 else 'bad'} thing number{n}" for n in range(1, 30))]
+    assert len(find_label_issues(texts, np.arange(30) % 2)) == 30

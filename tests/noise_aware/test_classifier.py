@@ -8,13 +8,14 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
+from sklearn.feature_extraction import DictVectorizer
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import GroupKFold
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
-from sklearn.svm import LinearSVC
+from sklearn.svm import SVC, LinearSVC
 from sklearn.utils.estimator_checks import parametrize_with_checks
 from twins import noise as twin
 
@@ -141,6 +142,28 @@ def test_rows_that_recur_because_their_columns_imply_each_other_are_learnt():
     )
 
 
+@pytest.mark.parametrize("estimators", [None, [KNeighborsClassifier(3)]], ids=str)
+def test_repeats_are_recalled_and_lend_no_confidence_to_other_rows(estimators):
+    rng = np.random.default_rng(0)
+    rows, y = rng.normal(size=(1060, 4)), rng.random(1060) < 0.3
+    model = fit(rows[:60].repeat(5, axis=0), y[:60].repeat(5), estimators)
+    assert model.score(rows[:60], y[:60]) == 1
+    assert np.abs(model.predict_proba(rows[60:])[:, 1] - y[:60].mean()).mean() < 0.1
+    with pytest.warns(UserWarning, match="of the recorded labels"):
+        assert model.predict_set(rows[60:])[np.arange(1000), y[60:] * 1].mean() > 0.85
+    assert "repeats of 60 distinct ones" in "\n".join(describe_model(model, None))
+
+
+def test_recurring_rows_are_saved_and_known_in_any_company():
+    frame = pd.DataFrame({"body": texts(40)[0], "size": X[:40, 0], "kind": [*"abcd"] * 10})
+    y = np.random.default_rng(0).random(40) < 0.5
+    model = reloaded(fit(frame, y, sample_weight=5))
+    assert_array_equal(model.predict(frame[::-3].astype({"kind": "category"})), y[::-3])
+    model._recurring = replace(model._recurring, proba=model._recurring.proba[:, :1])
+    with pytest.raises(ValueError, match="damaged"):
+        reloaded(model)
+
+
 def test_a_few_copies_do_not_chain_all_groups_into_one():
     rows = np.r_[:120, 0, 1, 2]
     model = fit(X[rows], TRUE[rows], groups=np.r_[np.arange(120) % 4, 1, 2, 3])
@@ -228,6 +251,33 @@ def test_the_smallest_tables_are_taken(estimators, y):
 def test_members_of_our_own_are_saved():
     model = fit(X, PAIRED, [CredalC45Classifier()])
     assert_array_equal(reloaded(model).predict_proba(NEW), model.predict_proba(NEW))
+
+
+def test_a_splitter_and_a_named_matrix_are_saved():
+    known = pd.DataFrame([[0.6, 0.4], [0, 1]], [True, False], [True, False])
+    copy = reloaded(fit(X[:40], TRUE[:40] > 0, noise=known, cv=GroupKFold(3), groups=range(40)))
+    pd.testing.assert_frame_equal(copy.noise, known)
+    assert repr(copy.cv) == repr(GroupKFold(3))
+    assert_array_equal(copy.noise_matrix_, [[1, 0], [0.4, 0.6]])
+
+
+def test_members_get_dicts_and_margins_of_pairs_are_not_taken_for_classes():
+    records = [dict(enumerate(row)) for row in X[:90]]
+    member = make_pipeline(DictVectorizer(sparse=False), SVC(decision_function_shape="ovo"))
+    assert fit(records, TRUE[:90], [member]).score(records, TRUE[:90]) > 0.9
+
+
+def test_weights_that_only_leave_rows_out_suit_a_member_that_takes_none():
+    weighted = fit(X[:90], TRUE[:90], [KNeighborsClassifier()], sample_weight=np.arange(90) < 60)
+    plain = fit(X[:60], TRUE[:60], [KNeighborsClassifier()])
+    assert_allclose(weighted.predict_proba(NEW), plain.predict_proba(NEW))
+
+
+def test_checks_in_another_order_are_pointed_out():
+    y = pd.Series(np.array(["2020", "2021", "2022"], "M8[ns]")[TRUE[:30]])
+    assert fit(X[:30], y, checked=y.where(SAMPLED[:30])).score(X[:30], y) > 0.9
+    with pytest.warns(UserWarning, match=r"checked.reindex\(y.index\)"):
+        fit(X[:30], y, checked=y[::-1])
 
 
 def test_parts_that_do_not_fit_are_refused():

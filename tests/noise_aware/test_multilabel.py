@@ -6,13 +6,15 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import f1_score, roc_auc_score
+from sklearn.multioutput import ClassifierChain, MultiOutputClassifier
 from sklearn.neighbors import KNeighborsClassifier
+from sklearn.pipeline import make_pipeline
 from sklearn.svm import LinearSVC
 from sklearn.utils.estimator_checks import parametrize_with_checks
 from twins import bagging as twin
 from twins.label_checks import ABOUT_REFUSALS, EXPECTED_FAILURES, OnZerosAndOnes
 
-from pycredal import NoiseAwareMultiLabelClassifier
+from pycredal import BinaryRelevance, NoiseAwareMultiLabelClassifier
 from pycredal.experiment import add_label_noise
 from pycredal.noise_aware._multilabel import _best_cut_for_f1
 
@@ -137,3 +139,30 @@ def test_one_label_and_constant_labels_are_taken(estimators):
 def test_a_label_that_is_never_known_is_refused():
     with pytest.raises(ValueError, match="unknown in every row"):
         fit(np.c_[TRUE, np.full(500, np.nan)])
+
+
+@pytest.mark.parametrize(
+    "member",
+    [
+        MultiOutputClassifier(LogisticRegression()),
+        MultiOutputClassifier(LinearSVC()),
+        make_pipeline(ClassifierChain(LogisticRegression())),
+        make_pipeline(BinaryRelevance(LogisticRegression())),
+    ],
+    ids=str,
+)
+def test_members_that_take_only_a_matrix_take_any(member):
+    whole = TRUE[:100, :2]
+    unknown = np.where(np.arange(100)[:, None] % 7, whole, np.nan)
+    for Y in whole, unknown, whole * [1, 0], whole[:, :1]:
+        model = NoiseAwareMultiLabelClassifier([member], cv=2, random_state=0).fit(X=X[:100], y=Y)
+        assert model.score(X[:100], Y) > 0.9
+
+
+def test_no_label_is_predicted_where_none_ever_held():
+    assert not fit(0 * TRUE[:30], rows=X[:30], threshold="f1").predict(NEW).any()
+
+
+def test_a_mask_is_not_taken_for_the_checked_labels():
+    with pytest.raises(ValueError, match="like a mask"):
+        fit(TRUE, checked=np.tile(X[:, :1] > 1, 4))
