@@ -146,7 +146,7 @@ class LabelAudit:
         seed: int,
     ) -> None:
         self._table, self._targets, self._judgement, self._seed = table, targets, judgement, seed
-        self._y = y.copy() if hasattr(y, "shape") else np.array(y)
+        self._y: Any = y.copy() if hasattr(y, "shape") else np.array(y)
         self._ids = ids.to_flat_index()
         cells = None if table is None else _comparable_cells(table)
         self._equal_rows = np.arange(len(ids)) if cells is None else equal_rows(cells)

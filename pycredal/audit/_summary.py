@@ -93,7 +93,7 @@ def _count(audit: "LabelAudit", n_cells: int) -> str:
         )
     if high is not None:
         is_open = np.isnan(targets.checked) & ~np.isnan(targets.recorded)
-        n_open = int(is_open.reshape(len(is_open), -1).any(axis=1)[targets.sampled].sum())
+        n_open = int(is_open.reshape(len(is_open), -1)[targets.sampled].any(axis=1).sum())
         return (
             f"{checks}By the random sample of {counted(int(targets.sampled.sum()), 'row')}, about "
             f"{estimate:,} {unit} ({estimate / n_cells:.1%}) are wrong, those included: between "

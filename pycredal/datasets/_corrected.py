@@ -118,7 +118,7 @@ def _changes(file: DataFile, targets: Targets, y: Any, wanted: Any) -> Changes:
     for j in np.flatnonzero(differs.any(axis=0)):
         name = targets.columns[j]
         spellings = dict(zip(old[::-1, j], file.text(name)[::-1], strict=True))
-        for row in np.flatnonzero(differs[:, j]):
+        for row in np.flatnonzero(differs[:, j]).tolist():
             plain = new[row, j] if targets.form == "class" else str(int(new[row, j]))
             changes[row][name] = spellings.get(new[row, j], plain)
     return changes

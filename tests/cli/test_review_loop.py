@@ -232,6 +232,24 @@ def test_a_class_named_ok_is_a_class(run):
     assert checks_of("new.csv").checked.dropna().tolist() == ["OK"] * 100
 
 
+@pytest.mark.parametrize(
+    "classes",
+    [["1.1.2", "1.2.1", "2.1.1"], ["1", "20", "-3"], ["cat", "Cat", "None"]],
+    ids=["codes", "numbers", "words"],
+)
+@pytest.mark.filterwarnings("ignore:.*letter case")
+def test_a_corrected_copy_gives_the_same_counts(run, classes):
+    table("kind").assign(kind=np.array(classes)[GIVEN]).to_csv("kind.csv", index=False)
+    run(f"audit kind.csv {QUICK} --review all.csv --top {N_ROWS}")
+    sheet = as_text("all.csv")
+    sheet.assign(checked=np.array(classes)[TRUE[rows_of(sheet)]]).to_csv("all.csv", index=False)
+    for data in "kind.csv --corrected fixed.csv", "fixed.csv":
+        assert f"found {IS_WRONG.sum()} wrong" in said(
+            run(f"audit {data} {QUICK} --checked all.csv")
+        )
+    assert as_text("fixed.csv")["kind"].tolist() == np.array(classes)[TRUE].tolist()
+
+
 def test_rows_without_a_class_stay_in_the_copy(run):
     data = table("kind")
     data.loc[:4, "kind"] = ""

@@ -17,7 +17,7 @@ OK, NONE = "ok", "(none)"
 TRUE = ("true", "wahr", "vrai", "verdadero", "verdadeiro", "vero", "waar", "prawda", "sant", "sand")
 FALSE = ("false", "falsch", "faux", "falso", "onwaar", "fałsz", "falskt", "falsk", "usann")
 _TRUTH = dict.fromkeys([*TRUE, "истина"], "true") | dict.fromkeys([*FALSE, "ложь"], "false")
-_NUMBER = re.compile(r"[+-]?[0-9]{1,15}(?:[.,][0-9]+)?(?:e[+-]?[0-9]{1,2})?")
+NUMBER = re.compile(r"[+-]?[0-9]{1,15}(?:[.,][0-9]+)?(?:e[+-]?[0-9]{1,2})?")
 _DATE = re.compile(r"([0-9]{1,4})[-./]([0-9]{1,2})[-./]([0-9]{1,4})(?: 0?0:00(?::00)?)?")
 
 # A class's name; or the names of the labels that hold, and of those that are unknown.
@@ -27,7 +27,7 @@ Value = str | tuple[frozenset[str], frozenset[str]]
 def plain(text: str) -> str:
     """Return text without what people and spreadsheets change in passing."""
     text = folded(unicodedata.normalize("NFKC", text)).removeprefix("'").strip()
-    if _NUMBER.fullmatch(text):
+    if NUMBER.fullmatch(text):
         return repr(float(text.replace(",", ".")) + 0.0).removesuffix(".0")
     if date := _DATE.fullmatch(text):
         return "/".join(map(str, sorted(map(int, date.groups()))))

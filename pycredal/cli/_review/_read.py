@@ -15,6 +15,7 @@ import pandas as pd
 from pycredal._text import counted, listed, quoted
 from pycredal.audit._audit import sample_order
 from pycredal.cli._review._answers import (
+    NUMBER,
     OK,
     Value,
     Vocabulary,
@@ -151,6 +152,8 @@ def _given(entry: _Entry, current: Value, words: Vocabulary) -> Value:
     text = entry.given_text
     if not text:
         raise entry.error("'given' is empty; restore it, and write answers under 'checked' only")
+    if not words.is_multilabel and text in words.names and not NUMBER.fullmatch(text):
+        return text  # whereas 7 may have been 007
     is_current = plain(text) == plain(spelt(current))
     if is_current and (words.is_multilabel or not _is_answered_by_case(entry, spelt(current))):
         return current
