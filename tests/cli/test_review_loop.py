@@ -11,6 +11,7 @@ import openpyxl
 import pandas as pd
 import pytest
 
+import pycredal
 from pycredal.cli import main
 from pycredal.cli._review import read_checks
 from pycredal.datasets import read
@@ -113,6 +114,11 @@ def test_the_whole_loop_from_the_shell(run, name, suffix):
     assert f"found {IS_WRONG.sum() * (2 if name == 'tags' else 1)} wrong" in said(output)
     assert not output.err
     assert as_text("done.csv")[name].tolist() == KINDS[name][1][TRUE].tolist()
+
+    run(f"fit {name}.csv {KINDS[name][0]} --ignore id {sheets} -o model")
+    model = pycredal.load("model")
+    truth = read("done.csv", like=model)
+    assert np.array_equal(model.predict(truth.X), truth.y)
 
 
 def swap(column, old, new):
