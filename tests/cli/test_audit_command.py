@@ -75,6 +75,17 @@ def test_forgotten_tags_come_first_and_unknown_cells_are_left_out(run):
     assert f"so are {n_wrong} of the top 50" in said
 
 
+def test_tags_are_learnt_from_a_table_of_text_alone(run):
+    data = load("demo-tickets")
+    table = data.X.assign(tags=data.truth)
+    table[:300].to_csv("old.csv", index=False)
+    table[300:].to_csv("new.csv", index=False)
+    assert not run("fit old.csv --labels tags:tags -o model").err
+    run("predict model new.csv -o out.csv")
+    predicted = pd.read_csv("out.csv")
+    assert np.mean([predicted[tag][row] for row, tag in enumerate(table["tags"][300:])]) > 0.9
+
+
 def test_groups_are_held_out_together(run):
     """Only the group tells the class, so a judge that keeps groups apart has no skill."""
     rng = np.random.default_rng(0)
