@@ -90,7 +90,7 @@ def add_parser(subparsers: Any) -> None:
         "missing, which turns ones into zeros; pair, which gives every other class the next; or "
         "rows that say where each sorted class goes, as '0,1,0;0,0,1;1,0,0'",
     )
-    add("--folds", type=int, metavar="N", help=f"default: {_FOLDS}")
+    add("--folds", type=int, default=_FOLDS, metavar="N", help="default: %(default)s")
     add("--repeats", type=int, default=1, metavar="N", help="default: %(default)s")
     add("--seed", type=int, default=0, metavar="N", help="default: %(default)s")
     add(
@@ -113,9 +113,6 @@ def add_parser(subparsers: Any) -> None:
 
 def run(args: argparse.Namespace) -> None:
     started = time.perf_counter()
-    if args.test and args.folds is not None:
-        raise ValueError("--test takes the place of the folds; leave --folds out")
-    args.folds = _FOLDS if args.folds is None else args.folds
     _check_options(args)
     args.noise = args.noise or _NOISE
     sources = args.data or ["digit-segments"]
@@ -201,6 +198,8 @@ def _check_options(args: argparse.Namespace) -> None:
         raise ValueError("--jobs must be at least 1, or -1 for all cores")
     if args.test and len(args.test) != len(dict.fromkeys(args.data)):
         raise ValueError("give --test once for each DATA, in the same order")
+    if args.test and args.folds != _FOLDS:
+        raise ValueError("--test takes the place of the folds; leave --folds out")
     if args.out is not None and args.out.exists() and not args.out.is_dir():
         raise ValueError(f"--out needs a folder, and {args.out} is a file")
 
