@@ -5,7 +5,7 @@ BIN := $(abspath $(VENV))/bin
 NATIVE := pyproject.toml CMakeLists.txt csrc/emit_cffi.py \
 	$(filter-out csrc/tests/%,$(wildcard csrc/*.h csrc/*/*.[ch]))
 
-.PHONY: demo test test-python test-c sanitize lint docs portability validate validate-quick bench clean
+.PHONY: demo install-r test test-python test-c sanitize lint docs portability validate validate-quick bench clean
 
 demo: $(VENV)/.has-package
 	$(BIN)/pycredal audit demo-tickets --top 3
@@ -13,6 +13,11 @@ demo: $(VENV)/.has-package
 		--learners forest=sklearn.ensemble.RandomForestClassifier noise-aware
 	$(BIN)/pycredal compare
 	$(BIN)/pycredal compare iris wine
+
+# Needs R too. It chooses a Python by itself, unless PYTHON is given.
+install-r:
+	@command -v Rscript >/dev/null || { echo "Install R 4.2 or later, and put Rscript on PATH." >&2; exit 1; }
+	Rscript r_bridge/install.R $(if $(filter file,$(origin PYTHON)),,"$(PYTHON)")
 
 test: test-c test-python
 

@@ -8,6 +8,7 @@ from scipy import sparse
 from sklearn.utils.validation import validate_data
 
 from pycredal._input._columns import marked
+from pycredal._input._reticulate import warn_of_integer_na
 from pycredal._input._schema import FeatureBlocks
 
 Table: TypeAlias = Any  # a 2-D ndarray, a data frame or a SciPy sparse array or matrix
@@ -27,6 +28,7 @@ def as_table(X: Any, name: str = "X") -> Table:
     if 0 in X.shape:
         what = "sample(s)" if X.shape[0] == 0 else "feature(s)"
         raise ValueError(f"{name} has 0 {what} (shape={X.shape}) while a minimum of 1 is required.")
+    warn_of_integer_na(X, name)
     return X
 
 

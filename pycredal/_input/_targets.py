@@ -8,12 +8,14 @@ from numpy.typing import NDArray
 from scipy import sparse
 from sklearn.utils.validation import column_or_1d
 
+from pycredal._input._reticulate import warn_of_integer_na
 from pycredal._input._table import Table, as_table, describe_column
 
 
 def check_classes(y: Any, n_rows: int) -> tuple[NDArray[Any], NDArray[np.int32]]:
     """Return the sorted classes and each row's position among them."""
     cells = _class_column(y)
+    warn_of_integer_na(cells, "y")
     _check_length("y", len(cells), n_rows)
     try:
         positions, distinct = _factorize(cells)

@@ -36,11 +36,11 @@ metric <- function(name, truth, answers, ...) {
   if (is_named && any(positions != seq_along(positions), na.rm = TRUE)) {
     fail("`truth` and the predictions have different labels; give both the same columns.")
   }
-  python("metric", name, list(python_doubles(truth), python_doubles(answers)), list(...))
+  python("scores.metric", name, list(python_doubles(truth), python_doubles(answers)), list(...))
 }
 
 label_metrics <- function(fit, newdata, truth, ties = "neutral") {
-  if (!inherits(fit, "label_ranking")) fail("`fit` must be a fitted label ranking.")
+  if (!inherits(fit, "label_ranking")) fail("`fit` must be a fit of several labels.")
   if (identical(newdata, fit$x)) fit$terms <- NULL # its terms are evaluated already
   metrics_of(truth, predict(fit, newdata), predict(fit, newdata, type = "scores"), ties)
 }
@@ -59,7 +59,7 @@ set_scores <- function(truth, sets, classes = colnames(sets)) {
   if (anyNA(truth)) fail("`truth` has missing values; leave those rows out.")
   text <- function(x) as.list(python_text(x, "A class"))
   arguments <- list(text(truth), python_doubles(numeric_matrix(sets, "sets")), text(classes))
-  unlist(python("metric", "set_scores", arguments, list()))
+  unlist(python("scores.metric", "set_scores", arguments, list()))
 }
 
 wilcoxon <- function(a, b, alternative = c("two.sided", "greater", "less"), method = "auto",
@@ -70,7 +70,7 @@ wilcoxon <- function(a, b, alternative = c("two.sided", "greater", "less"), meth
     alternative = chartr(".", "-", alternative), method = method, zero_method = zero_method,
     correction = correction
   ))
-  result <- python("test", "wilcoxon", list(python_doubles(a), python_doubles(b)), options)
+  result <- python("scores.test", "wilcoxon", list(python_doubles(a), python_doubles(b)), options)
   test <- list(
     statistic = c(V = result$statistic), p.value = result$pvalue, alternative = alternative,
     null.value = c("location shift" = 0),
@@ -83,7 +83,7 @@ wilcoxon <- function(a, b, alternative = c("two.sided", "greater", "less"), meth
 friedman <- function(table, higher_is_better) {
   scores <- numeric_matrix(table, "table")
   options <- python_parameters(list(higher_is_better = higher_is_better))
-  result <- python("test", "friedman", list(python_doubles(scores)), options)
+  result <- python("scores.test", "friedman", list(python_doubles(scores)), options)
   structure(
     list(
       statistic = c(F = result$statistic), p.value = result$pvalue,

@@ -5,7 +5,7 @@ class_colours <- function(n, light = FALSE) {
 }
 
 plot.credal_c45 <- function(x, max_depth = NULL, digits = 4, cex = 1, ...) {
-  nodes <- tree_nodes(x, digits)
+  nodes <- node_labels(x, digits)
   if (is.null(max_depth)) max_depth <- readable_depth(nodes)
   is_tip <- nodes$is_leaf & nodes$depth < max_depth | nodes$depth == max_depth
   shown <- which(nodes$depth <= max_depth)
@@ -82,8 +82,11 @@ plot.copula_bayes <- function(x, columns = seq_len(min(ncol(x$x), 5)), ...) {
   drawn <- simulate(x, nrow(x$x), seed = 0)
   classes <- c(as.integer(x$y), as.integer(drawn[[ncol(drawn)]]))
   colours <- class_colours(nlevels(x$y))
-  numbers <- function(rows) do.call(cbind, lapply(as.data.frame(rows), as_numbers))
-  data_against_model(numbers(x$x), numbers(drawn[-ncol(drawn)]), columns, colours[classes], ...)
+  both <- data.matrix(rbind(as.data.frame(x$x), drawn[-ncol(drawn)]))
+  is_data <- seq_len(nrow(both)) <= nrow(x$x)
+  data_against_model(
+    both[is_data, , drop = FALSE], both[!is_data, , drop = FALSE], columns, colours[classes], ...
+  )
   old <- graphics::par(fig = c(0, 1, 0, 1), mar = rep(0, 4), oma = rep(0, 4), new = TRUE)
   on.exit(graphics::par(old[c("fig", "mar", "oma")]))
   graphics::plot.new()
@@ -91,6 +94,24 @@ plot.copula_bayes <- function(x, columns = seq_len(min(ncol(x$x), 5)), ...) {
   graphics::legend("bottom", names, col = colours, pch = 16, horiz = TRUE, bty = "n")
   invisible(x)
 }
+
+plot.copula_mixture <- plot.copula_bayes
+
+plot.noise_aware <- function(x, top = 20, xlab = "Estimated rate", ...) {
+  rates <- noise_rates(x)
+  names <- if (names(dimnames(x$noise_matrix))[1] == "true") {
+    diag(rates) <- NA
+    outer(rownames(rates), colnames(rates), paste, sep = " recorded as ")
+  } else {
+    outer(rownames(rates), c("missed", "given wrongly"), paste)
+  }
+  shown <- utils::tail(sort(stats::setNames(c(rates), names)), top)
+  if (length(shown) == 0) fail("With one class there are no mistakes to plot.")
+  graphics::dotchart(shown, xlim = c(0, max(shown, 0.05)), xlab = xlab, pch = 19, ...)
+  invisible(x)
+}
+
+plot.label_audit <- plot.noise_aware
 
 plot.copula_fit <- function(x, columns = seq_len(min(ncol(x$u), 5)), ...) {
   colours <- rep(c("black", class_colours(2)[1]), each = nobs(x))

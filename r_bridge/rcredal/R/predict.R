@@ -1,10 +1,14 @@
 # Predictions of every learner, as factors and named matrices.
 
-predict.rcredal <- function(object, newdata = NULL, type = "class", ...) {
+predict.rcredal <- function(object, newdata = NULL, type = "class", ..., coverage = NULL) {
   refuse_dots(...)
   type <- prediction_type(object, type)
+  if (!is.null(coverage) && !(type == "set" && inherits(object, "noise_aware"))) {
+    fail("`coverage` is for `type = \"set\"`, and a fit of noise_aware().")
+  }
   x <- rows_to_predict(object, newdata)
-  (if (is.factor(object$y)) predict_classes else predict_labels)(object, newdata, x, type)
+  answer <- if (nrow(x) > 0) ask_model(object, type, x, coverage = coverage)
+  (if (is.factor(object$y)) as_class_answer else as_label_answer)(answer, object, newdata, x, type)
 }
 
 # The model says which types it can give.
@@ -13,24 +17,22 @@ prediction_type <- function(fit, type) {
   if (is.null(type)) return("class")
   chosen <- if (is.character(type) && length(type) == 1) offered[pmatch(type, offered)] else NA
   if (is.na(chosen)) {
-    fail("For this fit `type` must be one of ", toString(dQuote(offered, FALSE)), ".")
+    fail("For this fit `type` must be one of ", quoted(offered), ".")
   }
   chosen
 }
 
-predict_labels <- function(object, newdata, x, type) {
-  cells <- if (nrow(x) > 0) ask_model(object, type, x) else numeric()
+as_label_answer <- function(cells, object, newdata, x, type) {
   cells <- if (type %in% c("prob", "scores")) as.double(cells) else as.integer(cells)
   labels <- colnames(object$y)
   pad(object, newdata, matrix(cells, nrow(x), length(labels), dimnames = list(rownames(x), labels)))
 }
 
-predict_classes <- function(fit, newdata, x, type) {
-  answer <- if (nrow(x) > 0) ask_model(fit, type, x)
+as_class_answer <- function(answer, fit, newdata, x, type) {
   if (type == "class") return(pad(fit, newdata, as_levels(fit, answer)))
 
   # Python knows only the classes that occurred; the other levels get probability 0.
-  seen <- c(python("attribute", python_model(fit), "classes_"))
+  seen <- c(model_attribute(fit, "classes_"))
   by_level <- function(cells, empty = 0) {
     all <- matrix(empty, nrow(x), nlevels(fit$y), dimnames = list(rownames(x), levels(fit$y)))
     if (nrow(x) > 0) all[, seen] <- cells
@@ -48,8 +50,11 @@ PYTHON_METHODS <- c(
   scores = "predict_scores", rank = "predict_ranking", partial = "predict_partial"
 )
 
-ask_model <- function(fit, type, x) {
-  python("predict", python_model(fit), PYTHON_METHODS[[type]], python_table(x, column_kinds(fit$x)))
+ask_model <- function(fit, type, x, ...) {
+  python(
+    "models.predict", python_model(fit), PYTHON_METHODS[[type]],
+    python_table(x, column_kinds(fit$x)), python_parameters(Filter(Negate(is.null), list(...)))
+  )
 }
 
 rows_to_predict <- function(fit, newdata) {
@@ -65,7 +70,12 @@ pad <- function(fit, newdata, predictions) {
   if (is.null(newdata)) stats::napredict(fit[["na.action"]], predictions) else predictions
 }
 
-# A misspelt `newdata` would otherwise give predictions for the training rows.
-refuse_dots <- function(...) {
-  if (...length() > 0) fail("Unknown arguments: ", toString(c(...names(), "unnamed")[1]), ".")
+fitted.rcredal <- function(object, ...) {
+  refuse_dots(...)
+  predict(object)
+}
+
+nobs.rcredal <- function(object, ...) {
+  refuse_dots(..., except = "use.fallback")
+  if (is.null(object$weights)) nrow(object$x) else sum(object$weights > 0)
 }

@@ -4,20 +4,14 @@ session <- new.env(parent = emptyenv())
 
 glue <- function() {
   if (is.null(session$glue)) {
-    tryCatch(reticulate::import("pycredal"), error = function(error) {
-      fail(
-        "rcredal needs the Python package pycredal. Run `pip install .` in its source folder, ",
-        "then restart R and name that Python in RETICULATE_PYTHON or reticulate::use_python(). ",
-        "The cause was: ", conditionMessage(error)
-      )
-    })
+    start_python()
     folder <- system.file("python", package = "rcredal")
     session$glue <- reticulate::import_from_path("rcredal_glue", folder)
   }
   session$glue
 }
 
-# Calls a function of inst/python/rcredal_glue.py. Its warnings and errors become plain R ones.
+# Calls "module.function" of inst/python/rcredal_glue. Warnings and errors become plain R ones.
 python <- function(name, ...) {
   outcome <- glue()$attempt(name, list(...))
   for (text in outcome$warnings) warning(text, call. = FALSE)
@@ -25,21 +19,10 @@ python <- function(name, ...) {
   outcome$value
 }
 
-fail <- function(...) stop(..., call. = FALSE)
-
-is_whole <- function(x) {
-  is.numeric(x) && !anyNA(x) && all(x == round(x) & abs(x) <= .Machine$integer.max)
-}
-
-# Python refuses 2.0 where it wants an integer, but takes 2 where it wants a real number.
-python_number <- function(x) if (length(x) == 1 && is_whole(x)) as.integer(x) else x
-
-python_parameters <- function(parameters) {
-  if (length(parameters) > sum(nzchar(names(parameters)))) fail("Options in `...` must be named.")
-  # reticulate would pass NA on as True, as "NA" or as the lowest integer.
-  is_missing <- vapply(parameters, function(value) is.atomic(value) && anyNA(value), NA)
-  if (any(is_missing)) fail("`", names(parameters)[is_missing][1], "` cannot be NA.")
-  stats::setNames(lapply(parameters, python_number), as.character(names(parameters)))
+require_package <- function(package, user) {
+  if (!requireNamespace(package, quietly = TRUE)) {
+    fail(user, " needs the ", package, " package: install.packages(\"", package, "\").")
+  }
 }
 
 # R's NA is a signalling NaN, which NumPy would warn about.
@@ -57,11 +40,10 @@ python_text <- function(x, where) {
   text
 }
 
-draw_seed <- function() sample.int(.Machine$integer.max, 1)
-
-with_seed <- function(parameters) {
-  if (is.null(parameters[["random_state"]])) parameters$random_state <- draw_seed()
-  parameters
+# The last Python object of each kind is kept. `value` is evaluated only if the key is another.
+remembered <- function(kind, key, value) {
+  if (!identical(session[[kind]]$key, key)) session[[kind]] <- list(key = key, value = value)
+  session[[kind]]$value
 }
 
 # A fit is plain R data, so saveRDS() needs no help. The version covers the layout of the fit;
@@ -69,8 +51,8 @@ with_seed <- function(parameters) {
 MODEL_VERSION <- 1L
 
 store_model <- function(model) {
-  bytes <- python("save", model)
-  session$last <- list(bytes = bytes, model = model)
+  bytes <- python("models.save", model)
+  remembered("model", bytes, model)
   list(version = MODEL_VERSION, bytes = bytes)
 }
 
@@ -81,17 +63,15 @@ stored_model <- function(fit) {
   fit$model
 }
 
-# The last model is kept, so that repeated predictions load it once.
 python_model <- function(fit) {
   bytes <- stored_model(fit)$bytes
   if (!is.raw(bytes)) fail("This fit is damaged: it holds no model.")
-  if (!identical(session$last$bytes, bytes)) {
-    session$last <- list(bytes = bytes, model = python("load", bytes))
-  }
-  session$last$model
+  remembered("model", bytes, python("models.load", bytes))
 }
+
+model_attribute <- function(fit, name) python("models.attribute", python_model(fit), name)
 
 # Which of some methods or attributes the fit's model has.
 model_offers <- function(fit, names) {
-  unlist(python("offers", python_model(fit), as.list(unname(names))))
+  unlist(python("models.offers", python_model(fit), as.list(unname(names))))
 }

@@ -4,7 +4,7 @@ print_header <- function(fit, title) {
   counted <- function(n, one, many) paste(n, ngettext(n, one, many))
   targets <- if (is.factor(fit$y)) {
     counted(nlevels(fit$y), "class", "classes")
-  } else {
+  } else if (!is.null(fit$y)) {
     counted(ncol(fit$y), "label", "labels")
   }
   sizes <- c(counted(nrow(fit$x), "row", "rows"), counted(ncol(fit$x), "predictor", "predictors"))
@@ -13,10 +13,18 @@ print_header <- function(fit, title) {
   invisible(fit)
 }
 
+print_description <- function(fit) {
+  names <- as.list(encodeString(python_text(colnames(fit$x), "A column name")))
+  levels <- if (is.factor(fit$y)) as.list(level_names(fit$y))
+  writeLines(python("models.describe", python_model(fit), names, levels))
+  invisible(fit)
+}
+
 # An ensemble learns its own rows by heart, so each row is judged by the members that left it out.
 is_out_of_bag <- function(fit) !is.null(fit[["oob_prob"]])
 
 summary.rcredal <- function(object, ...) {
+  refuse_dots(...)
   if (is_out_of_bag(object)) {
     return(class_summary(object, max.col(object$oob_prob, "first"), ", out of bag"))
   }
@@ -35,25 +43,32 @@ class_summary <- function(fit, codes, remark) {
 }
 
 summary.label_ranking <- function(object, ...) {
+  refuse_dots(...)
   held_out <- is_out_of_bag(object)
   predicted <- training_labels(object)
   scores <- if (held_out) object$oob_prob else ask_model(object, "scores", object$x)
+  is_complete <- stats::complete.cases(object$y)
+  complete <- lapply(list(object$y, predicted, scores), function(x) x[is_complete, , drop = FALSE])
   new_summary(
     object,
-    labels = label_counts(object, predicted), metrics = metrics_of(object$y, predicted, scores),
+    labels = label_counts(object, predicted),
+    metrics = if (any(is_complete)) do.call(metrics_of, complete) else NA,
     titles = paste0(
-      c("Labels of the training rows", "Metrics on the training rows"),
+      c("Labels of the ", if (all(is_complete)) "Metrics on the " else "Metrics on the complete "),
+      "training rows",
       if (held_out) ", out of bag", if (!is.null(object$weights)) ", unweighted"
     )
   )
 }
 
 training_labels <- function(fit) {
-  if (is_out_of_bag(fit)) (fit$oob_prob > 0.5) + 0L else ask_model(fit, "class", fit$x)
+  if (!is_out_of_bag(fit)) return(ask_model(fit, "class", fit$x))
+  (fit$oob_prob > c(fit[["threshold"]], 0.5)[1]) + 0L
 }
 
 label_counts <- function(fit, predicted = training_labels(fit)) {
-  cbind(given = colSums(fit$y), predicted = colSums(predicted), both = colSums(fit$y * predicted))
+  count <- function(cells) colSums(cells, na.rm = TRUE)
+  cbind(given = count(fit$y), predicted = count(predicted), both = count(fit$y * predicted))
 }
 
 new_summary <- function(fit, ..., titles) {

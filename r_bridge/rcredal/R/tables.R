@@ -1,4 +1,4 @@
-# Data frames, matrices and sparse matrices on their way to Python.
+# Data frames, matrices and sparse matrices on their way to Python, and back.
 
 is_sparse <- function(x) inherits(x, "sparseMatrix")
 
@@ -70,9 +70,8 @@ python_column <- function(cells, kind, name) {
   }
   where <- paste0("Column `", name, "`")
   if (is.factor(cells)) {
-    levels <- levels(cells)
-    levels[is.na(levels)] <- "<NA>" # addNA() makes missingness a category
-    return(python_codes(as.integer(cells), python_text(levels, where), declared = TRUE))
+    levels <- level_names(cells, where)
+    return(python_codes(as.integer(cells), levels, declared = TRUE, is.ordered(cells)))
   }
   if (is.character(cells) || kind == "text") {
     text <- python_text(cells, where)
@@ -83,16 +82,46 @@ python_column <- function(cells, kind, name) {
   list(cells = python_doubles(as_numbers(cells)))
 }
 
-python_codes <- function(codes, levels, declared) {
+# addNA() makes missingness a category.
+level_names <- function(cells, where = "The response") {
+  python_text(replace(levels(cells), is.na(levels(cells)), "<NA>"), where)
+}
+
+python_codes <- function(codes, levels, declared, ordered = FALSE) {
   codes[is.na(codes)] <- 0L
-  list(cells = as.array(unname(codes) - 1L), levels = as.list(levels), declared = declared)
+  cells <- as.array(unname(codes) - 1L)
+  list(cells = cells, levels = as.list(levels), declared = declared, ordered = ordered)
+}
+
+# The table that to_r() in the glue took apart.
+r_table <- function(parts) {
+  if (!is.null(parts$starts)) {
+    require_package("Matrix", "A sparse table")
+    return(Matrix::sparseMatrix(
+      i = c(parts$rows), p = c(parts$starts), x = c(parts$cells), dims = parts$shape, index1 = FALSE
+    ))
+  }
+  columns <- stats::setNames(lapply(parts$columns, r_column), unlist(parts$names))
+  structure(columns, class = "data.frame", row.names = .set_row_names(parts$n_rows))
+}
+
+r_column <- function(parts) {
+  if (is.null(parts$codes)) {
+    cells <- replace(c(parts$cells), is.na(parts$cells), NA)
+    if (parts$kind == "b") return(as.logical(cells))
+    return(if (parts$kind != "f" && is_whole(cells[!is.na(cells)])) as.integer(cells) else cells)
+  }
+  codes <- replace(c(parts$codes), parts$codes == 0, NA)
+  levels <- if (length(parts$levels)) unlist(parts$levels) else character()
+  if (!parts$declared || !is.character(levels)) return(levels[codes])
+  structure(codes, levels = levels, class = c(if (parts$ordered) "ordered", "factor"))
 }
 
 # Numbers, or logicals. Readers of ARFF files give labels as factors with the levels 0 and 1.
 numeric_matrix <- function(x, name) {
   if (is.data.frame(x)) {
     is_label <- vapply(x, function(column) is.factor(column) && all(levels(column) %in% 0:1), NA)
-    x[is_label] <- lapply(x[is_label], `==`, "1")
+    x[is_label] <- lapply(x[is_label], function(column) as.character(column) == "1")
   }
   x <- as.matrix(as_table(x, name))
   if (!is.numeric(x) && !is.logical(x)) fail("`", name, "` must hold numbers or logicals only.")

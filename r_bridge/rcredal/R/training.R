@@ -4,7 +4,7 @@
 formula_or_table <- function(x, ...) if ("formula" %in% ...names()) ~1 else x
 
 # `weights` and `subset` are taken from `call`, and looked for in `data` first.
-formula_training <- function(formula, data, na.action, call, caller) {
+formula_training <- function(formula, data, na.action, call, caller, per_row = NULL) {
   if (length(formula) != 3) fail("The formula needs a response on its left side.")
   if (is.matrix(data)) data <- as.data.frame(data)
   frame <- stats::model.frame(formula, data, na.action = stats::na.pass)
@@ -16,8 +16,9 @@ formula_training <- function(formula, data, na.action, call, caller) {
   used <- which(rowSums(attr(terms, "factors")) > 0)
   if (1 %in% used) fail("The response cannot also be a predictor.")
   training <- xy_training(
-    frame[used], frame[[1]],
-    eval(call[["weights"]], data, caller), eval(call[["subset"]], data, caller), na.action, call
+    frame[used], evaluate_response(formula[[2]], data, environment(terms)),
+    eval(call[["weights"]], data, caller), eval(call[["subset"]], data, caller), na.action, call,
+    per_row
   )
   # Prediction needs only the variables in use: with `y ~ . - id`, new data may lack `id`.
   variables <- attr(terms, "predvars")[c(1, used + 1)]
@@ -26,6 +27,19 @@ formula_training <- function(formula, data, na.action, call, caller) {
   c(training, list(terms = terms, variables = variables, required = required))
 }
 
+# cbind() would turn a factor into its codes, so columns that hold one are joined in a data frame.
+evaluate_response <- function(expression, data, environment) {
+  joined <- eval(expression, data, environment)
+  if (!is.call(expression) || !deparse1(expression[[1]]) %in% c("cbind", "base::cbind")) {
+    return(joined)
+  }
+  parts <- lapply(as.list(expression)[-1], eval, data, environment)
+  if (!any(vapply(parts, is.factor, NA))) return(joined)
+  stats::setNames(do.call(data.frame, unname(parts)), colnames(joined))
+}
+
+response_name <- function(fit) if (is.null(fit$terms)) "y" else deparse1(fit$terms[[2]])
+
 # What new data must bring: all that has a value for each row, but no constant such as `pi`.
 row_variables <- function(names, data, environment, n_rows) {
   has_rows <- vapply(names, function(name) NROW(get0(name, environment)) == n_rows, NA)
@@ -33,7 +47,9 @@ row_variables <- function(names, data, environment, n_rows) {
   if (any(is_required)) names[is_required] else names
 }
 
-xy_training <- function(x, y, weights, subset, na.action, call) {
+# `per_row` holds further arguments with a value for each row. The learners that take those also
+# take labels that are known only in part.
+xy_training <- function(x, y, weights, subset, na.action, call, per_row = NULL) {
   if (inherits(y, "formula")) fail("The formula comes first; in a pipe, write `formula = y ~ x`.")
   x <- as_table(x, "x")
   named <- !is.null(colnames(x))
@@ -45,9 +61,10 @@ xy_training <- function(x, y, weights, subset, na.action, call) {
   }
   if (is.name(call[[1]])) call[[1]] <- as.name(sub("[.](formula|default)$", "", call[[1]]))
   training <- list(call = call, x = x, y = y, weights = weights, rows = seq_len(nrow(x)))
-  training$named <- named
+  training <- c(training, check_per_row(per_row, nrow(x)), named = named)
   if (!is.null(subset)) training <- keep_rows(training, subset_rows(subset, x))
-  training <- drop_unknown_responses(apply_na_action(training, match.fun(na.action)))
+  training <- apply_na_action(training, match.fun(na.action))
+  training <- drop_unknown_responses(training, in_part = is.null(per_row))
   if (length(training$rows) == 0) fail("There are no rows to learn from.")
   if (!is.null(weights)) check_weights(training$weights, training$rows)
   training
@@ -72,7 +89,7 @@ subset_rows <- function(subset, x) {
 }
 
 keep_rows <- function(training, rows) {
-  for (part in c("x", "y", "weights", "rows")) {
+  for (part in c("x", "y", "weights", "rows", "groups", "checked", "sampled", "proba")) {
     value <- training[[part]]
     training[[part]] <- if (length(dim(value)) == 2) value[rows, , drop = FALSE] else value[rows]
   }
@@ -94,8 +111,9 @@ apply_na_action <- function(training, na.action) {
   training
 }
 
-drop_unknown_responses <- function(training) {
+drop_unknown_responses <- function(training, in_part) {
   known <- stats::complete.cases(training$y)
+  if (!in_part && NCOL(training$y) > 1) known <- rowSums(!is.na(training$y)) > 0
   if (all(known)) return(training)
   warning("Rows with a missing response were left out: ", sum(!known), ".", call. = FALSE)
   keep_rows(training, which(known))
@@ -106,19 +124,19 @@ as_classes <- function(y) {
   if (length(dim(y)) > 1 || !is.atomic(y)) {
     fail("The response must be one column of classes; for several labels, see label_ranking().")
   }
-  if (is.numeric(y) && !all(is.finite(y) & y == round(y))) {
+  if (is.numeric(y) && !all(is.na(y) | is.finite(y) & y == round(y))) {
     fail("The response is continuous, but a classifier needs classes; see cut().")
   }
   as.factor(y)
 }
 
-as_labels <- function(y) {
+as_labels <- function(y, name = "y") {
   if (length(dim(y)) != 2) {
     fail("The response must be a matrix of labels, such as cbind(a, b), with 0 and 1 or logicals.")
   }
-  y <- numeric_matrix(y, "y")
+  y <- numeric_matrix(y, name)
   colnames(y) <- column_names(y, "label")
-  wrong <- which(colSums(y != 0 & y != 1) > 0)
+  wrong <- which(colSums(y != 0 & y != 1, na.rm = TRUE) > 0)
   if (length(wrong)) fail("Label `", colnames(y)[wrong[1]], "` has values other than 0 and 1.")
   y + 0L
 }
@@ -129,62 +147,25 @@ python_response <- function(y) {
 }
 
 new_fit <- function(training, estimator, parameters, class) {
-  weights <- if (!is.null(training$weights)) python_doubles(c(training$weights))
-  x <- python_table(training$x)
-  model <- python("fit", estimator, parameters, x, python_response(training$y), weights)
+  model <- python(
+    "models.fit", estimator, parameters, python_table(training$x), python_response(training$y),
+    python_per_row(training)
+  )
   fit <- structure(c(training, list(model = store_model(model))), class = c(class, "rcredal"))
-  if (model_offers(fit, "oob_proba_")) fit$oob_prob <- held_out_probabilities(fit, model)
+  if (model_offers(fit, "oob_proba_")) fit$oob_prob <- held_out_probabilities(fit)
   fit
 }
 
-held_out_probabilities <- function(fit, model) {
+fit_classes <- function(training, estimator, parameters, class) {
+  training$y <- as_classes(training$y)
+  converted <- learner_parameters(parameters, training, options_of(estimator))
+  new_fit(training, estimator, converted, class)
+}
+
+held_out_probabilities <- function(fit) {
   columns <- if (is.factor(fit$y)) levels(fit$y) else colnames(fit$y)
-  seen <- if (is.factor(fit$y)) c(python("attribute", model, "classes_")) else seq_along(columns)
+  seen <- if (is.factor(fit$y)) c(model_attribute(fit, "classes_")) else seq_along(columns)
   all <- matrix(0, nrow(fit$x), length(columns), dimnames = list(rownames(fit$x), columns))
-  all[, seen] <- python("attribute", model, "oob_proba_")
+  all[, seen] <- model_attribute(fit, "oob_proba_")
   all
-}
-
-# The columns of `newdata` that the fit uses, in its order.
-new_predictors <- function(fit, newdata) {
-  if (!is.null(fit$terms)) newdata <- formula_predictors(fit, newdata)
-  x <- match_columns(fit, as_table(newdata, "newdata"))
-  require_same_time_classes(fit$x, x)
-  x
-}
-
-formula_predictors <- function(fit, newdata) {
-  if (is_sparse(newdata)) {
-    require_columns(fit$required, colnames(newdata))
-    if (all(vapply(as.list(fit$variables), is.name, NA))) return(newdata)
-    newdata <- as.matrix(newdata[, fit$required, drop = FALSE]) # a term such as log(x) is dense
-  }
-  newdata <- as.data.frame(newdata, optional = TRUE)
-  require_columns(fit$required, names(newdata))
-  columns <- eval(fit$variables, newdata, environment(fit$terms))
-  if (any(vapply(columns, NROW, 0) != nrow(newdata))) {
-    fail("Some variables of the formula are not in `newdata`, and have another number of rows.")
-  }
-  structure(columns, class = "data.frame", row.names = .row_names_info(newdata, 0L))
-}
-
-match_columns <- function(fit, x) {
-  wanted <- colnames(fit$x)
-  if (fit$named && !is.null(colnames(x))) {
-    if (ncol(x) == length(wanted)) colnames(x) <- column_names(x, "V")
-    require_columns(wanted, colnames(x))
-    twice <- intersect(wanted, colnames(x)[duplicated(colnames(x))])
-    if (length(twice)) fail("`newdata` has two columns named `", twice[1], "`.")
-    return(x[, wanted, drop = FALSE])
-  }
-  if (ncol(x) != length(wanted)) {
-    fail("`newdata` has ", ncol(x), " columns, but the model has ", length(wanted), ".")
-  }
-  colnames(x) <- wanted
-  x
-}
-
-require_columns <- function(wanted, present) {
-  absent <- setdiff(wanted, present)
-  if (length(absent)) fail("`newdata` lacks these columns: ", toString(absent, width = 200), ".")
 }

@@ -6,8 +6,9 @@
 \alias{simulate.copula_bayes}
 \title{Copula Bayes Classifier}
 \description{
-A Bayes classifier for numeric predictors. Each class has a density estimate for each predictor, and
-a copula that joins them. Missing predictors are integrated out.
+A Bayes classifier. Each class has a density estimate for each numeric predictor, a copula that joins
+them, and the frequencies of each factor. An ordered factor counts as its positions. Missing predictors
+are integrated out, except by a vine, which refuses them.
 }
 \usage{
 copula_bayes(x, ...)
@@ -25,12 +26,13 @@ copula_bayes(x, ...)
 \arguments{
   \item{formula}{The class on the left, and predictors joined by \code{+} on the right.}
   \item{data}{A data frame with the variables of \code{formula}.}
-  \item{x}{A data frame or matrix of numeric predictors.}
+  \item{x}{A data frame or matrix of predictors.}
   \item{y}{The classes: a factor, or a vector that \code{as.factor} makes one of.}
   \item{copula}{\code{"gaussian"}, \code{"t"}, \code{"clayton"}, \code{"frank"}, \code{"gumbel"},
-    \code{"independence"} (naive Bayes), or \code{"auto"} to choose for each class by BIC.}
+    \code{"independence"} (naive Bayes), or \code{"auto"} to choose among these for each class by BIC.
+    Also \code{"joe"}, \code{"nested-clayton"}, \code{"nested-gumbel"} and \code{"vine"}.}
   \item{\dots}{Options of the fit, by name; see below.}
-  \item{weights}{Whole numbers: how often each row counts.}
+  \item{weights}{How often each row counts. Weights whose mean is below 1 are scaled to a mean of 1.}
   \item{subset}{The rows to use.}
   \item{na.action}{What to do with missing predictors. By default the learner takes them as they are.}
   \item{object}{A fit.}
@@ -45,6 +47,7 @@ copula_bayes(x, ...)
     it is chosen by cross-validation.}
   \item{\code{priors}}{Class probabilities, named or in the order of the levels. By default the
     class frequencies. The prior of a level without rows is shared among the others, in proportion.}
+  \item{\code{categorical_features}}{Numeric columns to treat as categorical, by name or position.}
   \item{\code{n_jobs}}{The number of threads.}
 }
 }
@@ -59,8 +62,10 @@ Slechan and Górecki (2015), On the accuracy of copula-based Bayesian classifier
 }
 \encoding{UTF-8}
 \examples{
+\dontshow{if (has_pycredal()) withAutoprint(\{}
 fit <- copula_bayes(Species ~ ., iris)
 fit
 predict(fit, iris[c(1, 71), ], type = "prob")
 simulate(fit, 3, seed = 1)
+\dontshow{\})}
 }

@@ -51,7 +51,11 @@ credal_forest(x, ...)
     pruning, for a single tree. A lower confidence prunes more.}
   \item{\code{min_gap = 0}}{A single tree does not split numbers closer than this. Weka's J48 uses
     \code{1e-5}.}
-  \item{\code{categorical_features}}{Numeric columns to treat as categorical, by name or position.}
+  \item{\code{categorical_features}}{Numeric columns to treat as categorical, by name or position.
+    Or \code{"unordered"}: only unordered factors are categorical, and ordered ones are split by their
+    order, so that a level without rows goes with its neighbours.}
+  \item{\code{missing_strategy}}{\code{"fractional"}, a tree's default, shares a row with a missing value
+    among the branches. \code{"learned"}, a forest's, sends it to the better one.}
   \item{\code{class_weight}}{\code{"balanced"}, or weights named by class.}
   \item{\code{n_estimators = 100}, \code{max_features = "sqrt"}, \code{n_jobs}}{For a forest: the
     number of trees, the number or share of predictors tried at a node, and the number of threads.
@@ -61,8 +65,8 @@ credal_forest(x, ...)
 \value{
 A fit with methods for \code{\link[=predict.credal_c45]{predict}},
 \code{\link[=summary.rcredal]{print, summary}} and \code{\link[=plot.credal_c45]{plot}}.
-A forest also holds \code{importance}, a value for each predictor, and \code{oob_prob}, each training
-row's probabilities from the trees that did not draw it.
+It holds \code{importance}, a value for each predictor. A forest also holds \code{oob_prob}, each training
+row's probabilities from the trees that did not draw it. For a tree, see \code{\link{tree_rules}}.
 }
 \references{
 Mantas and Abellán (2014), Credal-C4.5: decision tree based on imprecise probabilities to classify
@@ -70,6 +74,7 @@ noisy data.
 }
 \encoding{UTF-8}
 \examples{
+\dontshow{if (has_pycredal()) withAutoprint(\{}
 tree <- credal_c45(Species ~ ., iris)
 tree
 predict(tree, iris[c(1, 71), ], type = "interval")
@@ -77,4 +82,5 @@ predict(tree, iris[c(1, 71), ], type = "interval")
 set.seed(1)
 forest <- credal_forest(iris[1:4], iris$Species, n_estimators = 20)
 predict(forest, iris[c(1, 71), ], type = "prob")
+\dontshow{\})}
 }

@@ -12,7 +12,8 @@ Clayton or Frank parameter is raised to 0 in more than two dimensions, where it 
 the degrees of freedom stop at 1000.
 }
 \usage{
-fit_copula(u, family = "gaussian", method = "mpl", df = NULL)
+fit_copula(u, family = "gaussian", method = "mpl", df = NULL, rotation = 0,
+  structure = "unstructured")
 
 pseudo_observations(x)
 
@@ -22,34 +23,41 @@ as_copula(x, ...)
 
 \method{logLik}{copula_fit}(object, ...)
 
-\method{simulate}{copula_fit}(object, nsim = 1, seed = NULL, ...)
+\method{simulate}{copula_fit}(object, nsim = 1, seed = NULL, ..., given = NULL)
 }
 \arguments{
   \item{u}{A matrix or data frame of pseudo-observations, strictly between 0 and 1.}
-  \item{family}{\code{"gaussian"}, \code{"t"}, \code{"clayton"}, \code{"frank"}, \code{"gumbel"} or
-    \code{"independence"}.}
+  \item{family}{\code{"gaussian"}, \code{"t"}, \code{"clayton"}, \code{"frank"}, \code{"gumbel"},
+    \code{"joe"} or \code{"independence"}. Or, without standard errors, \code{"nested-clayton"},
+    \code{"nested-gumbel"} or \code{"vine"}.}
   \item{method}{\code{"mpl"} maximises the pseudo-likelihood. \code{"itau"} inverts each pair's
     Kendall's tau, and \code{"mean_tau"} their mean. \code{"itau.mpl"}, for the t copula, takes the
     correlations from tau and the degrees of freedom from the likelihood.}
   \item{df}{Fixed degrees of freedom for the t copula.}
+  \item{rotation}{90 flips the first of two columns, 270 the second, and 180 all of any number.}
+  \item{structure}{Of the correlations: \code{"unstructured"}, \code{"exchangeable"} or \code{"ar1"}.}
+  \item{given}{Columns to hold fixed, on the scale of \code{u}: named, as in \code{c(DAX = 0.01)}, or a
+    value for each column, with \code{NA} for those to draw.}
   \item{x}{For \code{pseudo_observations}, a numeric matrix or data frame. For \code{as_copula}, a fit
     of \code{fit_copula} or \code{\link{copula_bayes}}.}
   \item{object}{A fit.}
   \item{nsim}{The number of rows to draw.}
   \item{seed}{A whole number, or \code{NULL} to follow \code{\link{set.seed}}.}
-  \item{\dots}{Not used.}
+  \item{\dots}{Must be empty.}
 }
 \value{
-\code{fit_copula} gives a fit that also works with \code{print}, \code{summary},
+\code{fit_copula} gives a fit that also works with \code{print}, \code{\link[=select_copula]{summary, vcov, confint}},
 \code{\link[=plot.copula_fit]{plot}}, \code{AIC} and \code{BIC}. \code{coef} names and orders the
 parameters as the \pkg{copula} package does. \code{as_copula} gives an object of that package, or for a
 classifier a list with one for each class. \code{pseudo_observations} gives each column's average
 ranks, divided by the number of rows plus one.
 }
 \examples{
+\dontshow{if (has_pycredal()) withAutoprint(\{}
 u <- pseudo_observations(iris[51:100, 1:4])
 fit <- fit_copula(u, "gumbel")
 coef(fit)
 AIC(fit, fit_copula(u, "gaussian"))
 if (requireNamespace("copula", quietly = TRUE)) copula::lambda(as_copula(fit))
+\dontshow{\})}
 }

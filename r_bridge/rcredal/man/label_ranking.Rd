@@ -62,6 +62,7 @@ fit also has \code{noise_rate}, a rough estimate of the share of flipped labels,
 \code{oob_prob}, the out-of-bag probabilities of the training rows.
 }
 \examples{
+\dontshow{if (has_pycredal()) withAutoprint(\{}
 cars <- transform(mtcars, thrifty = mpg > 20)
 ranking <- label_ranking(cbind(am, vs, thrifty) ~ wt + hp + qsec, cars)
 predict(ranking, cars[1:3, ], type = "rank")
@@ -69,4 +70,5 @@ predict(ranking, cars[1:3, ], type = "rank")
 set.seed(1)
 bagged <- bagged_label_ranking(cars[c("wt", "hp", "qsec")], cars[c("am", "vs", "thrifty")])
 predict(bagged, cars[1:3, ], type = "prob")
+\dontshow{\})}
 }

@@ -37,7 +37,7 @@ set_scores(truth, sets, classes = colnames(sets))
     cells (\code{"micro"}).}
   \item{ties}{For equal scores: \code{"neutral"} is the exact mean over all their orders,
     \code{"mulan"} ranks the later column first, and \code{"sklearn"} gives all the worst rank.}
-  \item{fit, newdata}{A fitted \code{\link{label_ranking}}, and the rows to predict.}
+  \item{fit, newdata}{A fit of several labels, and the rows to predict.}
   \item{sets}{A logical matrix, as from \code{predict(type = "set")}.}
   \item{classes}{The class of each of its columns.}
 }
@@ -59,10 +59,12 @@ has one class), \code{set_accuracy} (it holds the true class), \code{discounted_
 over its size), and \code{u65} and \code{u80}, which pay 0.65 and 0.8 for a right set of two.
 }
 \examples{
+\dontshow{if (has_pycredal()) withAutoprint(\{}
 truth <- rbind(c(1, 0, 0), c(0, 1, 1))
 f1(truth, rbind(c(1, 0, 0), c(0, 1, 0)))
 ranking_loss(truth, rbind(c(2, 2, 0), c(0, 1, 2)))
 
 tree <- credal_c45(Species ~ ., iris, s = 2)
 set_scores(iris$Species, predict(tree, iris, type = "set"))
+\dontshow{\})}
 }

@@ -4,10 +4,16 @@
 \alias{predict.credal_forest}
 \alias{predict.copula_bayes}
 \alias{predict.label_ranking}
+\alias{fitted.rcredal}
+\alias{nobs.rcredal}
 \title{Predictions}
 \description{Classes, labels, probabilities, and cautious answers where the data do not decide.}
 \usage{
-\method{predict}{rcredal}(object, newdata = NULL, type = "class", ...)
+\method{predict}{rcredal}(object, newdata = NULL, type = "class", ..., coverage = NULL)
+
+\method{fitted}{rcredal}(object, ...)
+
+\method{nobs}{rcredal}(object, ...)
 }
 \arguments{
   \item{object}{A fit.}
@@ -15,6 +21,8 @@
     by position if either side has no names; a formula always needs names. Categories are matched by value, and an unknown one
     counts as missing, with a warning.}
   \item{type}{What to return; see below. A fit refuses a type that it cannot give, and lists its own.}
+  \item{coverage}{For the sets of \code{\link{noise_aware}}: the share of new rows whose set is to hold
+    the true class; by default 0.9. It holds for true classes only if the fit had a checked random sample.}
   \item{\dots}{Must be empty.}
 }
 \value{
@@ -24,15 +32,20 @@
     training rows has probability 0. For \code{\link{label_ranking}} these are rescaled vote margins,
     not calibrated probabilities.}
   \item{\code{"interval"}}{A list of two such matrices, \code{lower} and \code{upper}. For a tree.}
-  \item{\code{"set"}}{A logical matrix: the classes that no other class surely beats.}
+  \item{\code{"set"}}{A logical matrix: the classes that no other class surely beats, or for
+    \code{noise_aware} a conformal set.}
   \item{\code{"scores"}}{The matrix that ranks the labels, for the ranking \link{metrics}.}
   \item{\code{"rank"}}{Ranks, 1 best; of tied labels the earlier column comes first.}
   \item{\code{"partial"}}{As \code{"class"}, but \code{NA} where the trees' intervals leave a label
-    undecided. Not for bagged fits.}
+    undecided. Only for \code{label_ranking}.}
 }
+\code{fitted} gives the classes or labels of the training rows. \code{nobs} counts the rows whose weight
+is above 0.
 }
 \examples{
+\dontshow{if (has_pycredal()) withAutoprint(\{}
 tree <- credal_c45(Species ~ ., iris, s = 2)
 predict(tree, iris[c(1, 71, 120), ])
 predict(tree, iris[c(1, 71, 120), ], type = "set")
+\dontshow{\})}
 }

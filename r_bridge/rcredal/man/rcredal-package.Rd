@@ -2,23 +2,23 @@
 \alias{rcredal-package}
 \alias{rcredal}
 \docType{package}
-\title{Credal Trees, Label Ranking and Copula Bayes Classifiers}
+\title{Learning from Noisy Labels with Credal Trees and Copulas}
 \description{
-Classifiers for noisy or scarce data. For one class column there are \code{\link{credal_c45}},
-\code{\link{credal_forest}} and \code{\link{copula_bayes}}; for several labels a row,
-\code{\link{label_ranking}} and \code{\link{bagged_label_ranking}}. See also
-\code{\link{find_label_issues}}, \code{\link{fit_copula}}, the \link{metrics} and
-\code{\link{wilcoxon}}.
+Classifiers for noisy or scarce data. Start with \code{\link{noise_aware}} to predict, and with
+\code{\link{audit_labels}} to find wrong labels. For one class column there are also
+\code{\link{credal_c45}}, \code{\link{credal_forest}}, \code{\link{copula_bayes}} and
+\code{\link{copula_mixture}}; for several labels a row, \code{\link{label_ranking}}. See also
+\code{\link{fit_copula}}, \code{\link{compare_learners}}, the \link{metrics}, and
+\link[=credal_caret]{caret and tidymodels}.
 }
 \section{Python}{
-The Python package pycredal does the computing. Install it with \samp{pip install .} in its source
-folder, and name that Python in the environment variable \env{RETICULATE_PYTHON} or with
-\code{reticulate::\link[reticulate]{use_python}} before the first fit. Python's errors and warnings
-arrive as ordinary R conditions; where they give the position of a row, it counts from 0.
+The Python package pycredal does the computing; \code{\link{install_pycredal}} installs it. Its errors
+and warnings arrive as ordinary R conditions.
 }
 \section{Data}{
-Factors, characters and logicals are categorical. So are ordered factors: a split has a branch for
-each level. Numbers, dates, times and durations are numeric, and must keep their class in new data.
+Factors, characters and logicals are categorical. Ordered factors count by their order, except in
+trees, forests and rankings, which need \code{categorical_features = "unordered"} for that.
+Numbers, dates, times and durations are numeric, and must keep their class in new data.
 \code{NA} is a missing value in all of them. A sparse matrix of the \pkg{Matrix} package stays
 sparse. Rows with a missing response are left out, with a warning.
 }

@@ -29,8 +29,10 @@ and \code{losses} of \code{a}. That of \code{friedman} has Iman and Davenport's 
 the mean ranks as its \code{estimate}, and Nemenyi's \code{critical_difference} at 0.05.
 }
 \examples{
+\dontshow{if (has_pycredal()) withAutoprint(\{}
 a <- c(91, 85, 78, 88, 95, 70, 66)
 b <- c(89, 83, 79, 82, 90, 61, 66)
 wilcoxon(a, b)
 friedman(cbind(a, b, c = 80), higher_is_better = TRUE)
+\dontshow{\})}
 }

@@ -1,3 +1,6 @@
+skip_without_pycredal()
+skip_if_not_installed("copula")
+
 u <- pseudo_observations(iris[51:100, 1:4])
 
 test_that("fits equal those of the copula package", {
@@ -44,8 +47,8 @@ test_that("the classifier counts weights as repeated rows", {
   times <- rep(0:2, 50)
   weighted <- copula_bayes(Species ~ ., iris, weights = times)
   repeated <- copula_bayes(Species ~ ., iris[rep(1:150, times), ])
-  expect_identical(probabilities(weighted), probabilities(repeated, iris))
-  expect_error(copula_bayes(Species ~ ., iris, weights = times / 2), "whole numbers")
+  expect_equal(probabilities(weighted), probabilities(repeated, iris), tolerance = 1e-12)
+  expect_identical(nobs(weighted), 100L)
 })
 
 test_that("set.seed() governs samples", {

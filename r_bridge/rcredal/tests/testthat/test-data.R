@@ -1,3 +1,5 @@
+skip_without_pycredal()
+
 test_that("NA is missing in every type of column", {
   y <- factor(rep(c("a", "b"), c(12, 4)))
   pairs <- list(

@@ -1,11 +1,16 @@
+skip_without_pycredal()
+
 fits <- list(
   tree = credal_c45(cyl ~ log(wt) + hp, cars),
   forest = credal_forest(cyl ~ wt + hp, cars, n_estimators = 5),
   bayes = copula_bayes(cyl ~ wt + hp, cars, copula = "t"),
   ranking = label_ranking(car_x, car_y),
-  bagged = bagged_label_ranking(car_x, car_y)
+  bagged = bagged_label_ranking(car_x, car_y),
+  mixture = copula_mixture(cyl ~ wt + hp, cars),
+  classes = noise_aware(cyl ~ wt + hp, cars),
+  labels = noise_aware(car_x, car_y)
 )
-copula <- fit_copula(pseudo_observations(car_x), "t")
+copula <- fit_copula(pseudo_observations(car_x), "t", df = 4)
 
 test_that("fits give identical answers in a new R process", {
   file <- tempfile(fileext = ".rds")
@@ -84,6 +89,17 @@ test_that("fits of the first format give the answers that they gave", {
   for (fit in c(saved$fits, list(saved$copula))) {
     expect_output(print(summary(fit)), printed(fit), fixed = TRUE)
   }
+})
+
+test_that("fits of the first format keep their answers on missing values, weights and dates", {
+  saved <- readRDS(test_path("fits-format-1-mixed.rds")) # likewise
+  # One category had only rows of weight 0, and so is unknown.
+  answers <- suppressWarnings(lapply(saved$fits, predict, saved$air, type = "prob"))
+  expect_equal(answers, saved$probabilities)
+  expect_identical(lapply(saved$copulas, coef), saved$coefficients)
+  expect_match(tree_rules(saved$fits$dated)$rule, "day <= 1973-", all = FALSE)
+  expect_identical(dim(simulate(saved$fits$bayes, 2)), c(2L, 4L))
+  expect_equal(vcov(saved$copulas$t), vcov(fit_copula(saved$copulas$t$u, "t", "itau")))
 })
 
 test_that("a fit offers the types of prediction that its model has", {

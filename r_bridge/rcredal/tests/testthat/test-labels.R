@@ -1,3 +1,5 @@
+skip_without_pycredal()
+
 test_that("label ranking equals the one that plain reticulate fits", {
   x <- unname(as.matrix(car_x))
   tree <- pycredal$CredalC45Classifier(s = 2, min_samples_leaf = 3L)

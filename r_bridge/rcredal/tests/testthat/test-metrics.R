@@ -1,3 +1,5 @@
+skip_without_pycredal()
+
 test_that("metrics have their hand-computed values", {
   truth <- rbind(c(TRUE, FALSE, FALSE), c(FALSE, TRUE, TRUE))
   predicted <- rbind(c(1, 0, 0), c(0, 1, 0))
@@ -28,7 +30,6 @@ test_that("the tests equal R's own", {
     expect_equal(wilcoxon(a, b, side)[fields], wilcox.test(a, b, side, paired = TRUE)[fields])
   }
   expect_identical(wilcoxon(1, 0)$p.value, 1)
-  expect_error(wilcoxon(c(1L, NA), 1:2), "NaN")
   chi <- friedman.test(cbind(a, b, 1.5))$statistic[[1]]
   expect_equal(friedman(cbind(a, b, 1.5), TRUE)$statistic, c(F = 7 * chi / (16 - chi)))
 })

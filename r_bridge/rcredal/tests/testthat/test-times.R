@@ -1,3 +1,5 @@
+skip_without_pycredal()
+
 y <- factor(rep(c("early", "late"), each = 10))
 times <- data.frame(
   day = as.Date("2020-01-01") + 0:19,

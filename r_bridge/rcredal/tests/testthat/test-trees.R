@@ -1,3 +1,5 @@
+skip_without_pycredal()
+
 test_that("a tree equals the one that plain reticulate fits", {
   x <- unname(as.matrix(iris[1:4]))
   model <- pycredal$CredalC45Classifier(s = 2, max_depth = 3L)$fit(x, as.character(iris$Species))

@@ -1,0 +1,195 @@
+# Suspect labels, and the loop of checking them.
+
+audit_labels <- function(x, ...) UseMethod("audit_labels", formula_or_table(x, ...))
+
+audit_labels.formula <- function(formula, data = NULL, ..., proba = NULL, groups, checked, sampled,
+                                 weights, subset, na.action = na.pass) {
+  call <- match.call()
+  per_row <- c(per_row_arguments(call, data, parent.frame()), list(proba = proba))
+  training <- formula_training(formula, data, na.action, call, parent.frame(), per_row)
+  y <- evaluate_response(formula[[2]], as.data.frame(data), environment(formula))
+  new_audit(training, list(...), y)
+}
+
+audit_labels.default <- function(x, y, ..., proba = NULL, groups = NULL, checked = NULL,
+                                 sampled = NULL, weights = NULL, subset = NULL,
+                                 na.action = na.pass) {
+  per_row <- list(groups = groups, checked = checked, sampled = sampled, proba = proba)
+  table <- if (is.null(x) && !is.null(proba)) matrix(0, NROW(y), 0) else texts_as_table(x)
+  training <- xy_training(table, y, weights, subset, na.action, match.call(), per_row)
+  new_audit(training, if (is.null(proba)) with_texts(list(...), x) else list(...), y)
+}
+
+# The arguments for Python's audit_labels or find_label_issues.
+judge_arguments <- function(training, parameters, name) {
+  own <- c("X", "y", "proba", "groups", "checked", "sampled", "sample_weight")
+  valid <- setdiff(python("audits.options", name), own)
+  arguments <- learner_parameters(with_seed(parameters), training, valid)
+  if (!is.null(parameters[["estimator"]])) {
+    require_learner_names(parameters["estimator"], "estimator")
+  }
+  if (!is.null(training$proba)) arguments$proba <- python_doubles(judge_probabilities(training))
+  c(arguments, python_per_row(training))
+}
+
+judge_probabilities <- function(training) {
+  if (is.null(dim(training$proba))) return(training$proba)
+  proba <- numeric_matrix(training$proba, "proba")
+  names <- colnames(proba)
+  if (is.factor(training$y)) {
+    if (!any(names %in% levels(training$y))) names <- sub("^[.]pred_", "", names) # tidymodels'
+    if (!any(names %in% levels(training$y))) names <- NULL
+    return(proba[, class_positions(names, ncol(proba), training$y, "proba"), drop = FALSE])
+  }
+  if (ncol(proba) != ncol(training$y)) fail("`proba` needs a column for each label.")
+  proba[, label_positions(names, colnames(training$y), "proba"), drop = FALSE]
+}
+
+new_audit <- function(training, parameters, y_as_passed) {
+  training <- with_checked_response(training)
+  training$arguments <- judge_arguments(training, parameters, "audit_labels")
+  training$y_as_passed <- y_as_passed
+  found <- python("audits.findings", python_audit(training))
+
+  issues <- r_table(found$issues)
+  issues <- data.frame(rows_as_passed(training, issues$row), issues[-1])
+  if (is.factor(training$y)) {
+    decode <- function(names) as_levels(training, match(names, level_names(training$y)))
+    issues[c("given", "suggested")] <- lapply(issues[c("given", "suggested")], decode)
+    names <- list(true = seen_levels(training$y), recorded = seen_levels(training$y))
+  } else {
+    issues$label <- factor(issues$label, colnames(training$y))
+    names <- list(label = colnames(training$y), rate = c("missed", "spurious"))
+  }
+  if (is.null(found$n_wrong$high)) found$n_wrong["high"] <- list(NA_integer_)
+  structure(
+    list(
+      call = training$call, issues = issues, n_wrong = found$n_wrong,
+      noise_matrix = structure(found$noise_matrix, dimnames = names),
+      conflicts = conflicts(training, r_table(found$conflicts)), summary = found$summary,
+      training = training
+    ),
+    class = "label_audit"
+  )
+}
+
+# An audit is plain data, so it has no Python object. Its seed gives the same one again.
+python_audit <- function(training) {
+  remembered("audit", training[c("x", "y", "rows", "arguments")], python(
+    "audits.run", if (ncol(training$x) > 0) python_table(training$x), python_response(training$y),
+    training$arguments, as.list(row_ids(training)),
+    if (is.factor(training$y)) as.list(level_names(training$y)), response_name(training)
+  ))
+}
+
+row_ids <- function(training) {
+  names <- rownames(training$x)
+  python_text(if (is.null(names)) training$rows else names, "A row name")
+}
+
+# From Python's positions among the rows in use.
+rows_as_passed <- function(training, positions) {
+  data.frame(row = training$rows[positions + 1], row_id = row_ids(training)[positions + 1])
+}
+
+conflicts <- function(training, found) {
+  y <- training$y
+  is_checked <- !is.na(training$checked)
+  y[is_checked] <- training$checked[is_checked]
+  table <- data.frame(group = found$group + 1L, rows_as_passed(training, found$row))
+  labels_of <- function(row) colnames(y)[y[row, ] %in% 1]
+  table$given <- if (is.factor(y)) unname(y[found$row + 1]) else lapply(found$row + 1, labels_of)
+  table
+}
+
+audit_training <- function(audit) {
+  if (!inherits(audit, "label_audit")) fail("`audit` must be a result of audit_labels().")
+  audit$training
+}
+
+print.label_audit <- function(x, ...) {
+  refuse_dots(..., except = PRINT_OPTIONS)
+  writeLines(x$summary)
+  invisible(x)
+}
+
+summary.label_audit <- function(object, ...) {
+  refuse_dots(...)
+  new_summary(
+    object,
+    noise_matrix = object$noise_matrix, issues = utils::head(object$issues, 10),
+    titles = c("Rates of mistakes", "The most doubtful labels")
+  )
+}
+
+to_review <- function(audit, n, random_share = 0.5, random_state = NULL) {
+  training <- audit_training(audit)
+  options <- list(n = n, random_share = random_share, random_state = random_state)
+  sheet <- r_table(python("audits.to_review", python_audit(training), python_parameters(options)))
+  data.frame(rows_as_passed(training, sheet$row), sampled = sheet$sampled)
+}
+
+corrected <- function(audit) {
+  training <- audit_training(audit)
+  y <- training$y_as_passed
+  if (is.null(training$checked)) return(y)
+  checked <- as.data.frame(training$checked)
+  for (j in seq_along(checked)) {
+    is_known <- !is.na(checked[[j]])
+    rows <- training$rows[is_known]
+    values <- as.character(checked[[j]][is_known])
+    if (is.null(dim(y))) {
+      y[rows] <- like_response(values, y)
+    } else if (length(rows)) {
+      y[rows, j] <- like_response(values, y[, j, drop = TRUE])
+    }
+  }
+  y
+}
+
+like_response <- function(values, column) {
+  if (is.logical(column)) return(values %in% c("TRUE", "1"))
+  if (is.factor(column)) values else as.vector(values, typeof(column))
+}
+
+to_html <- function(audit, path) {
+  if (!is_string(path)) fail("`path` must be the name of one file.")
+  training <- audit_training(audit)
+  names <- as.list(python_text(colnames(training$x), "A column name"))
+  rows <- as.array(training$rows)
+  python("audits.to_html", python_audit(training), absolute_path(path), rows, names)
+  invisible(path)
+}
+
+absolute_path <- function(path) enc2utf8(normalizePath(path, mustWork = FALSE))
+
+find_label_issues <- function(x, ...) UseMethod("find_label_issues", formula_or_table(x, ...))
+
+find_label_issues.formula <- function(formula, data = NULL, ..., proba = NULL, groups, subset,
+                                      na.action = na.pass) {
+  call <- match.call()
+  per_row <- list(groups = eval(call[["groups"]], data, parent.frame()), proba = proba)
+  label_issues(formula_training(formula, data, na.action, call, parent.frame(), per_row), list(...))
+}
+
+find_label_issues.default <- function(x, y, ..., proba = NULL, groups = NULL, subset = NULL,
+                                      na.action = na.pass) {
+  per_row <- list(groups = groups, proba = proba)
+  label_issues(xy_training(x, y, NULL, subset, na.action, match.call(), per_row), list(...))
+}
+
+label_issues <- function(training, parameters) {
+  training <- with_checked_response(training)
+  found <- r_table(python(
+    "audits.find_issues", python_table(training$x), python_response(training$y),
+    judge_arguments(training, parameters, "find_label_issues")
+  ))
+  found$row <- training$rows[found$row + 1]
+  if (is.factor(training$y)) {
+    found$label <- NULL
+    for (name in c("given", "suggested")) found[[name]] <- as_levels(training, found[[name]])
+  } else {
+    found$label <- factor(found$label, colnames(training$y))
+  }
+  found
+}

@@ -1,0 +1,86 @@
+# What is known of each row beside its label: its group, and whether someone has checked it.
+
+# The arguments of a formula method that may name columns of the data.
+per_row_arguments <- function(call, data, caller) {
+  names <- c(groups = "groups", checked = "checked", sampled = "sampled")
+  lapply(names, function(name) evaluate_response(call[[name]], data, caller))
+}
+
+# Gives each a value for every row as passed, so that `subset` can then select among them.
+check_per_row <- function(per_row, n_rows) {
+  per_row <- Filter(Negate(is.null), per_row)
+  sampled <- per_row$sampled
+  is_mask <- is.logical(sampled) || length(sampled) == n_rows && all(sampled %in% 0:1)
+  if (!is.null(sampled)) {
+    if (anyNA(sampled) || !is_mask && !(is.numeric(sampled) && all(sampled %in% seq_len(n_rows)))) {
+      fail("`sampled` must be TRUE or FALSE for each row, or row numbers from 1 to ", n_rows, ".")
+    }
+    per_row$sampled <- if (is_mask) sampled == 1 else seq_len(n_rows) %in% sampled
+  }
+  for (name in names(per_row)) {
+    if (NROW(per_row[[name]]) != n_rows) {
+      fail(
+        "`", name, "` needs a value for each of the ", n_rows, " rows, but has ",
+        NROW(per_row[[name]]), if (name == "checked") "; put NA where nobody has looked", "."
+      )
+    }
+  }
+  if (NCOL(per_row$groups) > 1) fail("`groups` must be one column; see interaction().")
+  per_row
+}
+
+# Brings the response and what was checked into the same form: factors, or integer matrices.
+with_checked_response <- function(training) {
+  y <- training$y
+  is_labels <- NCOL(y) > 1
+  training$y <- if (is_labels) as_labels(y) else as_classes(y)
+  if (!is.null(training$checked)) {
+    training$checked <- (if (is_labels) checked_labels else checked_classes)(training)
+  }
+  training
+}
+
+checked_classes <- function(training) {
+  cells <- training$checked
+  if (NCOL(cells) > 1) fail("`checked` must be one column, as the response is.")
+  cells <- as.character(if (is.data.frame(cells)) cells[[1]] else cells)
+  classes <- seen_levels(training$y)
+  stray <- which(!cells %in% c(classes, NA, ""))[1]
+  if (!is.na(stray)) {
+    fail(
+      "`checked` has \"", cells[stray], "\" in row ", training$rows[stray], ", which is none of ",
+      "the classes ", quoted(classes), ". It must hold the verified class, and NA where nobody ",
+      "has looked. Put a new class in the response too."
+    )
+  }
+  as_levels(training, match(cells, levels(training$y), incomparables = NA))
+}
+
+checked_labels <- function(training) {
+  labels <- colnames(training$y)
+  if (NCOL(training$checked) != length(labels)) {
+    fail("`checked` needs a column for each label: ", toString(labels, width = 200), ".")
+  }
+  cells <- as_labels(training$checked, "checked")
+  cells <- cells[, label_positions(colnames(cells), labels, "checked"), drop = FALSE]
+  structure(cells, dimnames = dimnames(training$y))
+}
+
+# By name, or by position if none of the names is a label's.
+label_positions <- function(names, labels, name) {
+  if (!any(names %in% labels)) return(seq_along(labels))
+  if (!all(labels %in% names)) {
+    fail("`", name, "` lacks these labels: ", toString(setdiff(labels, names), width = 200), ".")
+  }
+  match(labels, names)
+}
+
+python_per_row <- function(training) {
+  groups <- training$groups
+  if (is.data.frame(groups)) groups <- groups[[1]]
+  values <- list(
+    sample_weight = c(training$weights), checked = training$checked, sampled = training$sampled,
+    groups = if (!is.null(groups)) match(groups, unique(groups), incomparables = NA)
+  )
+  as_dict(lapply(Filter(Negate(is.null), values), python_doubles))
+}

@@ -1,0 +1,66 @@
+# The engine "rcredal" for parsnip's decision_tree() and rand_forest().
+
+.onLoad <- function(libname, pkgname) {
+  if (isNamespaceLoaded("parsnip")) register_engines()
+  setHook(packageEvent("parsnip", "onLoad"), function(...) register_engines())
+}
+
+register_engines <- function() {
+  # parsnip drops a main argument that an engine does not declare, so cost_complexity is declared,
+  # for credal_c45() to refuse it.
+  register_engine(
+    "decision_tree", "credal_c45",
+    main = c(
+      tree_depth = "max_depth", min_n = "min_samples_leaf", cost_complexity = "cost_complexity"
+    ),
+    own = c(s = "caution", confidence = "pruning_confidence")
+  )
+  register_engine(
+    "rand_forest", "credal_forest",
+    main = c(mtry = "max_features", trees = "n_estimators", min_n = "min_samples_leaf"),
+    own = c(s = "caution")
+  )
+}
+
+register_engine <- function(model, learner, main, own) {
+  if ("rcredal" %in% parsnip::get_from_env(model)$engine) return()
+  set <- function(setter, ...) setter(model = model, eng = "rcredal", mode = "classification", ...)
+  set_argument <- function(name, original, package, range) {
+    func <- list(pkg = package, fun = range)
+    parsnip::set_model_arg(model, "rcredal", name, original, func, has_submodel = FALSE)
+  }
+  set(parsnip::set_model_engine)
+  set(parsnip::set_dependency, pkg = "rcredal")
+  for (name in names(main)) set_argument(name, main[[name]], "dials", name)
+  # This gives tune() their ranges. set_engine() would refuse an `original` name, so they get none.
+  for (name in names(own)) set_argument(name, paste("engine's", name), "rcredal", own[[name]])
+  set(parsnip::set_fit, value = list(
+    interface = "data.frame", protect = c("x", "y", "weights"),
+    func = c(pkg = "rcredal", fun = learner), defaults = list()
+  ))
+  set(parsnip::set_encoding, options = list(
+    predictor_indicators = "none", compute_intercept = FALSE, remove_intercept = FALSE,
+    allow_sparse_x = TRUE
+  ))
+  for (type in c("class", "prob", "raw")) {
+    arguments <- list(object = quote(object$fit), newdata = quote(new_data))
+    if (type != "raw") arguments$type <- type
+    post <- if (type == "prob") function(result, object) as.data.frame(result, optional = TRUE)
+    set(parsnip::set_pred, type = type, value = list(
+      pre = NULL, post = post, func = c(fun = "predict"), args = arguments
+    ))
+  }
+}
+
+caution <- function(range = c(0, 4), trans = NULL) {
+  tuning_range(c(caution = "Caution (s)"), range, trans)
+}
+
+pruning_confidence <- function(range = c(0.01, 0.5), trans = NULL) {
+  tuning_range(c(pruning_confidence = "Confidence of pruning"), range, trans)
+}
+
+tuning_range <- function(label, range, trans) {
+  require_package("dials", paste0(names(label), "()"))
+  dials::new_quant_param("double", range, inclusive = c(TRUE, TRUE), trans = trans, label = label)
+}

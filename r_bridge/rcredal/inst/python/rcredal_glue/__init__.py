@@ -1,0 +1,47 @@
+"""The Python half of rcredal: pycredal's objects from and to values that reticulate converts.
+
+Only NumPy arrays, scalars, lists and dicts cross over. Left to itself, reticulate would turn a
+logical NA into True and a character NA into "NA".
+"""
+
+import importlib
+import re
+import warnings
+from typing import Any
+
+_QUOTED = re.compile(r"""((?<!\w)'[^']*'(?!\w)|"[^"]*")""")
+_POSITION = re.compile(r"\b((?:[Rr]ow|[Cc]olumn) )(\d+)\b")
+_CELL = re.compile(r"\b([a-z]+|at )\[(\d+(?:, \d+)*)\]")
+_WORDS = {"True": "TRUE", "False": "FALSE", "None": "NULL", "NaN": "NA", "sample_weight": "weights"}
+_WORD = re.compile(rf"\b({'|'.join(_WORDS)})\b")
+# Messages about a file count its lines and columns from 1 already, and quote its cells.
+_VERBATIM = ("experiments.read",)
+
+
+def attempt(name: str, arguments: list[Any]) -> dict[str, Any]:
+    """Call "module.function" of this package, and hand its error and warnings to R as text."""
+    module, function = name.split(".")
+    translate = str if name in _VERBATIM else in_r_words
+    outcome: dict[str, Any] = {}
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always", UserWarning)
+        # R has matched the columns by name, also those of sparse matrices, which have none here.
+        warnings.filterwarnings("ignore", "X (has|does not have valid) feature names")
+        try:
+            call = getattr(importlib.import_module(f"{__name__}.{module}"), function)
+            outcome["value"] = call(*arguments)
+        except Exception as error:
+            outcome["error"] = translate(str(error)) or type(error).__name__
+    texts = dict.fromkeys(translate(str(entry.message)) for entry in caught)
+    return outcome | {"warnings": list(texts)}
+
+
+def in_r_words(message: str) -> str:
+    """Count positions from 1 and use R's constants. What is quoted is the user's, and stays."""
+    parts = _QUOTED.split(message)
+    for k in range(0, len(parts), 2):
+        text = _POSITION.sub(lambda m: f"{m[1]}{int(m[2]) + 1}", parts[k])
+        text = _CELL.sub(lambda m: f"{m[1]}{[int(n) + 1 for n in m[2].split(',')]}", text)
+        text = re.sub(r"\b(None or NaN|NaN or None)\b", "NA", text)
+        parts[k] = _WORD.sub(lambda m: _WORDS[m[1]], text)
+    return "".join(parts)

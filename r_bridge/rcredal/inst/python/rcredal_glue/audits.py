@@ -1,0 +1,64 @@
+"""The audit of labels."""
+
+import dataclasses
+import inspect
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+import pycredal
+from pycredal.audit._html import write_report
+from rcredal_glue.models import learner_named
+from rcredal_glue.tables import from_r, to_r
+
+
+def options(function: str) -> list[str]:
+    return list(inspect.signature(getattr(pycredal, function)).parameters)
+
+
+def _with_judge(arguments: dict[str, Any], y: Any) -> dict[str, Any]:
+    if arguments.get("estimator") is not None:
+        arguments["estimator"] = learner_named(arguments["estimator"], y.ndim == 2)
+    return arguments
+
+
+def find_issues(x: Any, y: Any, arguments: dict[str, Any]) -> dict[str, Any]:
+    y = from_r(y)
+    return to_r(pycredal.find_label_issues(from_r(x), y, **_with_judge(arguments, y)))
+
+
+def run(x: Any, y: Any, arguments: dict[str, Any], ids: list[str], levels: Any, name: str) -> Any:
+    """Audit the positions of the levels, which keep R's order, and then give them their names."""
+    x, y = from_r(x), from_r(y)
+    y = pd.Series(y, ids, name=name) if y.ndim == 1 else y.set_axis(ids)
+    if isinstance(x, pd.DataFrame):
+        x = x.set_axis(ids)
+    audit = pycredal.audit_labels(x, y, **_with_judge(arguments, y))
+    if levels is not None:
+        names = np.array(levels, dtype=object)[audit._targets.names - 1]
+        audit._targets = dataclasses.replace(audit._targets, names=names)
+    return audit
+
+
+def findings(audit: Any) -> dict[str, Any]:
+    """R has the row names and the labels of conflicting rows itself."""
+    return {
+        "issues": to_r(audit.issues.drop(columns="row_id")),
+        "n_wrong": audit.n_wrong._asdict(),
+        "noise_matrix": audit.noise_matrix.to_numpy(),
+        "conflicts": to_r(audit.conflicts[["group", "row"]]),
+        "summary": repr(audit),
+    }
+
+
+def to_review(audit: Any, arguments: dict[str, Any]) -> dict[str, Any]:
+    return to_r(audit.to_review(**arguments)[["row", "sampled"]])
+
+
+def to_html(audit: Any, path: str, rows: Any, names: list[str]) -> None:
+    """`rows` are R's numbers of the rows in use, and `names` those of the columns."""
+    places = pd.DataFrame({"row": rows})
+    if audit._ids.tolist() != list(map(str, rows)):
+        places["row_id"] = audit._ids
+    write_report(audit, path, places=places, feature_names=names or None)

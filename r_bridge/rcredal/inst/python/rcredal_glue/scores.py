@@ -1,0 +1,14 @@
+"""Metrics, and tests across data sets."""
+
+from dataclasses import asdict
+from typing import Any
+
+from pycredal import metrics, stats
+
+
+def metric(name: str, arguments: list[Any], options: dict[str, Any]) -> Any:
+    return getattr(metrics, name)(*arguments, **dict(options))
+
+
+def test(name: str, arguments: list[Any], options: dict[str, Any]) -> dict[str, Any]:
+    return asdict(getattr(stats, name)(*arguments, **options))

@@ -1,0 +1,85 @@
+\name{audit_labels}
+\alias{audit_labels}
+\alias{audit_labels.formula}
+\alias{audit_labels.default}
+\alias{to_review}
+\alias{corrected}
+\alias{to_html}
+\title{Find, Count and Mend Wrong Labels}
+\description{
+\code{audit_labels} ranks the labels by the probability that they are wrong. \code{to_review} chooses
+rows to check: the top suspects, and a random sample. Given the answers, a second audit counts the errors
+with an interval, and \code{corrected} puts the answers in. \code{to_html} writes a report as one web page.
+}
+\usage{
+audit_labels(x, ...)
+
+\method{audit_labels}{formula}(formula, data = NULL, ..., proba = NULL,
+  groups, checked, sampled, weights, subset, na.action = na.pass)
+
+\method{audit_labels}{default}(x, y, ..., proba = NULL, groups = NULL, checked = NULL,
+  sampled = NULL, weights = NULL, subset = NULL, na.action = na.pass)
+
+to_review(audit, n, random_share = 0.5, random_state = NULL)
+
+corrected(audit)
+
+to_html(audit, path)
+}
+\arguments{
+  \item{formula}{The class, or \code{cbind} of the labels, on the left, and the predictors on the right.}
+  \item{data}{A data frame with the variables of \code{formula}. The arguments \code{groups},
+    \code{checked}, \code{sampled}, \code{weights} and \code{subset} may name its columns; take those
+    out of a dot, as in \code{y ~ . - customer}.}
+  \item{x}{A data frame, matrix or sparse matrix of predictors, or a character vector of texts.}
+  \item{y}{The recorded classes, or a table of 0 and 1 with a column for each label. A label may be
+    \code{NA} where it is unknown.}
+  \item{groups}{Rows of one group, such as one customer's, are held out together.}
+  \item{checked}{In the shape of the response: the verified value where someone has looked, and
+    \code{NA} elsewhere.}
+  \item{sampled}{The rows that were drawn at random to be checked: their numbers, or a logical vector.}
+  \item{\dots}{\code{noise}, \code{cv}, \code{categorical_features}, \code{text_features}, \code{n_jobs} and
+    \code{random_state}, as in \code{\link{noise_aware}}, which is the judge. \code{estimator} names
+    another, as in \code{\link{compare_learners}}.}
+  \item{proba}{Held-out probabilities from any model, in place of a judge, with a column for each class
+    or label. They are matched by name, also behind tidymodels' \code{.pred_}. Then \code{x} may be \code{NULL}.}
+  \item{weights}{Row weights. They are counts: a weight of 2 is the row written twice.}
+  \item{subset}{The rows to use.}
+  \item{na.action}{What to do with missing predictors. By default the learner takes them as they are.}
+  \item{audit}{A result of \code{audit_labels}.}
+  \item{n, random_share}{How many rows to check, and the share of them that is drawn at random.}
+  \item{random_state}{A seed; by default the audit's.}
+  \item{path}{The file to write.}
+}
+\value{
+An audit prints its findings in words, and has \code{summary}, \code{plot} and \code{\link[=tidy.rcredal]{tidy}}. It holds:
+\describe{
+  \item{\code{issues}}{The unchecked labels, the most doubtful first: \code{row} (the position in the data as
+    passed), \code{row_id} (its row name), \code{label}, \code{given}, \code{suggested} and \code{p_wrong}.}
+  \item{\code{n_wrong}}{How many are wrong, those found included: an \code{estimate}, and a 90\% interval from
+    \code{low} to \code{high}. Without a checked random sample, \code{low} is the estimate and \code{high} is \code{NA}.}
+  \item{\code{noise_matrix}}{The share of each true class that is recorded as each class; for labels, the
+    rates \code{missed} and \code{spurious}.}
+  \item{\code{conflicts}}{Rows with equal predictors and different labels.}
+}
+\code{to_review} gives \code{row}, \code{row_id} and \code{sampled}, in random order. Pass the sampled rows of all
+lists so far to the next audit. \code{corrected} gives the response as passed, with the checked values;
+suggestions are never applied.
+
+An audit can be saved with \code{saveRDS}. \code{to_review} and \code{to_html} then run it again, from its seed.
+}
+\examples{
+\dontshow{if (has_pycredal()) withAutoprint(\{}
+flowers <- iris
+flowers$Species[seq(1, 50, 3)] <- "versicolor"
+set.seed(1)
+audit <- audit_labels(Species ~ ., flowers)
+head(audit$issues, 3)
+
+sheet <- to_review(audit, 40)
+answers <- replace(iris$Species, -sheet$row, NA) # what a person would find
+audit <- update(audit, checked = answers, sampled = sheet$row[sheet$sampled])
+audit
+table(corrected(audit))
+\dontshow{\})}
+}

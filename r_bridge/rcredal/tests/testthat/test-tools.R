@@ -1,0 +1,112 @@
+skip_without_pycredal()
+
+tree <- credal_c45(Species ~ ., iris)
+
+test_that("a tree's tables have the names of its columns and classes", {
+  rules <- tree_rules(tree)
+  expect_identical(rules$rule[1], "Petal.Width <= 0.6")
+  holds <- sapply(gsub(" and ", " & ", rules$rule), function(rule) eval(str2lang(rule), iris))
+  expect_identical(rules$prediction[max.col(holds)], fitted(tree))
+  nodes <- tree_nodes(tree)
+  expect_identical(nodes$prediction[rules$node], rules$prediction)
+  expect_identical(nodes$count_setosa[1:3], c(50, 50, 0))
+  expect_identical(names(which.max(tree$importance)), "Petal.Width")
+  data <- data.frame(day = as.Date("2020-01-01") + 0:19, on = c(TRUE, FALSE))
+  fit <- credal_c45(data, data$on & data$day > "2020-01-06", s = 0)
+  expect_true("on = TRUE and day > 2020-01-06" %in% tree_rules(fit)$rule)
+})
+
+test_that("branches for missing values are named", {
+  y <- rep(c("a", "b", "c"), each = 10)
+  rules_of <- function(x, y) {
+    tree_rules(credal_c45(data.frame(x), y, missing_strategy = "learned"))$rule
+  }
+  expect_identical(rules_of(c(1:20, rep(NA, 10)), y == "c"), c("x is known", "x is missing"))
+  expect_identical(rules_of(c(1:20, rep(NA, 10)), y == "a"), c("x <= 10", "(x > 10 or missing)"))
+  expect_identical(rules_of(replace(y, 21:30, NA), y), c("x = a", "x = b", "x is missing"))
+})
+
+test_that("parsnip's engines fit what rcredal fits, and can be tuned", {
+  skip_if_not_installed("parsnip")
+  skip_if_not_installed("dials")
+  spec <- parsnip::decision_tree("classification", tree_depth = 2, min_n = 3)
+  fit <- parsnip::fit(
+    parsnip::set_engine(spec, "rcredal", s = 0.5), vs ~ cyl + wt, transform(cars, vs = factor(vs)),
+    case_weights = parsnip::frequency_weights(cars$carb)
+  )
+  direct <- credal_c45(
+    vs ~ cyl + wt, cars, s = 0.5, max_depth = 2, min_samples_leaf = 3, weights = carb
+  )
+  expect_identical(predict(fit, cars)$.pred_class, predict(direct))
+  expect_equal(predict(fit, cars, "prob")$.pred_1, probabilities(direct)[, 2])
+  spec <- parsnip::rand_forest("classification", "rcredal", mtry = 1, trees = 5)
+  set.seed(1)
+  forest <- parsnip::fit_xy(spec, iris[1:4], iris$Species)$fit
+  expect_identical(model_attribute(forest, "max_features"), 1L)
+  spec <- parsnip::decision_tree("classification", min_n = parsnip::tune()) |>
+    parsnip::set_engine("rcredal", s = parsnip::tune())
+  ranges <- parsnip::extract_parameter_set_dials(spec)
+  expect_identical(ranges$object[[which(ranges$id == "s")]], caution())
+  spec <- parsnip::decision_tree("classification", "rcredal", cost_complexity = 0.1)
+  expect_error(parsnip::fit(spec, Species ~ ., iris), "cost_complexity")
+})
+
+test_that("caret trains and tunes the learners", {
+  skip_if_not_installed("caret")
+  set.seed(1)
+  control <- caret::trainControl("cv", 2, classProbs = TRUE)
+  trained <- suppressPackageStartupMessages(caret::train(
+    iris[1:4], iris$Species, credal_caret(),
+    trControl = control, tuneGrid = data.frame(s = c(1, 500))
+  ))
+  expect_identical(trained$bestTune$s, 1)
+  expect_equal(unname(as.matrix(predict(trained, iris, type = "prob"))), probabilities(tree))
+  expect_equal(caret::varImp(trained, scale = FALSE)$importance$Overall, unname(tree$importance))
+  for (learner in names(CARET_OPTIONS)) {
+    model <- credal_caret(learner, CARET_OPTIONS[[learner]])
+    grid <- model$sort(model$grid(iris[1:4], iris$Species, 2))
+    expect_s3_class(model$fit(iris[1:4], iris$Species, NULL, grid[1, , drop = FALSE]), learner)
+  }
+})
+
+test_that("partykit's tree predicts as ours does", {
+  skip_if_not_installed("partykit")
+  air <- transform(airquality, heat = cut(Temp, 9, ordered_result = TRUE), windy = Wind > 10)
+  air$sun <- c("low", "high")[1 + (air$Solar.R > 200)]
+  air$grade <- factor(air$Day %% 4, 0:5)
+  fits <- list(
+    credal_c45(Month ~ heat + windy + grade + log(Wind), air, s = 0, prune = FALSE),
+    credal_c45(Month ~ heat + windy, air, categorical_features = "unordered", weights = Day),
+    credal_c45(Month ~ Ozone + sun + Wind, air, s = 0, prune = FALSE, missing_strategy = "learned"),
+    credal_c45(Month ~ Wind, air, s = 1000)
+  )
+  grDevices::pdf(NULL)
+  on.exit(grDevices::dev.off())
+  for (fit in fits) {
+    party <- partykit::as.party(fit)
+    expect_identical(partykit::width(party), as.double(nrow(tree_rules(fit))), ignore_attr = TRUE)
+    expect_equal(predict(party, air, "prob"), predict(fit, air, "prob"))
+    expect_identical(predict(party), predict(fit))
+    expect_output(print(party), "Fitted party")
+  }
+  party <- partykit::as.party(tree)
+  expect_silent(plot(party))
+  expect_identical(tabulate(predict(partykit::nodeprune(party, 3))), c(50L, 100L))
+})
+
+test_that("tidy() gives data frames", {
+  skip_if_not_installed("generics")
+  tidy <- generics::tidy
+  expect_identical(tidy(tree), tree_rules(tree))
+  expect_identical(tidy(tree, "importance")$term[1], "Petal.Width")
+  copula <- fit_copula(pseudo_observations(car_x))
+  expect_equal(tidy(copula, conf.int = TRUE)$conf.low, unname(confint(copula)[, 1]))
+  expect_identical(dim(tidy(copula_bayes(Species ~ ., iris))), c(18L, 3L))
+  expect_equal(tidy(copula_mixture(Species ~ ., iris))$prior, rep(1 / 3, 3))
+  expect_equal(tidy(label_ranking(car_x, car_y))$given, unname(colSums(car_y)))
+  fit <- noise_aware(Species ~ ., flowers)
+  mistake <- subset(tidy(fit), true == "setosa" & recorded == "versicolor")
+  expect_identical(mistake$estimate, fit$noise_matrix[1, 2])
+  audit <- audit_labels(Species ~ ., flowers, proba = fit$oob_prob)
+  expect_identical(tidy(audit), audit$issues)
+})
