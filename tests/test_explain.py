@@ -46,7 +46,7 @@ def assert_as_defined(model, train, X, text=(), top=99):
     expected = {}
     for (row, output, *cell), effect in twin.effects(model, train, X, text).items():
         expected.setdefault((row, output), {})[tuple(cell)] = effect
-    found = explain(model, X, top=top)
+    found = explain(model, X, top=top).query("effect > 1e-6")
     assert len(found)
     for (row, output), effects in expected.items():
         own = found[(found["row"] == row) & (found["prediction"] == output)]
@@ -78,6 +78,13 @@ def test_every_learner_gives_the_effects_of_the_definition(model):
         pycredal.save(model, file)
         loaded = pycredal.load(io.BytesIO(file.getvalue()))
         pd.testing.assert_frame_equal(explain(loaded, X[:4]), explain(model, X[:4]))
+
+
+def test_foreign_estimators_keep_their_columns_types():
+    X, Y = table()
+    X = X.assign(size=(2 * X["size"]).astype("Int64"), day=X["day"].dt.tz_localize("Asia/Tokyo"))
+    X = X.astype({"colour": "category", "rare": "boolean"})
+    assert_as_defined(BinaryRelevance(one_hot(LogisticRegression())).fit(X, Y), X, X[:4])
 
 
 def test_a_learned_missing_value_is_a_reason_and_not_the_average():

@@ -11,7 +11,9 @@ from pycredal._explain._variants import Floats, Positions, Variants
 from pycredal._input import Marginals, TextEncoder, without_word, words
 from pycredal._memory import row_blocks
 
-_MIN_EFFECT = 1e-6  # a smaller one may be rounding
+# Rounding may move a probability this far, and its log-odds that far. So the tiny effects on a
+# nearly certain prediction still count.
+_NOISE, _NOISE_OF_ODDS = 1e-12, 4e-6
 # An effect is at most the share of training rows whose value is another than this row's. Features
 # for which that is common are tried first; the rest only where they might still be among the top.
 _COMMON, _NEGLIGIBLE = 0.1, 0.005
@@ -80,13 +82,15 @@ class Effects:
             to_beat[rows.searchsorted(last["row"]), last["output"]] = last["effect"]
             is_rare &= bounds >= to_beat.min(axis=1, keepdims=True)
             ranked = self._ranked(*parts, tried(is_rare, self.fine))
-        return ranked[(ranked["rank"] < self.top) & (ranked["effect"] >= _MIN_EFFECT)]
+        proba = self.proba[ranked["row"], ranked["output"]]
+        is_real = ranked["effect"] > _NOISE + _NOISE_OF_ODDS * proba * (1 - proba)
+        return ranked[is_real & (ranked["rank"] < self.top)]
 
     def _ranked(self, *parts: Tried) -> pd.DataFrame:
         """Order the effects on each prediction; of equal ones, the earlier column is first."""
         rows, columns, values, falls = (np.concatenate(each) for each in zip(*parts, strict=True))
         cells, outputs = np.nonzero(self.is_predicted[rows])
-        effects = falls[cells, outputs].round(12)
+        effects = falls[cells, outputs].round(14)
         predictions = rows[cells] * self.proba.shape[1] + outputs
         order = np.lexsort((columns[cells], -effects, predictions))
         cells, predictions = cells[order], predictions[order]

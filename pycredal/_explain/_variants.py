@@ -1,5 +1,6 @@
 """Rows of X with one cell changed, in a form that the model predicts."""
 
+import contextlib
 from collections.abc import Sequence
 from typing import Any
 
@@ -156,6 +157,7 @@ def _typed_like(old: pd.Series, new: pd.Series) -> pd.Series:
     if isinstance(old.dtype, pd.CategoricalDtype):
         added = [value for value in new.dropna().unique() if value not in old.cat.categories]
         return new.astype(old.cat.add_categories(added).dtype)
-    if isinstance(old.dtype, pd.DatetimeTZDtype | pd.StringDtype):
-        return new.astype(old.dtype)
+    if not isinstance(old.dtype, np.dtype | pd.SparseDtype):
+        with contextlib.suppress(TypeError, ValueError):  # such as 2.5 among integers
+            return new.astype(old.dtype)
     return new if old.dtype == object else new.infer_objects()

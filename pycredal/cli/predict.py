@@ -16,6 +16,8 @@ from pycredal.cli._output import all_cores, check_output, write_csv
 from pycredal.datasets import Dataset
 from pycredal.datasets._internal import DataFile, file_warning
 
+_NO_REASON = "no single feature or word"
+
 
 def add_parser(subparsers: Any) -> None:
     parser = subparsers.add_parser(
@@ -153,7 +155,9 @@ def _explanations(model: Any, data: Dataset, file: DataFile) -> list[tuple[str, 
     names = {name if is_named else f"x{j}": name for j, name in enumerate(data.feature_names)}
     cells = {name: file.text(file.find(names[name], "a feature")) for name in set(found["feature"])}
     text_columns = {data.feature_names[j] for j in schema.text_columns} if schema else set()
-    reasons: list[dict[Any, list[str]]] = [{} for _ in range(len(file.lines))]
+    is_multilabel = hasattr(model, "label_names_")
+    predicted = model.predict_labels(data.X) if is_multilabel else model.predict(data.X)[:, None]
+    reasons: list[dict[Any, list[str]]] = [{name: [] for name in row} for row in predicted]
     for row, prediction, feature, value, effect, *_ in found.itertuples(index=False):
         name = names[feature]
         if name in text_columns:
@@ -161,10 +165,12 @@ def _explanations(model: Any, data: Dataset, file: DataFile) -> list[tuple[str, 
         else:
             reason = f"{name} is missing" if value is None else f"{name} = {cells[feature][row]}"
         size = f"{effect:.2f}" if effect >= 0.005 else "<0.01"
-        reasons[row].setdefault(prediction, []).append(f"{reason} ({size})")
-    prefix = "{}: " if hasattr(model, "label_names_") else ""
+        reasons[row][prediction].append(f"{reason} ({size})")
+    prefix = "{}: " if is_multilabel else ""
     texts = [
-        " | ".join(prefix.format(name) + "; ".join(each) for name, each in row.items())
+        " | ".join(
+            prefix.format(name) + ("; ".join(each) or _NO_REASON) for name, each in row.items()
+        )
         for row in reasons
     ]
     if not isinstance(model, pycredal.CredalC45Classifier):

@@ -26,6 +26,11 @@ from pycredal.datasets._targets import (
 )
 
 _TIMES = ("date", "duration")
+_AS_IN_TRAINING = {
+    "date": "format its cells as dates, or write them as 2024-01-31",
+    "duration": "write them as 1:30:00",
+    None: "write plain numbers, or fit again on a file like this one",
+}
 _READ_AS: dict[str | None, Kind | None] = {
     **dict.fromkeys(["number", *_TIMES], "numeric"),
     **dict.fromkeys(["category", "ordered"], "categorical"),
@@ -213,7 +218,7 @@ def _checked_time(file: DataFile, name: str, feature: _Feature) -> str | None:
     if was != now and not pd.isna(file.column(name, "numeric")).all():
         raise file.error(
             f"the column {quoted(name)} held {was or 'number'}s in training, but holds "
-            f"{now or 'number'}s"
+            f"{now or 'number'}s; {_AS_IN_TRAINING[was]}"
         )
     return was
 

@@ -65,7 +65,7 @@ def test_a_tree_gives_its_rule_and_values_as_they_were_written(run):
     pd.DataFrame({"cut": ["55%", "?"]}).to_csv("new.csv", index=False)
     assert frame_of(run("predict m new.csv --explain")).to_numpy().tolist() == [
         ["'=yes", "cut = 55% (0.50)", "cut > 0.05"],
-        ["'=yes", "", "cut is missing"],
+        ["'=yes", "no single feature or word", "cut is missing"],
     ]
     pycredal.save(pycredal.C45Classifier().fit([[0.05], [0.6]] * 6, [0, 1] * 6), "m")
     assert frame_of(run("predict m new.csv --explain")).iloc[0].tolist() == [
