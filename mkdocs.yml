@@ -10,6 +10,7 @@ nav:
   - Getting started: index.md
   - Find and fix wrong labels: fix-labels.md
   - A copula analysis: copula-analysis.md
+  - Tag texts: tag-texts.md
   - Choosing a learner: choosing.md
   - Methods:
       - Credal C4.5: trees.md

@@ -1,7 +1,11 @@
 """A workbook of text, a category, a date and tags, from `fit` to explained predictions."""
 
+import doctest
 import io
+import re
+from pathlib import Path
 
+import matplotlib
 import numpy as np
 import pandas as pd
 import pytest
@@ -95,3 +99,18 @@ def test_a_rows_output_does_not_depend_on_the_other_rows(run, learner):
         pd.testing.assert_frame_equal(
             part, whole.iloc[chosen].reset_index(drop=True), check_dtype=False, atol=1e-6
         )
+
+
+def test_the_manuals_page_runs_as_printed(run):
+    """Figures may differ in their last digits between machines, so digits are not compared."""
+    matplotlib.use("agg")
+    page = (Path(__file__).parents[2] / "docs" / "tag-texts.md").read_text(encoding="utf-8")
+    namespace, n_commands = {}, 0
+    for language, block in re.findall(r"```(\w+)\n(.*?)```", page, re.DOTALL):
+        if language == "python":
+            exec(block, namespace)
+        for command, shown in re.findall(r"^\$ pycredal (.*)\n([^$]*)", block, re.MULTILINE):
+            pair = (re.sub(r"\d", "0", text) for text in (shown, run(command).out))
+            assert doctest.OutputChecker().check_output(*pair, doctest.ELLIPSIS), command
+            n_commands += 1
+    assert n_commands == 5
