@@ -52,6 +52,8 @@ def count_wrong(targets: Targets, chances: Floats) -> WrongCount:
     n_cells = is_cell.sum()
     low = math.floor(n_cells * _share_interval(wrong, *design)[0])
     high = math.ceil(n_cells * _share_interval(wrong + unanswered, *design)[1])
+    # Checks of suspects may find more than the sample allows for. That does not clear the rest.
+    high = max(high, fewest + math.floor((most - fewest) * _share_interval(0 * wrong, *design)[1]))
     estimate = round(n_cells * wrong.sum() / (sizes - unanswered).sum())
     low, high = (min(max(end, fewest), most) for end in (low, high))
     return WrongCount(min(max(estimate, low), high), low, high)

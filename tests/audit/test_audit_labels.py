@@ -267,3 +267,11 @@ def test_the_interval_of_labels_allows_for_errors_that_come_together(bad_rows, b
     ends = np.array([interval(is_wrong, rng.permutation(1000) < 50) for _ in range(200)])
     assert ((ends[:, 1] <= is_wrong.sum()) & (is_wrong.sum() <= ends[:, 2])).mean() > 0.85
     assert (ends[:, 2] - ends[:, 1]).mean() < 0.2 * is_wrong.size
+
+
+def test_suspects_that_outnumber_the_samples_bound_do_not_clear_the_other_rows():
+    y, rows = np.arange(400) % 2, np.arange(400)
+    checked = np.select([rows < 50, rows < 80], [y, 1 - y], np.nan)
+    count = audit_labels(None, y, proba=0.2 + 0.6 * y, checked=checked, sampled=rows < 50).n_wrong
+    assert count.low == 30
+    assert count.high - 30 == pytest.approx(320 * (1 - 0.05 ** (1 / 50)), rel=0.1)
