@@ -27,6 +27,8 @@ from pycredal import (
     CredalC45Classifier,
     CredalForestClassifier,
     EnsembleOfChains,
+    NoiseAwareClassifier,
+    NoiseAwareMultiLabelClassifier,
     load,
     save,
 )
@@ -43,6 +45,8 @@ MODELS = {
     "chains": EnsembleOfChains(n_chains=2, random_state=0),
     "bagged": BaggedLabelRanking(3, random_state=0),
     "forest": CredalForestClassifier(3, random_state=0),
+    "noise-aware": NoiseAwareClassifier(random_state=0),
+    "noise-aware-labels": NoiseAwareMultiLabelClassifier(threshold="f1", random_state=0),
     "copula-gaussian": CopulaBayesClassifier(priors=np.array([0.25, 0.75])),
     "copula-t": CopulaBayesClassifier("t", convention="paper"),
     "copula-clayton": CopulaBayesClassifier("clayton", margins="normal"),
