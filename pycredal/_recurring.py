@@ -7,7 +7,7 @@ observations, learns that. It would be far too sure of any other row, so only it
 training rows are kept.
 """
 
-import warnings
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -15,22 +15,20 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from pycredal._copies import row_keys
-from pycredal._fields import MATRIX, Array, Maybe, Part, require
-from pycredal._input import FeatureBlocks, Schema, Table, as_table_or_texts, encode_blocks
+from pycredal._fields import MATRIX, Array, Field, Maybe, Part, require
+from pycredal._input import FeatureBlocks
 from pycredal._registry import stored
-from pycredal.noise_aware._ridge import Floats
+
+Floats = NDArray[np.float64]
 
 
-@stored(
-    "recurring rows", {"keys": Array(1, "uint64"), "proba": MATRIX, "schema": Maybe(Part(Schema))}
-)
+@stored("recurring rows", {"keys": Array(1, "uint64"), "proba": MATRIX})
 @dataclass(frozen=True, eq=False)
 class RecurringRows:
     """The probabilities of each distinct training row, under the hash of its features."""
 
     keys: NDArray[np.uint64]
     proba: Floats
-    schema: Schema | None  # for members that get X as it came; else the model's is used
 
     def __post_init__(self) -> None:
         require(
@@ -39,20 +37,38 @@ class RecurringRows:
             "the recurring rows do not fit their probabilities",
         )
 
-    def encode(self, table: Table) -> FeatureBlocks:
-        assert self.schema is not None
-        with warnings.catch_warnings():  # what becomes of a new category is up to the members
-            warnings.filterwarnings("ignore", "Unknown categories")
-            return encode_blocks(as_table_or_texts(table), self.schema)
+    @classmethod
+    def learn(
+        cls,
+        blocks: FeatureBlocks,
+        weights: Floats | None,
+        predict: Callable[[NDArray[np.intp]], Floats],
+    ) -> "RecurringRows":
+        """`predict` gives the second fit's probabilities for some rows of `blocks`."""
+        counted = np.arange(blocks.shape[0]) if weights is None else np.flatnonzero(weights)
+        keys, firsts = np.unique(_keys(blocks)[counted], return_index=True)
+        return cls(keys, predict(counted[firsts]))
 
     def overrule(self, proba: Floats, blocks: FeatureBlocks) -> Floats:
         """Return `proba`, with the stored answer for each row that training saw."""
-        places = pd.Index(self.keys).get_indexer(keys_of(blocks))
+        places = pd.Index(self.keys).get_indexer(_keys(blocks))
         proba[places >= 0] = self.proba[places[places >= 0]]
         return proba
 
+    def check_loaded(self, n_outputs: int) -> None:
+        require(self.proba.shape[1] == n_outputs, "the recurring rows do not fit the model")
 
-def keys_of(blocks: FeatureBlocks) -> NDArray[np.uint64]:
+    def describe(self) -> Iterator[str]:
+        yield (
+            f"Most training rows are repeats of {len(self.keys):,} distinct ones. A new row that "
+            "equals one of those is predicted from that row's own labels too."
+        )
+
+
+RECURRING = Field(Maybe(Part(RecurringRows)), "_recurring", default=None)
+
+
+def _keys(blocks: FeatureBlocks) -> NDArray[np.uint64]:
     """TF-IDF is rounded first, since its last digits may differ on another machine."""
     text = None if blocks.text is None else blocks.text.astype(np.float32).astype(np.float64)
     rows = FeatureBlocks(blocks.other, text).joined()

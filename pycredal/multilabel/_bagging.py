@@ -10,8 +10,9 @@ from sklearn.utils.validation import check_is_fitted
 from pycredal._copies import Codes
 from pycredal._fields import MATRIX, Each, Part, require
 from pycredal._held_out import without_leak
-from pycredal._input import Features, check_integer, learn_features
+from pycredal._input import FeatureBlocks, Features, check_integer, learn_features
 from pycredal._parallel import interruptible, scheduling_of
+from pycredal._recurring import RECURRING, RecurringRows
 from pycredal._registry import estimator
 from pycredal._text import counted
 from pycredal.multilabel._base import LABEL_FIELDS, MultiLabelClassifier
@@ -35,6 +36,7 @@ from pycredal.tree._settings import ensemble_options, warn_if_too_light
         "oob_proba": MATRIX,
         "members": Each(Part(Member)),
         "calibration": Part(Calibration),
+        "recurring": RECURRING,
     },
     learners={"bagged": {}},
     older_defaults={"missing_strategy": "fractional"},
@@ -101,6 +103,8 @@ class BaggedLabelRanking(MultiLabelClassifier):
     0.1
     """
 
+    _recurring: RecurringRows | None
+
     def __init__(
         self,
         n_estimators: int = 20,
@@ -155,15 +159,21 @@ class BaggedLabelRanking(MultiLabelClassifier):
 
         seen = Observations.of(rows, targets.matrix(), targets.weights)
         members, stage = learn(seen)
-        oob_proba = stage.held_out[seen.places]
+        recurring = None
         if seen.are_few_possible_rows(stage.has_skill):
             apart = Observations.of(rows, targets.matrix(), targets.weights, apart=True)
-            members, stage = learn(apart)
+            others, other_stage = learn(apart)
+            recurring = RecurringRows.learn(
+                FeatureBlocks(rows),
+                targets.weights,
+                lambda some: self._proba(others, other_stage.calibration, rows.rows(some)),
+            )
 
         self._record(table, schema, targets.names)
         self.members_ = members
         self.calibration_ = stage.calibration
-        self.oob_proba_ = oob_proba
+        self.oob_proba_ = stage.held_out[seen.places]
+        self._recurring = recurring
         return self
 
     def _grow(self, rows: Features, targets: Targets, groups: Codes | None = None) -> GrownMembers:
@@ -177,11 +187,16 @@ class BaggedLabelRanking(MultiLabelClassifier):
     def predict_proba(self, X: Any) -> NDArray[np.float64]:
         """Return the probability that each label truly holds, of shape (n_rows, n_labels)."""
         rows = self._rows(X)
+        proba = self._proba(self.members_, self.calibration_, rows)
+        return self._recurring.overrule(proba, FeatureBlocks(rows)) if self._recurring else proba
 
+    def _proba(
+        self, members: list[Member], calibration: Calibration, rows: Features
+    ) -> NDArray[np.float64]:
         def predict(block: Features) -> NDArray[np.float64]:
-            return self.calibration_.proba(mean_votes(self.members_, block))
+            return calibration.proba(mean_votes(members, block))
 
-        return self._in_blocks(predict, rows, sum(member.n_trees for member in self.members_))
+        return self._in_blocks(predict, rows, sum(member.n_trees for member in members))
 
     @property
     def noise_rate_(self) -> float:
@@ -203,10 +218,14 @@ class BaggedLabelRanking(MultiLabelClassifier):
         require(len(self.calibration_.frequencies) == n_labels, "the second stage has other labels")
         require(self.calibration_.n_votes == 2, "the second stage has other members")
         check_loaded_members(self.members_, self.schema_, n_labels)
+        if self._recurring:
+            self._recurring.check_loaded(n_labels)
 
     def _describe(self, names: list[str], depth: int | None) -> Iterator[str]:
         yield f"{counted(len(self.members_), 'ranking')} of trees."
         yield f"The estimated share of wrong training labels is {self.noise_rate_:.1%}."
+        if self._recurring:
+            yield from self._recurring.describe()
 
 
 def fit_second_stage(grown: GrownMembers, targets: Targets, groups: Codes | None) -> CalibrationFit:

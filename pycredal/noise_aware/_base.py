@@ -1,5 +1,6 @@
 """What the two noise-aware classifiers share: fitting both stages, and asking them."""
 
+import warnings
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
@@ -8,7 +9,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 from sklearn.utils import Tags, get_tags
 
-from pycredal._fields import FLAG, MATRIX, Field, Maybe, Part, require
+from pycredal._fields import FLAG, MATRIX, Field, Maybe, Part
 from pycredal._held_out import fold_numbers
 from pycredal._input import (
     FeatureBlocks,
@@ -21,10 +22,10 @@ from pycredal._input import (
     encode_blocks,
     learn_blocks,
     take_rows,
-    training_columns,
 )
 from pycredal._memory import row_blocks
 from pycredal._parallel import interruptible, map_blocks, scheduling_of
+from pycredal._recurring import RECURRING, RecurringRows
 from pycredal._registry import Fields
 from pycredal._seeds import draw_seed, seeded
 from pycredal.noise_aware._given_members import (
@@ -35,7 +36,6 @@ from pycredal.noise_aware._given_members import (
 )
 from pycredal.noise_aware._kernels import MAX_LANDMARKS
 from pycredal.noise_aware._members import BuiltInMembers, fit_members
-from pycredal.noise_aware._recurring import RecurringRows, keys_of
 from pycredal.noise_aware._ridge import Floats
 from pycredal.noise_aware._sample import Sample, draw_sample
 from pycredal.noise_aware._second_stage import StageFit, check_noise, fit_second_stage
@@ -50,7 +50,7 @@ MEMBER_FIELDS: Fields = {
     "members": Part(BuiltInMembers, GivenMembers),
     "oob_proba": MATRIX,
     "has_skill": Field(FLAG, "_has_skill"),
-    "recurring": Field(Maybe(Part(RecurringRows)), "_recurring", default=None),
+    "recurring": RECURRING,
 }
 
 NO_SKILL = (
@@ -82,6 +82,7 @@ class NoiseAware:
     schema_: Schema | None
     members_: Members
     _has_skill: bool
+    _training_columns: Schema | None  # of X, where the members get it unread
     _recurring: RecurringRows | None
 
     def _as_table(self, X: Any) -> Table:
@@ -98,24 +99,24 @@ class NoiseAware:
         recurring = None
         if first.sample.had_better_be_apart(first.second.has_skill):
             again = self._train(table, targets, sample_weight, groups, apart=True)
-            recurring = self._recurring_rows(table, again)
+            recurring = self._recurring_rows(
+                table, check_weights(sample_weight, table.shape[0]), again
+            )
         self.members_, self.oob_proba_ = first.members, first.oob_proba
         self._has_skill, self._recurring = first.second.has_skill, recurring
-        weights = check_weights(sample_weight, table.shape[0])
-        self._training_columns = None if first.schema else training_columns(table, weights)
+        self._training_columns = None if first.schema else first.encoded[0]
         return first, again
 
-    def _recurring_rows(self, table: Table, training: Training) -> RecurringRows:
-        schema, blocks = training.encoded
+    def _recurring_rows(self, table: Table, weights: Floats | None, fit: Training) -> RecurringRows:
+        members, blocks = fit.members, fit.encoded[1]
         assert blocks is not None
-        counted = np.unique(training.sample.rows)
-        keys, firsts = np.unique(keys_of(blocks.rows(counted)), return_index=True)
-        members, rows = training.members, counted[firsts]
-        if isinstance(members, GivenMembers):
-            proba = training.second.proba(members.scores(take_rows(table, rows)))
-            return RecurringRows(keys, proba, schema)
-        proba = self._in_parts(members, training.second.proba, blocks.rows(rows))
-        return RecurringRows(keys, proba, None)
+
+        def predict(rows: NDArray[np.intp]) -> Floats:
+            if isinstance(members, GivenMembers):
+                return fit.second.proba(members.scores(take_rows(table, rows)))
+            return self._in_parts(members, fit.second.proba, blocks.rows(rows))
+
+        return RecurringRows.learn(blocks, weights, predict)
 
     def _train(
         self, table: Table, targets: Targets, sample_weight: Any, groups: Any, apart: bool = False
@@ -166,7 +167,12 @@ class NoiseAware:
         check_columns(self, table)
         if isinstance(members, GivenMembers):
             proba = second_stage(members.scores(table))
-            return recurring.overrule(proba, recurring.encode(table)) if recurring else proba
+            if recurring is None or self._training_columns is None:
+                return proba
+            with warnings.catch_warnings():  # what becomes of a new category is up to the members
+                warnings.filterwarnings("ignore", "Unknown categories")
+                blocks = encode_blocks(as_table_or_texts(table), self._training_columns)
+            return recurring.overrule(proba, blocks)
         assert self.schema_ is not None
         blocks = encode_blocks(table, self.schema_)
         proba = self._in_parts(members, second_stage, blocks)
@@ -180,16 +186,15 @@ class NoiseAware:
         def predict(part: slice) -> Floats:
             return second_stage(members.scores(rows.rows(part)))
 
-        n_rows = rows.text.shape[0] if rows.other is None else rows.other.n_rows
-        parts = row_blocks(n_rows, MAX_LANDMARKS)
+        parts = row_blocks(rows.shape[0], MAX_LANDMARKS)
         return np.concatenate(map_blocks(predict, parts, **scheduling_of(self, "Predicting with")))
 
     def _check_members(self, n_outputs: int, is_multilabel: bool) -> None:
         self.members_.check_loaded(self.schema_, n_outputs, is_multilabel)
-        if recurring := self._recurring:
-            has_one_schema = (recurring.schema is None) != (self.schema_ is None)
-            sound = has_one_schema and recurring.proba.shape[1] == n_outputs
-            require(sound, "the recurring rows do not fit the model")
+        if self._training_columns is not None:
+            self._training_columns.check_marginals()
+        if self._recurring:
+            self._recurring.check_loaded(n_outputs)
 
     def _with_input_tags(self, tags: Tags) -> Tags:
         given = self.estimators if isinstance(self.estimators, list | tuple) else []
@@ -203,10 +208,7 @@ class NoiseAware:
         if not self._has_skill:
             yield NO_SKILL
         if self._recurring:
-            yield (
-                f"Most training rows are repeats of {len(self._recurring.keys):,} distinct ones. A "
-                "new row that equals one of those is predicted from that row's own labels too."
-            )
+            yield from self._recurring.describe()
 
 
 def comparable_rows(table: Table, weights: NDArray[np.float64] | None = None) -> Encoded:
