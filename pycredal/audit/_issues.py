@@ -87,7 +87,7 @@ def find_label_issues(
         unused = {"estimator": estimator, "groups": groups, **changed({"cv": cv})}
         proba = check_proba(proba, targets, unused)
     elif estimator is None:
-        seed = as_seed(random_state)
+        seed, cv = as_seed(random_state), 5 if cv is None else cv  # as release 0.1.0 let pass
         proba = judge_by_model(None, table, targets, None, groups, {"cv": cv}, n_jobs, seed).proba
     else:
         seed = draw_seed(random_state)

@@ -102,12 +102,15 @@ def _count(audit: "LabelAudit", n_cells: int) -> str:
             * bool(n_open)
         )
     advice = "Only checking a random sample of rows can give an interval."
+    if isinstance(noise := audit._judgement.noise, str) and noise == "none":
+        return f"{checks}With noise='none', every unchecked label is taken to be right. {advice}"
     if not audit._judgement.has_skill:
         return f"{checks}How many {unit} are wrong cannot be told from the features. {advice}"
     return (
         f"{checks}The model estimates that at least {estimate:,} {unit} ({estimate / n_cells:.1%}) "
         "are wrong. This is a lower estimate: a mistake that is made consistently looks like the "
-        f"truth, so there may be many more. {advice}"
+        f"truth, so there may be many more. {advice} But a right label that the features cannot "
+        "predict looks like a mistake too, so where they tell little, there may be fewer."
     )
 
 

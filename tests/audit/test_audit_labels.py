@@ -219,7 +219,8 @@ def test_a_list_is_half_suspects_and_half_a_sample_that_the_next_continues():
 def test_checks_give_an_interval_and_a_corrected_copy():
     y = pd.Series(GIVEN, index=np.arange(450)[::-1], dtype="category", name="insect")
     checks = answered(quick().to_review(100))
-    audit, is_checked = quick(y, **checks), checks["checked"].notna().to_numpy()
+    with pytest.warns(UserWarning, match="matched by position"):
+        audit, is_checked = quick(y, **checks), checks["checked"].notna().to_numpy()
     assert (GIVEN != TRUE)[is_checked].sum() <= audit.n_wrong.low <= 45 <= audit.n_wrong.high < 120
     assert_series_equal(audit.corrected(), y.mask(is_checked, pd.Series(TRUE, y.index)))
     assert_array_equal(y, GIVEN)
@@ -275,3 +276,10 @@ def test_suspects_that_outnumber_the_samples_bound_do_not_clear_the_other_rows()
     count = audit_labels(None, y, proba=0.2 + 0.6 * y, checked=checked, sampled=rows < 50).n_wrong
     assert count.low == 30
     assert count.high - 30 == pytest.approx(320 * (1 - 0.05 ** (1 / 50)), rel=0.1)
+
+
+def test_the_summary_says_what_its_count_rests_on():
+    assert "there may be fewer" in " ".join(str(quick()).split())
+    assumed = " ".join(str(quick(noise="none")).split())
+    assert "taken to be right" in assumed
+    assert "estimates" not in assumed

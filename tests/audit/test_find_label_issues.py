@@ -175,4 +175,4 @@ def test_bools_name_the_columns_of_proba():
 
 def test_texts_may_begin_with_a_missing_one():
     texts = [None, *(f"{'good' if n % 2 else 'bad'} thing number{n}" for n in range(1, 30))]
-    assert len(find_label_issues(texts, np.arange(30) % 2)) == 30
+    assert len(find_label_issues(texts, np.arange(30) % 2, cv=None)) == 30
