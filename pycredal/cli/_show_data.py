@@ -12,7 +12,7 @@ from pycredal._text import aligned, counted, printable, quoted
 from pycredal.datasets import Dataset
 from pycredal.datasets._internal import DataFile
 
-_MOST_CATEGORIES = 5
+_MAX_CATEGORIES = 5
 _WIDEST = 40
 
 
@@ -79,7 +79,7 @@ def _describe_column(column: pd.Series, kind: str | None = None) -> list[Any]:
         return [kind, missing, f"{min(lengths)} to {counted(max(lengths), 'word')}"]
     if isinstance(column.dtype, pd.CategoricalDtype):
         counts = column.value_counts(sort=False)
-        top = counts.sort_values(ascending=False, kind="stable")[:_MOST_CATEGORIES]
+        top = counts.sort_values(ascending=False, kind="stable")[:_MAX_CATEGORIES]
         shown = [f"{printable(value)[:_WIDEST]} ({count})" for value, count in top.items()]
         if len(counts) > len(top):
             shown.append(f"and {len(counts) - len(top)} more")

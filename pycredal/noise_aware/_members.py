@@ -55,7 +55,7 @@ class BuiltInMembers:
         require(schema is not None, "the columns are missing")
         assert schema is not None
         self.trees.check_loaded(schema, n_outputs, is_multilabel)
-        columns, n_other = np.empty(0), len(schema.other_columns)
+        columns, n_other = np.empty(0, np.int32), len(schema.other_columns)
         if self.kernels:
             columns = self.kernels.standardiser.columns
             require(n_other and self.kernels.slopes.shape[1] == n_outputs, "a ridge does not fit")
@@ -99,7 +99,7 @@ def _ridge_task(targets: Targets, sample: Sample) -> RidgeTask:
     is_known = ~np.isnan(indicators)
     counted = part_sums(sample.weights[:, None] * is_known, copies)
     sums = part_sums(sample.weights[:, None] * np.nan_to_num(indicators), copies)
-    weights = np.bincount(copies, sample.weights)
+    weights = np.bincount(copies, sample.weights).astype(np.float64)
     first = np.unique(copies, return_index=True)[1]
 
     def distinct(rows: Rows) -> Rows:

@@ -73,7 +73,7 @@ def basis_of_features(features: NDArray[Any], weights: Floats, norm: Floats | No
     landmarks as the features, and the landmarks' own kernel matrix as the norm, this is Nyström's
     approximation of kernel ridge regression.
     """
-    blocks = row_blocks(*features.shape, _MAX_CELLS)
+    blocks = row_blocks(len(features), features.shape[1], _MAX_CELLS)
     means = sum(weights[block] @ features[block] for block in blocks) / weights.sum()
     scatter = np.zeros((len(means), len(means)))
     for block in blocks:
@@ -118,8 +118,8 @@ def _leave_one_out(basis: Basis, task: RidgeTask, penalties: tuple[float, ...]) 
     weights, scores = task.weights, basis.scores
     means = weights @ task.targets / weights.sum()
     centred = task.targets - means
-    blocks = row_blocks(*scores.shape, _MAX_CELLS)
-    along = sum(scores[block].T @ (weights[block, None] * centred[block]) for block in blocks)
+    blocks = row_blocks(len(scores), scores.shape[1], _MAX_CELLS)
+    along: Any = sum(scores[block].T @ (weights[block, None] * centred[block]) for block in blocks)
     shrinkage = 1 / (basis.eigenvalues[:, None] + np.array(penalties))
     spreads = np.vstack([np.square(scores[block]) @ shrinkage for block in blocks])
     leverages = weights[:, None] * (1 / weights.sum() + spreads)

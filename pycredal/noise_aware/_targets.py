@@ -74,7 +74,7 @@ class Targets:
     @property
     def is_checked(self) -> NDArray[np.bool_]:
         """Whether anything is checked in each row."""
-        return ~np.isnan(self.checked).reshape(len(self.checked), -1).all(axis=1)
+        return np.asarray(~np.isnan(self.checked).reshape(len(self.checked), -1).all(axis=1))
 
     @property
     def trust(self) -> float:

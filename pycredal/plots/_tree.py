@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 # What the default depth limit lets through, and the longest name that is drawn whole.
-_MOST_LINES, _MOST_LEVELS, _MOST_LETTERS = 32, 6, 32
+_MAX_LINES, _MAX_LEVELS, _MAX_LETTERS = 32, 6, 32
 # Positions are in letters across and in lines down; these are their sizes in font sizes.
 _LETTER_WIDTH, _LINE_HEIGHT = 0.62, 2.3
 _FONT_SIZE = 9.0
@@ -90,11 +90,11 @@ def tree(
 
 
 def _readable_depth(model: CredalC45Classifier) -> int:
-    steps = list(Outline(model, None, _MOST_LEVELS))
+    steps = list(Outline(model, None, _MAX_LEVELS))
     n_nodes = Counter(step.depth for step in steps)
     n_leaves = Counter(step.depth for step in steps if step.is_leaf)
     depth, n_leaves_above = 1, n_leaves[1]
-    while depth < _MOST_LEVELS and n_leaves_above + n_nodes[depth + 1] <= _MOST_LINES:
+    while depth < _MAX_LEVELS and n_leaves_above + n_nodes[depth + 1] <= _MAX_LINES:
         depth += 1
         n_leaves_above += n_leaves[depth]
     return depth
@@ -108,7 +108,7 @@ def _box_text(outline: Outline, step: Step) -> str:
 
 
 def _shortened(text: str) -> str:
-    return text if len(text) <= _MOST_LETTERS else text[: _MOST_LETTERS - 1] + "…"
+    return text if len(text) <= _MAX_LETTERS else text[: _MAX_LETTERS - 1] + "…"
 
 
 def _positions(
