@@ -11,6 +11,7 @@ nav:
   - Find and fix wrong labels: fix-labels.md
   - A copula analysis: copula-analysis.md
   - Tag texts: tag-texts.md
+  - A tree that you can read: readable-tree.md
   - Choosing a learner: choosing.md
   - Methods:
       - Credal C4.5: trees.md

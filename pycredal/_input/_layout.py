@@ -18,7 +18,8 @@ def plain_kinds(table: Table) -> set[str] | None:
 
     Such a table becomes floats in one step, without a look at each column.
     """
-    dtypes = table.dtypes.tolist() if isinstance(table, pd.DataFrame) else [table.dtype]
+    each = table.dtypes.tolist() if isinstance(table, pd.DataFrame) else [table.dtype]
+    dtypes = dict(zip(map(id, each), each, strict=True)).values()  # most columns share theirs
     if all(isinstance(dtype, np.dtype) and dtype.kind in "biuf" for dtype in dtypes):
         return {dtype.kind for dtype in dtypes}
     return None

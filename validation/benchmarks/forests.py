@@ -11,7 +11,7 @@ from sklearn.datasets import make_classification
 from sklearn.ensemble import RandomForestClassifier
 
 import pycredal
-from validation.benchmarks._harness import Row, best_time, speed_rows
+from validation.benchmarks._harness import Row, best_time, speed_row, speed_rows
 from validation.peers.environment import call
 
 _N_TREES = 10
@@ -39,7 +39,8 @@ def rows() -> Iterator[Row]:
     yield from _compare("forest, 50,000 × 20", complete, fit=4.5, predict=2)
     yield from _compare("forest, 30% missing", with_gaps, fit=3, predict=2, accuracy=1)
     yield from _compare("forest, fractional weights", weighted, fit=3)
-    yield from _compare("forest, letter", letter(), fit=2.5)
+    yield from _compare("forest, letter", letter(0.0), fit=2.5, predict=2)
+    yield from _compare("forest, letter, 30% missing in new rows", letter(0.3), predict=2)
 
 
 def synthetic(missing: float) -> Case:
@@ -50,16 +51,17 @@ def synthetic(missing: float) -> Case:
     return Case(X[:_N_ROWS], y[:_N_ROWS], X[_N_ROWS:], y[_N_ROWS:])
 
 
-def letter() -> Case:
+def letter(missing: float) -> Case:
+    """Return 20,000 rows of 26 classes. The same rows are predicted, with values taken out."""
     data = pycredal.datasets.load("letter")
     X, y = np.ascontiguousarray(data.X, float), np.unique(data.y, return_inverse=True)[1]
-    return Case(X, y, X[:100], y[:100])  # only the fit is reported
+    return Case(X, y, np.where(np.random.default_rng(0).random(X.shape) < missing, np.nan, X), y)
 
 
 def _compare(
-    work: str, case: Case, fit: float, predict: float | None = None, accuracy: float | None = None
+    work: str, case: Case, fit: float = 0, predict: float = 0, accuracy: float = 0
 ) -> Iterator[Row]:
-    """Yield the rows of the fit, and if `predict` has a target, those of the predictions."""
+    """Yield rows for what has a target. That of `predict` is against scikit-learn."""
     ours = _measure(pycredal.CredalForestClassifier(_N_TREES, random_state=0, progress=False), case)
     # The peers work in single precision, and are spared the conversion.
     case = replace(case, X=case.X.astype(np.float32), X_test=case.X_test.astype(np.float32))
@@ -67,14 +69,15 @@ def _compare(
         "scikit-learn": _measure(RandomForestClassifier(_N_TREES, random_state=0), case),
         "YDF": _measure_ydf(case),
     }
-    yield from speed_rows(f"{work}: fit", ours.fit, {p: r.fit for p, r in peers.items()}, fit)
-    if predict is None:
-        return
-    times = {peer: result.predict for peer, result in peers.items()}
-    yield from speed_rows(f"{work}: predict", ours.predict, times, predict)
-    best = max(peers, key=lambda peer: peers[peer].accuracy)
-    scores = ours.accuracy, peers[best].accuracy
-    yield Row(f"{work}: accuracy", best, *scores, scores[0] / scores[1], accuracy, unit="")
+    if fit:
+        yield from speed_rows(f"{work}: fit", ours.fit, {p: r.fit for p, r in peers.items()}, fit)
+    if predict:
+        for peer, target in ("scikit-learn", predict), ("YDF", None):
+            yield speed_row(f"{work}: predict", peer, ours.predict, peers[peer].predict, target)
+    if accuracy:
+        best = max(peers, key=lambda peer: peers[peer].accuracy)
+        scores = ours.accuracy, peers[best].accuracy
+        yield Row(f"{work}: accuracy", best, *scores, scores[0] / scores[1], accuracy, unit="")
 
 
 def _measure(model: Any, case: Case) -> Result:
