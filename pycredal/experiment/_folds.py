@@ -70,6 +70,8 @@ def folds_of(data: ExperimentData, cv: Any, repeats: int, seed: int) -> list[Num
             raise ValueError(f"Cannot split {data.name} into folds: {error}") from error
         if not folds:
             raise ValueError(f"cv gave no folds for {data.name}.")
+        if doubt := _doubt_of_rare_class(data, cv):
+            warnings.warn(f"{data.name}: {doubt}", stacklevel=4)
         if _names_rows(cv) and (n_unused := _count_unused(rows, folds)):
             message = f"cv never uses {n_unused:,} of the {len(rows):,} rows of {data.name}"
             warnings.warn(f"{message}; were its splits made for other data?", stacklevel=4)
@@ -108,12 +110,26 @@ def _splits(
     for splitter in splitters:
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "The groups parameter is ignored")  # we say more
+            if isinstance(cv, int):  # `_doubt_of_rare_class` names the data set and the class
+                warnings.filterwarnings("ignore", "The least populated class")
             splits = list(splitter.split(data.X.plain, data.y, *groups))
         n_repeats = getattr(splitter, "n_repeats", 1)
         for position, split in enumerate(splits):
             within, index = divmod(position, max(1, len(splits) // n_repeats))
             yield repeat + within, index, split
         repeat += n_repeats
+
+
+def _doubt_of_rare_class(data: ExperimentData, cv: Any) -> str | None:
+    if data.y.ndim == 2 or not isinstance(cv, int):
+        return None
+    counts = data.y.astype(object).value_counts()
+    if counts.min() < cv:
+        return (
+            f"the class {str(counts.idxmin())!r} has fewer rows ({counts.min()}) than there are "
+            f"folds ({cv}), so some folds do not test it."
+        )
+    return None
 
 
 def _doubt_of_folds(data: ExperimentData, folds: list[NumberedFold]) -> str | None:

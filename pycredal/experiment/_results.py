@@ -236,6 +236,7 @@ class Results:
             deviations=self._summary["std"].to_dict(),
             comparisons=comparisons,
             fold_pairs=self._fold_pairs(first, None, "holm") if tests_folds else {},
+            has_wrong_labels=bool(self._setup.with_truth),
         )
 
     @property

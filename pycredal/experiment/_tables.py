@@ -86,6 +86,7 @@ class Findings:
     deviations: dict[tuple[str, str, float, str], float]
     comparisons: dict[tuple[str, float], Comparison]
     fold_pairs: dict[tuple[str, float], list[FoldPair]]  # if there is just one data set
+    has_wrong_labels: bool  # of their own, before any noise is added
 
     @property
     def metrics(self) -> list[str]:
@@ -96,6 +97,9 @@ class Findings:
         """The data sets that at least one test had to do without."""
         comparisons = self.comparisons.values()
         return [name for name in self.datasets if any(name in c.left_out for c in comparisons)]
+
+    def noise_title(self, rate: float) -> str:
+        return noise_title(rate, "added noise" if self.has_wrong_labels else "noise")
 
     def all_tables(self) -> list[TextTable]:
         tables = [self.of_metric(metric) for metric in self.metrics]
@@ -128,7 +132,7 @@ class Findings:
             f"{direction} is better",
             mark="the best",
             rows=[Heading("", dataset) for dataset in self.datasets],
-            columns=[Heading(noise_title(noise), learner) for noise, learner in places],
+            columns=[Heading(self.noise_title(noise), learner) for noise, learner in places],
             entries=[
                 [self.entry(dataset, learner, noise, metric) for noise, learner in places]
                 for dataset in self.datasets
@@ -152,7 +156,9 @@ class Findings:
             + self._exceptions(),
             mark=f"significant at {ALPHA}",
             rows=[Heading(f"{a} against {b}", title_of(metric)) for a, b, metric in places],
-            columns=[Heading(noise_title(n), name) for n in self.noise for name in ("w/t/l", "p")],
+            columns=[
+                Heading(self.noise_title(n), name) for n in self.noise for name in ("w/t/l", "p")
+            ],
             entries=[
                 [entry for noise in self.noise for entry in _of_pair(pairs.get((*place, noise)))]
                 for place in places
@@ -162,7 +168,7 @@ class Findings:
     def of_ranks(self) -> TextTable | None:
         """Noise levels and metrics, by learners. Two learners need no more than their wins."""
         ranked = [
-            (Heading(noise_title(noise), title_of(metric)), result)
+            (Heading(self.noise_title(noise), title_of(metric)), result)
             for noise in self.noise
             for metric in self.metrics
             if (result := self.comparisons[metric, noise].friedman) is not None
@@ -210,7 +216,7 @@ class Findings:
             title=f"Mean differences, and corrected resampled t-tests over the folds{corrected}",
             mark=f"significant at {ALPHA}",
             rows=[Heading(f"{a} minus {b}", title_of(metric)) for a, b, metric in places],
-            columns=[Heading(noise_title(n), name) for n in self.noise for name in names],
+            columns=[Heading(self.noise_title(n), name) for n in self.noise for name in names],
             entries=[
                 [entry for noise in self.noise for entry in _of_folds(pairs.get((*place, noise)))]
                 for place in places
@@ -256,8 +262,8 @@ def percent(rate: float) -> str:
     return f"{100 * rate:.10g}%"
 
 
-def noise_title(rate: float) -> str:
-    return f"{percent(rate)} noise" if rate else "no noise"
+def noise_title(rate: float, noun: str = "noise") -> str:
+    return f"{percent(rate) if rate else 'no'} {noun}"
 
 
 def title_of(metric: str) -> str:

@@ -11,7 +11,7 @@ from pycredal.experiment._significance import (
     compare_means,
     indistinct_groups,
 )
-from pycredal.experiment._tables import format_pvalue, noise_title, title_of
+from pycredal.experiment._tables import format_pvalue, title_of
 from pycredal.plots._axes import axes_or_new, literal
 from pycredal.plots._scores import choose_metric, choose_noise
 from pycredal.stats._friedman import FriedmanResult, friedman
@@ -66,7 +66,7 @@ def critical_difference(
             raise ValueError("An experiment knows its metrics' directions; omit higher_is_better.")
         metric, noise = choose_metric(results, metric), choose_noise(results, noise)
         comparison = results._comparison(metric, noise, alpha)
-        subject = f"{title_of(metric)}, {noise_title(comparison.noise)}"
+        subject = f"{title_of(metric)}, {results._findings.noise_title(comparison.noise)}"
     else:
         if noise is not None:
             raise ValueError("A table of scores has no noise levels; omit noise.")

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from pycredal.experiment import Results
-from pycredal.experiment._tables import noise_title, percent, title_of
+from pycredal.experiment._tables import percent, title_of
 from pycredal.plots._axes import axes_or_new, literal
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
@@ -61,7 +61,7 @@ def noise_curves(
         band = curves[i] - errors, curves[i] + errors
         ax.fill_between(levels, *band, color=_colour(i), alpha=0.13, linewidth=0)
     ax.set_xticks(levels, [percent(level) for level in levels])
-    ax.set_xlabel("wrong training labels")
+    ax.set_xlabel("added noise" if results._setup.with_truth else "wrong training labels")
     title = _wrapped(datasets[0]) if len(datasets) == 1 else f"mean of {len(datasets)} data sets"
     _finish(ax, results, metric, title, lines)
     return ax
@@ -134,11 +134,11 @@ def boxplot(
     if len(datasets) == 1:
         has_room = max(map(len, learners)) <= _MAX_TICK_LENGTH  # if not, a legend names them
         _name_ticks(ax, np.arange(len(learners) * has_room), learners * has_room)
-        title = f"{_wrapped(datasets[0])}, {noise_title(level)}"
+        title = f"{_wrapped(datasets[0])}, {results._findings.noise_title(level)}"
         _finish(ax, results, metric, title, [] if has_room else boxes)
     else:
         _name_ticks(ax, (len(learners) - 1) / 2 + step * np.arange(len(datasets)), datasets)
-        _finish(ax, results, metric, noise_title(level), boxes)
+        _finish(ax, results, metric, results._findings.noise_title(level), boxes)
     return ax
 
 

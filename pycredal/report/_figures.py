@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from pycredal import plots
 from pycredal.experiment import Results
-from pycredal.experiment._tables import noise_title, title_of
+from pycredal.experiment._tables import title_of
 from pycredal.plots._scores import figure_size
 
 # Text stays text, for the browser's fonts to draw. The salt makes the file the same on each run.
@@ -42,7 +42,7 @@ def figures_of(results: Results, metric: str) -> list[list[Image]]:
         scores.append(Image(f"{title} against noise", _svg(draw, *figure_size(results))))
     boxes_size = figure_size(results, list(setup.datasets))
     for noise in setup.noise:
-        subject = f"{title}, {noise_title(noise)}"
+        subject = f"{title}, {results._findings.noise_title(noise)}"
         draw = partial(plots.boxplot, results, metric, noise)
         scores.append(Image(f"Box plots of {subject}", _svg(draw, *boxes_size)))
         if results._comparison(metric, noise).friedman is not None:

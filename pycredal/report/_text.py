@@ -10,7 +10,7 @@ from pycredal._text import printable
 from pycredal.experiment import Results
 from pycredal.experiment._results import describe_failures
 from pycredal.experiment._significance import MIN_DATASETS_FOR_RANKS
-from pycredal.experiment._tables import Findings, Heading, TextTable, noise_title, title_of
+from pycredal.experiment._tables import Findings, Heading, TextTable, title_of
 from pycredal.report._verdict import describe_protocol, verdict
 
 WIDTH = 80
@@ -83,7 +83,9 @@ def _of_dataset(findings: Findings, name: str, facts: dict[str, Any]) -> TextTab
     if len(levels) > 1 and len(metrics) * len(levels) <= _MAX_COLUMNS:
         places = list(itertools.product(levels, metrics))
         rows = [Heading("", learner) for learner in learners]
-        columns = [Heading(noise_title(noise), title_of(metric)) for noise, metric in places]
+        columns = [
+            Heading(findings.noise_title(noise), title_of(metric)) for noise, metric in places
+        ]
         entries = [[findings.entry(name, row, *place) for place in places] for row in learners]
         return TextTable(title, "the best", rows, columns, entries)
 
@@ -92,10 +94,12 @@ def _of_dataset(findings: Findings, name: str, facts: dict[str, Any]) -> TextTab
         entries = [[findings.entry(name, *row, m) for m in metrics] for row in rows]
         return TextTable(title, "the best", list(rows.values()), columns, entries)
 
-    groups = {noise: noise_title(noise) if any(levels) else "" for noise in levels}
+    groups = {noise: findings.noise_title(noise) if any(levels) else "" for noise in levels}
     by_noise = with_rows({(w, n): Heading(groups[n], w) for n in levels for w in learners})
     # A long name fits only on a line of its own.
-    by_learner = with_rows({(w, n): Heading(w, noise_title(n)) for w in learners for n in levels})
+    by_learner = with_rows(
+        {(w, n): Heading(w, findings.noise_title(n)) for w in learners for n in levels}
+    )
     return by_learner if _fits(by_learner) and not _fits(by_noise) else by_noise
 
 

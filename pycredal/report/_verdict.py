@@ -17,7 +17,6 @@ from pycredal.experiment._tables import (
     Findings,
     format_interval,
     format_pvalue,
-    noise_title,
     title_of,
 )
 
@@ -55,7 +54,7 @@ def verdict(results: Results) -> list[str]:
     for noise in findings.noise:
         if at_level := [c for c in comparisons if c.noise == noise]:
             sentences = [_lead(findings, at_level), *_significant(at_level), *_outranked(at_level)]
-            paragraphs.append(f"With {noise_title(noise)}, {' '.join(sentences)}")
+            paragraphs.append(f"With {findings.noise_title(noise)}, {' '.join(sentences)}")
     if not comparisons:
         paragraphs.append("Tests need at least two learners with results on the same data sets.")
     elif not any(map(can_be_significant, comparisons)):
@@ -147,7 +146,9 @@ def _t_tests(findings: Findings) -> list[str]:
             "The same" if paragraphs else f"Corrected resampled t-test of {title_of(metric)}{holm}"
         )
         if leads:
-            paragraphs.append(f"{test}, {noise_title(noise)}: {leader} {'; '.join(leads)}.")
+            paragraphs.append(
+                f"{test}, {findings.noise_title(noise)}: {leader} {'; '.join(leads)}."
+            )
     return paragraphs
 
 

@@ -166,6 +166,7 @@ def test_truth_and_groups_are_used_and_named(run, tmp_path):
     out = run("d.csv --truth play --groups customer --learners c45 --noise 0")[1]
     assert "Groups are held out whole. Scores are against the true" in " ".join(out.split())
     assert re.search(r"c45 +0\.0000", out)
+    assert "With no added noise, " in run("d.csv --truth play --groups customer --noise 0")[1]
 
 
 def test_the_noise_aware_learner_reads_text_through_pair_noise(run, tmp_path):

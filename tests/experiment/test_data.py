@@ -159,3 +159,9 @@ def test_a_test_set_takes_the_place_of_the_folds(tmp_path):
 def test_splits_that_skip_or_share_rows_get_a_warning(splits, message):
     with pytest.warns(UserWarning, match=message):
         compare(TREE, [IRIS], cv=splits)
+
+
+def test_a_class_too_rare_for_the_folds_is_named():
+    with pytest.warns(UserWarning, match=r"few: the class 'b' has fewer rows \(2\)") as caught:
+        compare(TREE, [Dataset(np.c_[:20], ["a"] * 18 + ["b"] * 2, name="few")])
+    assert len(caught) == 1

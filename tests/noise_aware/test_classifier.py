@@ -56,14 +56,14 @@ SAMPLED = np.random.default_rng(0).permutation(600) < 100
 CHECKS = {"checked": np.where(SAMPLED, TRUE, np.nan), "sampled": SAMPLED}
 
 
-def unequal_order(_):
-    reason = "a bootstrap depends on the order of the rows, which the check shuffles"
+def parted_copies(_):
+    reason = "the check gives a cv whose training rows are all copies of its test rows"
     return {
         f"check_sample_weight_equivalence_on_{kind}_data": reason for kind in ("dense", "sparse")
     }
 
 
-@parametrize_with_checks([NoiseAwareClassifier()], expected_failed_checks=unequal_order)
+@parametrize_with_checks([NoiseAwareClassifier()], expected_failed_checks=parted_copies)
 def test_scikit_learn_checks(estimator, check):
     check(estimator)
 

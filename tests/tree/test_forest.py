@@ -20,7 +20,7 @@ from pycredal.tree._resampling import bootstrap, count_features, sampling_units
 X, y = load_iris(return_X_y=True)
 RESAMPLES = dict.fromkeys(
     [f"check_sample_weight_equivalence_on_{kind}_data" for kind in ("dense", "sparse")],
-    "a row of weight 2 is drawn as one row",
+    "a bootstrap depends on the order of the rows, which the check shuffles",
 )
 
 

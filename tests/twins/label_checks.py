@@ -2,13 +2,14 @@
 
 import numpy as np
 
+_UNEQUAL = "a bootstrap depends on row order, and a given cv may not part copies"
 EXPECTED_FAILURES = {
     "check_classifiers_classes": "the target is one column of classes",
     "check_classifiers_train": "the target is one column of classes",
     "check_estimator_sparse_array": "the target is one column of classes",
     "check_estimator_sparse_matrix": "the target is one column of classes",
-    "check_sample_weight_equivalence_on_dense_data": "a row of weight 2 is drawn as one row",
-    "check_sample_weight_equivalence_on_sparse_data": "a row of weight 2 is drawn as one row",
+    "check_sample_weight_equivalence_on_dense_data": _UNEQUAL,
+    "check_sample_weight_equivalence_on_sparse_data": _UNEQUAL,
 }
 ABOUT_REFUSALS = "check_classifiers_one_label", "check_classifier_not_supporting_multiclass"
 
