@@ -12,6 +12,7 @@ nav:
   - A copula analysis: copula-analysis.md
   - Tag texts: tag-texts.md
   - A tree that you can read: readable-tree.md
+  - Compare learners for a paper: compare-learners.md
   - Choosing a learner: choosing.md
   - Methods:
       - Credal C4.5: trees.md
