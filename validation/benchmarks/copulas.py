@@ -24,8 +24,10 @@ from validation.reference.environment import ensure
 
 Floats = NDArray[np.float64]
 
-# Prints the least time and the log-likelihood. Fits that take seconds are timed once.
-_R_FIT = """
+# Prints the least CPU time and the log-likelihood. A fit that would take minutes is stopped, so the
+# figure is then a lower bound.
+_R_LIMIT = 12
+_R_FIT = f"""
 suppressMessages(library(copula))
 arguments <- commandArgs(TRUE)
 u <- as.matrix(read.table(arguments[1]))
@@ -33,10 +35,16 @@ family <- switch(arguments[2],
   gaussian = normalCopula(dim = ncol(u), dispstr = "un"),
   t = tCopula(dim = ncol(u), dispstr = "un"),
   archmCopula(arguments[2], dim = ncol(u)))
+fit <- function() {{
+  setTimeLimit(cpu = {_R_LIMIT})
+  on.exit(setTimeLimit())
+  fitCopula(family, u, method = "mpl", estimate.variance = FALSE)@loglik
+}}
+stopped <- function(error) if (grepl("time limit", conditionMessage(error))) -Inf else stop(error)
 times <- c()
-while (sum(times) < 2) times <- c(times, system.time(
-  fit <- fitCopula(family, u, method = "mpl", estimate.variance = FALSE))[["elapsed"]])
-cat("\\n", min(times), format(fit@loglik, digits = 17))
+while (sum(times) < 1)
+  times <- c(times, sum(system.time(loglik <- tryCatch(fit(), error = stopped))[1:2]))
+cat("\\n", min(times), format(loglik, digits = 17))
 """
 
 
@@ -127,7 +135,8 @@ def fits() -> Iterator[Row]:
                 raise AssertionError(f"R found a higher likelihood for the {name} copula")
             ours = best_time(partial(copulas.fit, name, u))
             target = 100 if name in ("gaussian", "t") else 10
-            yield speed_row(f"mpl fit, {name}, 1,000 × 10", "R's fitCopula", ours, theirs, target)
+            peer = "R's fitCopula" + ", stopped unfinished" * (their_loglik == -np.inf)
+            yield speed_row(f"mpl fit, {name}, 1,000 × 10", peer, ours, theirs, target)
 
 
 def classifier_scaling() -> Iterator[Row]:
