@@ -34,7 +34,10 @@ def check(plan: Plan) -> Iterator[Outcome]:
     yield worst("rho, by integrating R's pCopula", _integrated_rhos(pairs), 1e-6)
     yield worst("cCopula", _conditionals(cases), 1e-9)
     yield worst("cCopula undoes inverse_rosenblatt", _conditional_quantiles(cases), 1e-9)
-    yield worst("rotCopula: dCopula, pCopula and tau", _rotated(cases), 1e-9)
+    # For a strong Joe copula, R's rotated density is 3e-8 from its own density at the flipped
+    # points. So the first row settles what a rotation means, and the second its precision.
+    yield worst("rotCopula: dCopula, pCopula and tau", _rotated(cases), 1e-7)
+    yield worst("rotations: dCopula at the flipped points", _flipped_densities(cases), 1e-12)
     yield worst("fitCopula: rotations and structures", _special_fits(), 1e-3)
     yield worst("gofCopula's statistic, relative", _statistics(plan), 2e-3)
     yield _franks_error()
@@ -84,17 +87,27 @@ def _conditional_quantiles(cases: list[_Case]) -> _Differences:
         yield name, distance(v, r(f"t(cCopula(u, {code}))", u=copula.inverse_rosenblatt(v)))
 
 
-def _rotated(cases: list[_Case]) -> _Differences:
+def _rotations(cases: list[_Case]) -> Iterator[_Case]:
+    """Every rotation of the small Archimedean cases, with R's code for the unrotated copula."""
     for name, copula, code, draws in cases:
-        if copula.dim > 3 or not name.startswith(tuple(samples.ARCHIMEDEAN)):
-            continue
-        for flip in list(product((False, True), repeat=copula.dim))[1:]:
-            ours, u = copulas.Rotated(copula, flip), np.where(flip, 1 - draws, draws)
-            theirs = f"rotCopula({code}, flip = c{tuple(map(int, flip))} == 1)"
-            yield name, distance(ours.logpdf(u), r(f"dCopula(u, {theirs}, log = TRUE)", u=u))
-            yield name, distance(ours.cdf(u), r(f"pCopula(u, {theirs})", u=u))
-            if copula.dim == 2:
-                yield name, distance(ours.tau, r(f"tau({theirs})"))
+        if copula.dim <= 3 and name.startswith(tuple(samples.ARCHIMEDEAN)):
+            for flip in list(product((False, True), repeat=copula.dim))[1:]:
+                yield name, copulas.Rotated(copula, flip), code, np.where(flip, 1 - draws, draws)
+
+
+def _rotated(cases: list[_Case]) -> _Differences:
+    for name, ours, code, u in _rotations(cases):
+        theirs = f"rotCopula({code}, flip = c{tuple(map(int, ours.flip))} == 1)"
+        yield name, distance(ours.logpdf(u), r(f"dCopula(u, {theirs}, log = TRUE)", u=u))
+        yield name, distance(ours.cdf(u), r(f"pCopula(u, {theirs})", u=u))
+        if ours.dim == 2:
+            yield name, distance(ours.tau, r(f"tau({theirs})"))
+
+
+def _flipped_densities(cases: list[_Case]) -> _Differences:
+    for name, ours, code, u in _rotations(cases):
+        theirs = r(f"dCopula(u, {code}, log = TRUE)", u=np.where(ours.flip, 1 - u, u))
+        yield name, distance(ours.logpdf(u), theirs)
 
 
 def _special_fits() -> _Differences:
