@@ -1,4 +1,6 @@
 import io
+import json
+import zipfile
 from pathlib import Path
 
 import numpy as np
@@ -27,7 +29,17 @@ from pycredal._registry import estimators
 from pycredal._seeds import seeded
 from pycredal.datasets import one_hot
 
-FORMAT_1 = sorted((Path(__file__).parent / "storage" / "files").glob("*.pycredal"))
+
+def version_of(path):
+    with zipfile.ZipFile(path) as archive:
+        return json.loads(archive.read("model.json"))["version"]
+
+
+FORMAT_1 = [
+    path
+    for path in sorted((Path(__file__).parent / "storage" / "files").glob("*.pycredal"))
+    if version_of(path) == 1
+]
 
 
 def table(n=150):

@@ -203,7 +203,7 @@ def _with_values(target: Any, values: dict[int, Value], like: Any = None) -> Any
     names = list(map(str, target.columns))
     new = sorted({name for value in values.values() for name in value[0]} - set(names))
     matrix = np.column_stack([target.to_numpy(np.float64), np.zeros((len(target), len(new)))])
-    for row, (holds, unknown) in values.items():  # type: ignore[misc]
+    for row, (holds, unknown) in values.items():  # type: ignore[misc, str-unpack]
         matrix[row] = [np.nan if name in unknown else name in holds for name in names + new]
     whole = matrix if np.isnan(matrix).any() else matrix.astype(np.int64)
     return pd.DataFrame(whole, target.index, [*target.columns, *new])
