@@ -42,6 +42,8 @@ python_parameters <- function(parameters) {
   # reticulate would pass NA on as True, as "NA" or as the lowest integer.
   is_missing <- vapply(parameters, function(value) is.atomic(value) && anyNA(value), NA)
   if (any(is_missing)) fail("`", names(parameters)[is_missing][1], "` cannot be NA.")
+  # Python would take lists of rows too, but count them from 0.
+  if (is.list(parameters[["cv"]])) fail("`cv` must be the number of folds; see also `groups`.")
   as_dict(lapply(parameters, python_number))
 }
 

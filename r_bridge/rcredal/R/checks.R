@@ -6,6 +6,23 @@ per_row_arguments <- function(call, data, caller) {
   lapply(names, function(name) evaluate_response(call[[name]], data, caller))
 }
 
+# A dot leaves out the columns that they name: as a predictor, `checked` would give the answer away.
+without_per_row_columns <- function(formula, data, call) {
+  columns_in <- function(argument) {
+    if (is.name(argument)) return(as.character(argument))
+    if (!is.call(argument)) return(NULL)
+    switch(deparse1(argument[[1]]),
+      "$" = as.character(argument[[3]]), cbind = unlist(lapply(argument[-1], columns_in))
+    )
+  }
+  named <- unlist(lapply(as.list(call)[c("groups", "checked", "sampled")], columns_in))
+  if (!"." %in% all.vars(formula[[3]])) return(formula)
+  for (name in setdiff(intersect(named, names(data)), all.vars(formula))) {
+    formula[[3]] <- call("-", formula[[3]], as.name(name))
+  }
+  formula
+}
+
 # Gives each a value for every row as passed, so that `subset` can then select among them.
 check_per_row <- function(per_row, n_rows) {
   per_row <- Filter(Negate(is.null), per_row)

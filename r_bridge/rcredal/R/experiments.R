@@ -6,6 +6,12 @@ read_dataset <- function(path, ..., like = NULL) {
     fail("`like` must be a result of read_dataset().")
   }
   require_options(list(...), setdiff(python("experiments.options", "read"), c("path", "like")))
+  for (name in setdiff(...names(), "header")) {
+    value <- list(...)[[name]]
+    if (!is.null(value) && !is.character(value)) {
+      fail("`", name, "` must be text, such as a column's name, or \"last:6\" for labels.")
+    }
+  }
   lists <- c("ignore", "categorical", "keep", "missing", "text", "numeric")
   options <- with_lists(python_parameters(list(...)), lists)
   source <- list(path = absolute_path(path), options = options, like = like$source)

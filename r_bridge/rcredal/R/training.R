@@ -7,6 +7,7 @@ formula_or_table <- function(x, ...) if ("formula" %in% ...names()) ~1 else x
 formula_training <- function(formula, data, na.action, call, caller, per_row = NULL) {
   if (length(formula) != 3) fail("The formula needs a response on its left side.")
   if (is.matrix(data)) data <- as.data.frame(data)
+  formula <- without_per_row_columns(formula, data, call)
   frame <- stats::model.frame(formula, data, na.action = stats::na.pass)
   terms <- attr(frame, "terms")
   if (length(attr(terms, "term.labels")) == 0) fail("The formula has no predictors.")

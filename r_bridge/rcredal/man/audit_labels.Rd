@@ -29,8 +29,8 @@ to_html(audit, path)
 \arguments{
   \item{formula}{The class, or \code{cbind} of the labels, on the left, and the predictors on the right.}
   \item{data}{A data frame with the variables of \code{formula}. The arguments \code{groups},
-    \code{checked}, \code{sampled}, \code{weights} and \code{subset} may name its columns; take those
-    out of a dot, as in \code{y ~ . - customer}.}
+    \code{checked}, \code{sampled}, \code{weights} and \code{subset} may name its columns. A dot in the
+    formula leaves out those that the first three name.}
   \item{x}{A data frame, matrix or sparse matrix of predictors, or a character vector of texts.}
   \item{y}{The recorded classes, or a table of 0 and 1 with a column for each label. A label may be
     \code{NA} where it is unknown.}

@@ -33,7 +33,8 @@ For each class \code{C}, \code{count_C}, \code{lower_C} and \code{upper_C} follo
 
 \code{as.party} gives a \code{"constparty"} with the same node numbers. It predicts as the tree does, but for one
 case: where the tree shares a row with a missing value among the branches, the party sends it down the
-heaviest. It shows dates and times as numbers.
+heaviest. It shows dates and times as numbers, and prints \code{NA} at a leaf without rows, which predicts
+as its parent does.
 }
 \examples{
 \dontshow{if (has_pycredal()) withAutoprint(\{}

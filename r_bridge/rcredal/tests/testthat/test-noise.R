@@ -12,8 +12,8 @@ test_that("the noise-aware classifier equals Python's, with checks and groups", 
     sampled = 1:150 %in% looked
   )
   fit <- noise_aware(
-    Species ~ . - seen - plant, cbind(flowers, seen = checked, plant = paste(groups)),
-    checked = seen, groups = groups, sampled = looked, random_state = 3
+    Species ~ ., cbind(flowers, seen = checked, plant = paste(groups)),
+    checked = seen, groups = plant, sampled = looked, random_state = 3
   )
   expect_equal(probabilities(fit, iris), model$predict_proba(unname(x)))
   expect_equal(unname(fit$oob_prob), model$oob_proba_)
@@ -105,4 +105,5 @@ test_that("wrong checks are refused by their row as passed", {
   expect_error(audit_labels(x, iris$Species, checked = typo, subset = -1), "\"Setosa\" in row 61")
   expect_error(noise_aware(x, iris$Species, checked = checked[looked]), "put NA where nobody")
   expect_error(noise_aware(x, iris$Species, checked = checked, sampled = 0:3), "from 1 to 150")
+  expect_error(noise_aware(x, iris$Species, cv = list(list(1:75, 76:150))), "number of folds")
 })

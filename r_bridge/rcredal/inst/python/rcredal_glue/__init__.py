@@ -31,7 +31,8 @@ def attempt(name: str, arguments: list[Any]) -> dict[str, Any]:
             call = getattr(importlib.import_module(f"{__name__}.{module}"), function)
             outcome["value"] = call(*arguments)
         except Exception as error:
-            outcome["error"] = translate(str(error)) or type(error).__name__
+            text = re.sub(r"^\[Errno \d+\] ", "", str(error))
+            outcome["error"] = translate(text) or type(error).__name__
     texts = dict.fromkeys(translate(str(entry.message)) for entry in caught)
     return outcome | {"warnings": list(texts)}
 

@@ -9,6 +9,7 @@ import numpy as np
 import pycredal
 from pycredal._input._features import text_mask
 from pycredal._registry import Entry, entry_named
+from pycredal.storage._models import check_savable
 from rcredal_glue.tables import from_r, to_r
 
 
@@ -42,6 +43,8 @@ def fit(name: str, parameters: dict[str, Any], x: Any, y: Any, per_row: dict[str
     y = from_r(y)
     if names := parameters.get("estimators"):
         parameters["estimators"] = [learner_named(text, y.ndim == 2) for text in names]
+        for member in parameters["estimators"]:
+            check_savable(member)
     return _estimator(name, parameters).fit(from_r(x), y, **per_row)
 
 
