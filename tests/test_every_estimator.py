@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from sklearn import config_context
 from sklearn.utils import get_tags
 from twins.interrupts import assert_stops
 
@@ -122,6 +123,13 @@ def test_workers_change_nothing(cls, monkeypatch):
     expected = proba(cls)
     monkeypatch.setattr(_parallel, "_SHORT_WORK", 10)  # or so little work would not be shared
     assert_array_equal(proba(cls, n_jobs=3), expected)
+
+
+@each()
+def test_scikit_learns_settings_change_nothing(cls):
+    expected = proba(cls)
+    with config_context(transform_output="pandas", enable_metadata_routing=True):
+        assert_array_equal(proba(cls), expected)
 
 
 @each()
