@@ -99,7 +99,8 @@ def _install_and_use(environment: Environment, scratch: Path) -> Outcome:
     (scratch / "library").mkdir()
     own = {"R_LIBS": str(scratch / "library"), "WORKON_HOME": str(scratch / "environments")}
     settings = [f"{name}={value}" for name, value in own.items()]
-    unset = [f"-u{name}" for name in ("RETICULATE_PYTHON", "PYTHONPATH", "VIRTUAL_ENV")]
+    helpful = "RETICULATE_PYTHON", "PYTHONPATH", "VIRTUAL_ENV", "LD_LIBRARY_PATH"
+    unset = [f"-u{name}" for name in helpful]
     python = os.path.realpath(sys.executable)
     environment.run("env", *unset, *settings, "make", "install-r", f"PYTHON={python}", cwd=CHECKOUT)
     script = Path(__file__).with_name("workflows.R")

@@ -9,7 +9,9 @@ noisy <- transform(iris, Species = add_label_noise(Species, 0.2))
 wrong <- which(noisy$Species != iris$Species)
 accuracy <- function(predicted) mean(predicted == iris$Species)
 claim("rcredal is the one just installed", is_inside(find.package("rcredal"), "R_LIBS"))
-claim("so is pycredal", is_inside(reticulate::import("pycredal")$`__file__`, "WORKON_HOME"))
+claim("it finds pycredal", has_pycredal())
+pycredal <- reticulate::import("pycredal")
+claim("that too is the one just installed", is_inside(pycredal$`__file__`, "WORKON_HOME"))
 
 # tidymodels
 tree <- parsnip::decision_tree("classification", min_n = tune::tune()) |>

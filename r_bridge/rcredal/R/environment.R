@@ -118,6 +118,9 @@ start_python <- function() {
       on.exit(Sys.unsetenv("RETICULATE_USE_MANAGED_VENV"))
     }
     choose_python()
+    # The OpenSSL that loads first serves R and Python. A system's may be too old for conda's R,
+    # which then has no sockets and so no clusters. This call loads R's own.
+    try(libcurlVersion(), silent = TRUE)
   }
   tryCatch(reticulate::import("pycredal"), error = function(error) {
     fail_without_pycredal(reticulate::py_exe(), conditionMessage(error))
@@ -133,9 +136,10 @@ start_python <- function() {
 choose_python <- function() {
   found <- tryCatch(reticulate::py_discover_config("pycredal", ENVIRONMENT), error = identity)
   if (!is.null(found$required_module_path)) return()
-  if (!reticulate::virtualenv_exists(ENVIRONMENT) || nzchar(Sys.getenv("RETICULATE_PYTHON"))) {
-    fail_without_pycredal(found$python, found$message)
-  }
+  can_use_own <- !nzchar(Sys.getenv("RETICULATE_PYTHON")) &&
+    reticulate::virtualenv_exists(ENVIRONMENT) &&
+    run(reticulate::virtualenv_python(ENVIRONMENT), "-I", "-c", "import pycredal", quiet = TRUE)
+  if (!can_use_own) fail_without_pycredal(found$python, found$message)
   reticulate::use_virtualenv(ENVIRONMENT, required = TRUE)
 }
 
