@@ -73,6 +73,8 @@ def main() -> int:
 
     figures = beside_the_authors(results)
     show_wins(results, figures)
+    if 0.1 in args.noise:
+        show_repeats(results)
     if figures is None:
         print("\nThe authors' figures are not in PYCREDAL_DATA/reference, so were not compared.")
     else:
@@ -106,11 +108,26 @@ def show_wins(results: Results, figures: pd.DataFrame | None) -> None:
         show(f"Table {number}, {noise_title(noise)}: wins of C4.5 / wins of Credal C4.5", table)
 
 
+def show_repeats(results: Results) -> None:
+    """Test each repeat alone at 10% noise, to show how much one draw of folds and noise decides."""
+    scores = results.scores[results.scores["noise"] == 0.1]
+    table = pd.DataFrame(index=[title_of(metric) for metric in METRICS])
+    for repeat, rows in scores.groupby("repeat"):
+        means = rows.pivot_table("value", ["metric", "dataset"], "learner")[[*LEARNERS.values()]]
+        table[f"repeat {repeat + 1}"] = [wins_of(results, means.loc[m], m) for m in METRICS]
+    show("Each repeat alone, 10% noise", table)
+
+
 def their_wins(results: Results, figures: pd.DataFrame, noise: float, metric: str) -> str:
     rows = figures[(figures["noise"] == noise) & (figures["metric"] == metric)]
     means = rows.pivot(index="dataset", columns="s", values="their_mean")
+    return wins_of(results, means, metric)
+
+
+def wins_of(results: Results, means: pd.DataFrame, metric: str) -> str:
+    """Test a table of data sets by learners, C4.5 first."""
     sign = 1 if results._setup.higher_is_better[metric] else -1
-    test = wilcoxon(sign * means[0], sign * means[1])
+    test = wilcoxon(sign * means.iloc[:, 0], sign * means.iloc[:, 1])
     return format_wins(test.wins, test.losses, test.pvalue)
 
 
