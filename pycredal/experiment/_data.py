@@ -113,7 +113,8 @@ def check_test_sets(test: Any, datasets: dict[str, Dataset]) -> dict[str, Datase
     for data, held_out in zip(datasets.values(), tests, strict=True):
         pairs = [("features", data.feature_names, held_out.feature_names)]
         if 2 in (data.y.ndim, held_out.y.ndim):
-            pairs.append(("labels", *(list(getattr(d.y, "columns", ())) for d in (data, held_out))))
+            trained, tested = (list(getattr(d.y, "columns", ())) for d in (data, held_out))
+            pairs.append(("labels", trained, tested))
         for what, ours, theirs in pairs:
             if ours != theirs:
                 odd = [name for name in ours + theirs if (name in ours) != (name in theirs)]

@@ -186,7 +186,7 @@ def _by_row(
     truth, values = as_indicators(Y_true, "Y_true"), as_numbers(scores, "scores")
     check_same_shape(truth, values, "scores")
     check_label_order(Y_true, getattr(scores, "columns", None), "scores")
-    blocks = row_blocks(*truth.shape, _CELLS_PER_BLOCK)
+    blocks = row_blocks(len(truth), truth.shape[1], _CELLS_PER_BLOCK)
     return np.concatenate(
         [metric(_find_runs(truth[rows], values[rows], ties), ties == "sklearn") for rows in blocks]
     )

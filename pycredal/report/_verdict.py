@@ -134,7 +134,8 @@ def _too_few(comparison: Comparison) -> str:
 
 def _t_tests(findings: Findings) -> list[str]:
     """Set the leader against each other learner, in the first metric. The tables have the rest."""
-    metric, paragraphs = findings.metrics[0], []
+    metric = findings.metrics[0]
+    paragraphs: list[str] = []
     sign = 1 if findings.higher_is_better[metric] else -1
     for noise in findings.noise if len(findings.metrics) <= 2 else findings.noise[:1]:
         if not (pairs := findings.fold_pairs.get((metric, noise))):

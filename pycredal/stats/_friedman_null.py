@@ -87,4 +87,4 @@ def _merge(states: Ranks, chances: NDArray[np.float64]) -> tuple[Ranks, NDArray[
     codes = pd.factorize(keys)[0]
     examples = np.empty(codes.max() + 1, np.intp)
     examples[codes] = np.arange(len(codes))
-    return states[examples], np.bincount(codes, chances)
+    return states[examples], np.asarray(np.bincount(codes, chances), np.float64)
