@@ -30,10 +30,17 @@ def _figure(value: float) -> str:
     return f"{value:,.0f}" if value >= 100 else f"{value:.3g}"
 
 
+def _ratio(row: Row) -> str:
+    if not row.peer:
+        return ""
+    if not row.unit or (row.ours is None and row.at_most is not None):  # no time or size
+        return _figure(row.figure)
+    return f"{_figure(row.figure)}× as {'fast' if row.at_most is None else 'much'}"
+
+
 def _line(row: Row) -> str:
     amounts = _amount(row.ours, row.unit), _amount(row.theirs, row.unit)
-    figure = _figure(row.figure) if row.peer else ""
-    return f"| {' | '.join([row.work, row.peer, *amounts, figure])} |"
+    return f"| {' | '.join([row.work, row.peer, *amounts, _ratio(row)])} |"
 
 
 def _target(row: Row) -> Target:
@@ -55,7 +62,7 @@ def main() -> None:
     targets = []
     for part in parts:
         start = time.perf_counter()
-        print(f"\n## {part}\n\n| work | peer | pycredal | peer's | figure |\n|---|---|--:|--:|--:|")
+        print(f"\n## {part}\n\n| work | peer | pycredal | peer's | ratio |\n|---|---|--:|--:|--:|")
         for row in importlib.import_module(f"validation.benchmarks.{part}").rows():
             print(_line(row), flush=True)
             if row.at_least is not None or row.at_most is not None:
