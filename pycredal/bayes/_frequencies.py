@@ -35,7 +35,7 @@ class Frequencies:
         for column, size in zip(codes.T, sizes, strict=True):
             cells = groups.astype(np.intp) * (size + 1) + _positions(column, size)
             table = np.bincount(cells, weights, n_groups * (size + 1))
-            tables.append(table.reshape(n_groups, -1)[:, :size].copy())
+            tables.append(table.reshape(n_groups, -1)[:, :size].astype(np.float64))
         return cls(tuple(tables))
 
     def fits(self, n_groups: int, sizes: Sequence[int]) -> bool:

@@ -90,14 +90,14 @@ class MarginFitter:
     def fit(self, columns: Floats, weights: Floats | None) -> list[Margin]:
         moments, margins = _Moments.of(columns, weights), list[Margin]()
         stds = usable_scale(np.maximum(moments.std, 0.001 * self.stds))
-        for j, shape in enumerate(self._shapes(moments).tolist()):
+        for j, (width, location, scale) in enumerate(self._shapes(moments).tolist()):
             raise_if_cancelled()
             if self.kind == "normal":
                 margins.append(NormalMargin(moments.mean[j], stds[j]))
             elif self.convention == "paper":
                 margins.append(KernelMargin(columns[j], weights=weights))
             else:
-                margins.append(HeavyTailedMargin(columns[j], *shape, weights=weights))
+                margins.append(HeavyTailedMargin(columns[j], width, location, scale, weights))
         return margins
 
     def fit_and_apply(
@@ -105,7 +105,7 @@ class MarginFitter:
     ) -> tuple[Floats, Floats]:
         """Return `apply_margins` at all values, of the margins of each column's first `n`."""
         total, u = np.zeros(columns.shape[1]), np.empty(columns.shape)
-        for block in row_blocks(*columns.shape, _BLOCK_CELLS):
+        for block in row_blocks(len(columns), columns.shape[1], _BLOCK_CELLS):
             log_density, u[block] = self[block]._evaluate(columns[block], n, weights)
             total += _sum_of_known(log_density)
         return total, _as_rows(u)

@@ -163,13 +163,12 @@ class CopulaMixtureClassifier(BayesClassifier):
         for weight, temperature, mixture in sorted(blend, key=lambda each: -each[0]):
             amounts = map("{} {:g}".format, mixture.smoothing_names, mixture.smoothing)
             title = f"{mixture.title} on {mixture.scale}"
-            table.append(
-                [f"{weight:.2f}", len(mixture.sizes), title, f"{temperature:g}", ", ".join(amounts)]
-            )
+            size = str(len(mixture.sizes))
+            table.append([f"{weight:.2f}", size, title, f"{temperature:g}", ", ".join(amounts)])
         yield ""
         yield from aligned(table)
         for code, (name, prior) in enumerate(zip(self.classes_, self.class_prior_, strict=True)):
-            n_components = np.count_nonzero(self._sampler.classes == code)
+            n_components = int(np.count_nonzero(self._sampler.classes == code))
             yield f"\nClass {quoted(name)}: prior {prior:.3g}, {counted(n_components, 'component')}"
             yield from (f"  {line}" for line in aligned(self._typical_rows(code, names)))
 

@@ -82,7 +82,8 @@ class BinnedMargins:
     ) -> Floats:
         nodes, beyond = _locate(points, self.starts, self.steps)
         if labels is not None:
-            table, nodes = table.ravel(), nodes + labels[:, None] * table.shape[1]
+            nodes += labels[:, None] * table.shape[1]
+            table = table.ravel()
         known = ~np.isnan(points)
         left, right = table.take(nodes, axis=-1), table.take(nodes + 1, axis=-1)
         left *= known * (1 - beyond)

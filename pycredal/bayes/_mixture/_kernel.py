@@ -83,7 +83,7 @@ class KernelMixture(CovarianceMixture):
         own = np.flatnonzero(self.classes == code)
         labels = rng.choice(own, n, p=self.sizes[own] / self.sizes[own].sum())
         points, codes = np.empty((n, len(self.pooled))), np.empty((n, len(self.frequencies.counts)))
-        for component in own:
+        for component in own.tolist():
             rows = np.flatnonzero(labels == component)
             matrix = self.covariances[component] if len(self.covariances) else self.pooled
             root = np.linalg.cholesky(_correlations(matrix, 1e-6, nugget=1e-6))
