@@ -136,7 +136,7 @@ class Nested(Copula):
         """
         is_clayton = self.family == "clayton"
         log_total, log_slopes = np.full(len(u), -np.inf), np.zeros(len(u))
-        coefficients = np.zeros((len(u), 1))
+        coefficients: Floats = np.zeros((len(u), 1))
         for (copula, columns), triangle in zip(self._groups, self._triangles, strict=False):
             known, theta = ~np.isnan(u[:, columns]), copula.theta
             own, alpha, m = (
