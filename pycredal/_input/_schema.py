@@ -102,8 +102,8 @@ class Schema:
     @cached_property
     def n_categories(self) -> NDArray[np.int32]:
         """For each feature, its number of categories; 0 if it is split at a threshold."""
-        if self.is_boolean:  # as of many thousand words, for which the loop would be felt
-            return np.full(self.n_columns, 2, dtype=np.int32)
+        if self.is_numeric or self.is_boolean:  # spares a wide table the loop
+            return np.full(self.n_columns, 0 if self.is_numeric else 2, dtype=np.int32)
         branches = np.array([encoder.n_branches for encoder in self.encoders], dtype=np.int32)
         return branches[self.feature_columns]
 
