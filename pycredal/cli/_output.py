@@ -14,7 +14,7 @@ from pycredal.report._csv import save_csv, to_csv
 
 _NEVER_WRITTEN = (".xlsx", ".xlsm", ".xls", ".ods", ".parquet", ".arff")
 # A review sheet's header, or a cell of its last column.
-_OF_SHEETS = re.compile(rb"suggested\W+sampled\W+checked|\bh[0-9a-f]{6}(?:-[0-9a-f]{1,8}){3}\b")
+_OF_SHEETS = re.compile(rb"suggested\W+sampled\W+checked|\bh[0-9a-f]{12}(?:-[0-9a-f]{1,8}){3}\b")
 _HEAD = 2**20  # bytes, in which a sheet's first row ends
 
 

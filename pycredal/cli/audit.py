@@ -28,7 +28,6 @@ from pycredal.cli._review import Checks, read_checks, write_sheet
 from pycredal.cli._suspects import as_lines, remarks, suspects, whereabouts
 from pycredal.datasets import Dataset
 from pycredal.datasets._internal import (
-    DataFile,
     copy_kind,
     file_of,
     typed_features,
@@ -85,9 +84,9 @@ def run(args: argparse.Namespace) -> None:
     data = without_missing_targets(whole, args.data, partly_known=True)
     check_target_is_classes(data)
     judge = _judge(args, data)
-    checks = read_checks(args.checked or [], data)
+    checks = read_checks(args.checked or [], data, file)
     # The copy needs no model, so a file that cannot be copied is told of before the long part.
-    written = [] if args.corrected is None else [*_correct(args.corrected, whole, file, checks)]
+    written = [] if args.corrected is None else [*_correct(args.corrected, whole, checks)]
     audit = _audit(checks, judge, args.seed)
 
     if args.output is not None:
@@ -167,11 +166,11 @@ def _audit(checks: Checks, judge: Any, seed: int) -> LabelAudit:
     )
 
 
-def _correct(output: str, whole: Dataset, file: DataFile | None, checks: Checks) -> Iterator[str]:
+def _correct(output: str, whole: Dataset, checks: Checks) -> Iterator[str]:
     """The copy keeps the rows without a target too, which `checks` does not count."""
     has_target = whole.y.notna().to_numpy().reshape(len(whole.y), -1).any(axis=1)
     right = checks.checked.set_axis(whole.y.index[np.flatnonzero(has_target)])
-    path, file = Path(output), file or file_of(whole)
+    path, file = Path(output), checks.file or file_of(whole)
     n_changed = write_corrected(path, file, whole, right.reindex(whole.y.index))
     yield f"Wrote {output}, with {counted(n_changed, 'row')} corrected."
     if copy_kind(file, path) == "converted":

@@ -61,7 +61,7 @@ def run(args: argparse.Namespace) -> None:
     check_output(args.output, args.data, *args.checked)
     if args.output.lower().endswith((".csv", ".tsv")):
         raise ValueError("-o names the model's file, such as model.pycredal; 'predict' writes CSV")
-    data, _ = read_with_table(args.data, args)
+    data, file = read_with_table(args.data, args)
     learner = args.learner or _default_learner(data, args)
     model = _make(learner, data, args)
     # The papers' methods learn from whole rows.
@@ -69,7 +69,7 @@ def run(args: argparse.Namespace) -> None:
     check_target_is_classes(data)
     if not hasattr(model, "text_features"):
         warn_of_unread_text(data, args.data, learner)
-    checks = read_checks(args.checked, data)
+    checks = read_checks(args.checked, data, file)
     X = typed_features(data)
     if sparse.issparse(X) and not get_tags(model).input_tags.sparse:
         X = X.toarray()

@@ -184,6 +184,29 @@ def test_the_data_may_be_saved_again():
 
 
 @pytest.mark.parametrize(
+    ("written", "read_back"),
+    [("--keep id", ""), ("", "--ignore id day"), ("--ignore day cut", "--groups id --text cut")],
+)
+def test_other_columns_may_be_left_out_than_when_the_sheet_was_written(run, written, read_back):
+    data = table("kind")
+    data.insert(1, "day", pd.date_range("2024-01-01", periods=N_ROWS).strftime("%d/%m/%Y"))
+    data.insert(1, "cut", np.array(["low", "", "high"])[np.arange(N_ROWS) // 80])
+    data.loc[:4, "kind"] = ""
+    data.to_csv("kind.csv", index=False)
+    audit = "audit kind.csv --learner credal-c45"
+    run(f"{audit} {written} --review new.csv --top 30")
+    n_wrong = IS_WRONG[rows_of(fill("new.csv"))].sum()
+    assert f"found {n_wrong} wrong" in said(run(f"{audit} {read_back} --checked new.csv"))
+    data.assign(size=data["size"] + 1).to_csv("kind.csv", index=False)
+    assert "no longer the row" in run(f"{audit} {read_back} --checked new.csv", status=2).err
+
+
+def test_a_column_that_was_left_out_may_be_edited(run):
+    table("kind").assign(id="lost").to_csv("kind.csv", index=False)
+    assert "Checks of 20 rows" in run(f"audit kind.csv {QUICK} --checked kind-sheet.csv").out
+
+
+@pytest.mark.parametrize(
     ("column", "value", "message"),
     [
         ("checked", "Cafe", "line 2: 'Cafe' is no class .* Did you mean 'Café'"),

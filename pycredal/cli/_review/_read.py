@@ -25,8 +25,9 @@ from pycredal.cli._review._answers import (
     values_of,
 )
 from pycredal.cli._review._sheet import COLUMNS, lines_of, open_sheet
-from pycredal.cli._review._stamp import Draw, Stamp, feature_hashes
+from pycredal.cli._review._stamp import Draw, Stamp, row_hashes
 from pycredal.datasets import Dataset
+from pycredal.datasets._internal import DataFile
 
 _FLAGS = dict.fromkeys(["true", "1", "yes", "y", "ja", "oui", "x"], True)
 _FLAGS |= dict.fromkeys(["false", "0", "no", "n", "nein", "non", ""], False)
@@ -36,6 +37,7 @@ class Checks(NamedTuple):
     """What some sheets say of a data set. `checked` and `sampled` are as the learners take them."""
 
     data: Dataset  # with the labels that the sheets were made from, if it has been corrected since
+    file: DataFile | None  # from which the data was read
     checked: Any
     sampled: Any
     n_corrected: int = 0  # the wrong cells that the data no longer had
@@ -58,15 +60,15 @@ class _Entry:
         return ValueError(f"{self.place}: {cause}")
 
 
-def read_checks(sheets: Sequence[str], data: Dataset) -> Checks:
+def read_checks(sheets: Sequence[str], data: Dataset, file: DataFile | None = None) -> Checks:
     """Add up the sheets' answers. `data` holds the rows in which any target is known.
 
     Where an answer has already been put into the data, the label that it replaced is put back.
     Otherwise the sample would hold no errors, and say that the other rows hold none either.
     """
     if not sheets:
-        return Checks(data, None, None)
-    entries = [entry for sheet in sheets for entry in _entries(Path(sheet), data)]
+        return Checks(data, file, None, None)
+    entries = [entry for sheet in sheets for entry in _entries(Path(sheet), data, file)]
     if not entries:
         raise ValueError(f"there are no rows in {listed(sheets)}; pass a sheet that --review wrote")
     words, lines, rows = Vocabulary(data.y), lines_of(data), [entry.row for entry in entries]
@@ -109,15 +111,15 @@ def read_checks(sheets: Sequence[str], data: Dataset) -> Checks:
     checked = _with_values(blank, answers, data.y)
     n_corrected = sum(_n_wrong(value, current[row]) for row, value in earlier.items())
     seed = max((entry.stamp.draw for entry in entries), key=lambda draw: draw.size).seed
-    return Checks(data, checked, _sample(entries, len(lines)), n_corrected, seed)
+    return Checks(data, file, checked, _sample(entries, len(lines)), n_corrected, seed)
 
 
-def _entries(path: Path, data: Dataset) -> Iterator[_Entry]:
+def _entries(path: Path, data: Dataset, data_file: DataFile | None) -> Iterator[_Entry]:
     file = open_sheet(path, data.source.format.encoding if data.source else None)
     columns = [file.text(file.find(name, "a review sheet has it")) for name in COLUMNS]
     row_at = {int(line): row for row, line in enumerate(lines_of(data))}
     near = sorted({row_at[n] for text in columns[0] for n in _whole_numbers(text) if n in row_at})
-    hashes = dict(zip(near, feature_hashes(data, near), strict=True))
+    hashes = dict(zip(near, row_hashes(data, data_file, near), strict=True))
     for number, line, given, sampled, answer, stamp_text in zip(file.lines, *columns, strict=True):
         place = f"{path}, line {number}"
         if not (line or given or answer or stamp_text):
@@ -129,11 +131,11 @@ def _entries(path: Path, data: Dataset) -> Iterator[_Entry]:
                 "cell, or delete this row"
             )
         rows = [row_at[n] for n in _whole_numbers(line) if n in row_at]
-        if not (rows := [row for row in rows if hashes[row] == stamp.features]):
+        if not (rows := [row for row in rows if hashes[row].is_same_row(stamp.hashes)]):
             raise ValueError(
                 f"{place}: the data's line {line} is no longer the row that this sheet was made "
                 "from. Use the data as it was then, or a --corrected copy in the same format, with "
-                "the same columns left out; or delete this row, if only its features were edited"
+                "the same --target or --labels; or delete this row, if its features were edited"
             )
         if plain(sampled) not in _FLAGS:
             raise ValueError(f"{place}: write TRUE or FALSE under 'sampled', not {quoted(sampled)}")

@@ -1,13 +1,19 @@
 """A sheet's last column, which ties each of its rows to the data and to the random sample.
 
-A cell such as ``h3fa9c1-9f3-32-4b0`` holds a hash of the row's features and then, in hexadecimal,
-the draw that made the sample. So any one row tells which other rows belong to the sample: those
-that were checked before they were drawn, and those that have been deleted. The first letter keeps
-spreadsheets from taking the cell for a number or a date.
+A cell such as ``h3fa9c1e07b52-9f3-32-4b0`` starts with two hashes: of the row's features, and of
+all its cells but the targets. Either identifies the row, so a column that was left out may be
+edited, or other columns may be left out.
+
+Then comes, in hexadecimal, the draw that made the sample. So any one row tells which other rows
+belong to the sample: those that were checked before they were drawn, and those that have been
+deleted. The first letter keeps spreadsheets from taking the cell for a number or a date.
 """
 
+import contextlib
 import hashlib
 import re
+import warnings
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,9 +22,9 @@ from scipy import sparse
 
 from pycredal.cli._review._answers import plain
 from pycredal.datasets import Dataset
-from pycredal.datasets._internal import folded
+from pycredal.datasets._internal import DataFile, folded
 
-_PATTERN = r"h([0-9a-f]{6})-([0-9a-f]{1,8})-([0-9a-f]{1,8})-([0-9a-f]{1,8})"
+_PATTERN = r"h([0-9a-f]{6})([0-9a-f]{6})-([0-9a-f]{1,8})-([0-9a-f]{1,8})-([0-9a-f]{1,8})"
 
 
 class Draw(NamedTuple):
@@ -29,8 +35,16 @@ class Draw(NamedTuple):
     n_rows: int
 
 
-class Stamp(NamedTuple):
+class Hashes(NamedTuple):
     features: str
+    whole_row: str
+
+    def is_same_row(self, other: "Hashes") -> bool:
+        return self.features == other.features or self.whole_row == other.whole_row
+
+
+class Stamp(NamedTuple):
+    hashes: Hashes
     draw: Draw
 
     @classmethod
@@ -38,15 +52,17 @@ class Stamp(NamedTuple):
         found = re.fullmatch(_PATTERN, text.lower())
         if found is None:
             return None
-        return cls(found[1], Draw(*(int(part, 16) for part in found.group(2, 3, 4))))
+        draw = Draw(*(int(part, 16) for part in found.group(3, 4, 5)))
+        return cls(Hashes(found[1], found[2]), draw)
 
     def __str__(self) -> str:
-        return "-".join([f"h{self.features}", *(f"{number:x}" for number in self.draw)])
+        return "-".join(["h" + "".join(self.hashes), *(f"{number:x}" for number in self.draw)])
 
 
-def feature_hashes(data: Dataset, rows: Any) -> list[str]:
+def row_hashes(data: Dataset, file: DataFile | None, rows: Any) -> list[Hashes]:
     """Hash the values and not their spelling, so that the data too may be saved again."""
     names = [folded(str(name)) for name in data.feature_names]
+    others = {} if file is None else _left_out(data, file, rows)
     cells: list[Any]
     if sparse.issparse(data.X):
         part = sparse.csr_array(data.X)[rows]
@@ -55,11 +71,30 @@ def feature_hashes(data: Dataset, rows: Any) -> list[str]:
     else:
         cells = list(map(enumerate, pd.DataFrame(data.X).iloc[rows].to_numpy(dtype=object)))
     hashes = []
-    for row in cells:
-        values = (f"{names[j]}={text}" for j, cell in row if (text := _value(cell)) != "0")
-        content = "\0".join(sorted(values)).encode(errors="replace")
-        hashes.append(hashlib.sha256(content).hexdigest()[:6])
+    for i, row in enumerate(cells):
+        features = [(names[j], _value(cell)) for j, cell in row]
+        rest = [(name, _value(column[i])) for name, column in others.items()]
+        hashes.append(Hashes(_hash(features), _hash(features + rest)))
     return hashes
+
+
+def _left_out(data: Dataset, file: DataFile, rows: Any) -> dict[str, Any]:
+    """Return the cells of the file's other columns, as they would be read as features."""
+    assert data.source is not None
+    target = data.source.target or data.source.tags
+    used = {*data.feature_names, *(data.y.columns if target is None else [target])}
+    positions, columns = file.lines.searchsorted(np.asarray(data.lines)[rows]), {}
+    for name in (name for name in file.names if name not in used):
+        with warnings.catch_warnings(), contextlib.suppress(ValueError):
+            warnings.simplefilter("ignore")
+            columns[folded(name)] = file.feature(name, None)[positions]
+    return columns
+
+
+def _hash(cells: Iterable[tuple[str, str]]) -> str:
+    """Zeros are passed over, as in a sparse table."""
+    content = "\0".join(sorted(f"{name}={text}" for name, text in cells if text != "0"))
+    return hashlib.sha256(content.encode(errors="replace")).hexdigest()[:6]
 
 
 def _value(cell: Any) -> str:

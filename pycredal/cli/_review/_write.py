@@ -16,7 +16,7 @@ from pycredal.audit._excerpt import excerpt, one_line
 from pycredal.cli._review._answers import NONE, OK, Vocabulary, spelt, values_of
 from pycredal.cli._review._read import Checks
 from pycredal.cli._review._sheet import COLUMNS, TAB, lines_of
-from pycredal.cli._review._stamp import Draw, Stamp, feature_hashes
+from pycredal.cli._review._stamp import Draw, Stamp, row_hashes
 from pycredal.datasets._internal import folded, typed_features
 from pycredal.report._csv import save_csv
 
@@ -46,7 +46,7 @@ def write_sheet(
         suggested=list(map(spelt, values_of(_suggested(audit, data.y, rows)))),
         sampled=is_sampled,
         checked="",
-        hash=[str(Stamp(features, draw)) for features in feature_hashes(data, rows)],
+        hash=[str(Stamp(hashes, draw)) for hashes in row_hashes(data, checks.file, rows)],
     )
     sheet.insert(0, "line", lines_of(data)[rows])
     if path.suffix.lower() == ".xlsx":
