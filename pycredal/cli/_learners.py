@@ -69,10 +69,14 @@ def _build(text: str, multilabel: bool) -> Any:
     from sklearn.pipeline import Pipeline
     from sklearn.utils import get_tags
 
+    from pycredal.noise_aware._base import NoiseAware
+
     wants_frame = text.lower().startswith(_FRAME)
     wrapper_text, learner_text = _split_wrapper(text[len(_FRAME) :] if wants_frame else text)
     name, parameters = _split_parameters(learner_text)
     estimator = learner = _make(_find(name, multilabel), parameters)
+    if isinstance(learner, NoiseAware) and learner.noise is None:  # there, none is a word
+        learner.noise = "none"
     if not all(hasattr(learner, method) for method in ("fit", "predict", "__sklearn_tags__")):
         raise TypeError(
             f"{name} is not a scikit-learn classifier; "

@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -21,6 +22,7 @@ from pycredal.cli._scores import Floats, Outcomes, predictions
 
 _N_FOLDS = 5
 _ENOUGH_ROWS = 2000  # to know an accuracy to about a point; further folds are not fitted
+_MIN_VERIFIED = 30  # rows, below which the given labels say more about a model
 _MIN_STANDARD_ERRORS = 2.33  # which chance exceeds in 1% of cases
 
 Fit = Callable[[Any, NDArray[np.intp]], Any]  # fits an estimator to some of the rows
@@ -51,17 +53,23 @@ def report_skill(model: Any, X: Any, checks: Checks, fit: Fit, seed: int) -> Ite
         return Outcomes.of(model, y, predicted[known], proba[known], weights[known])
 
     given = outcomes(data.y)
-    yield _score_line(given, "the given labels")
+    scored = {"the given labels": given}
     if checks.checked is not None:
         is_sampled = pd.Series(np.asarray(checks.sampled), data.y.index)
         answers = type(data.y)(checks.checked).set_axis(data.y.index).where(is_sampled, axis=0)
-        if len((sample := outcomes(answers)).weights):
-            yield _score_line(sample, "the checked random sample")
-    if data.truth is not None and len((truth := outcomes(data.truth)).weights):
-        yield _score_line(truth, "the truth")
+        scored["the checked random sample"] = outcomes(answers)
+    if data.truth is not None:
+        scored["the truth"] = outcomes(data.truth)
+    yield from (_score_line(found, name) for name, found in scored.items() if len(found.weights))
     if groups is not None:
         groups = groups[rows if data.sample_weight is None else rows[data.sample_weight[rows] > 0]]
-    _warn_if_useless(model, given, groups)
+    # A model that sees through wrong labels scores badly against them, so verified ones decide.
+    against = [
+        n for n, each in scored.items() if each is given or len(each.weights) >= _MIN_VERIFIED
+    ][-1]
+    has_skill = model._has_skill if hasattr(model, "_has_skill") else _has_skill(given, groups)
+    for warning in _warnings(model, has_skill, given, scored[against], against):
+        warnings.warn(warning, stacklevel=1)
 
 
 def _cross_validate(
@@ -90,12 +98,15 @@ def _cross_validate(
     return rows, predicted, proba, groups
 
 
+def _score(found: Outcomes) -> float:
+    return float(np.nan_to_num(found.totals().f1)) if found.is_multilabel else found.accuracy()
+
+
 def _score_line(found: Outcomes, against: str) -> str:
     baseline = found.majority()
-    if found.is_multilabel:
-        own, its = (f"{np.nan_to_num(each.totals().f1):.3f}" for each in (found, baseline))
-    else:
-        own, its = (f"{each.accuracy():.1%}" for each in (found, baseline))
+    own, its = (
+        format(_score(each), ".3f" if found.is_multilabel else ".1%") for each in (found, baseline)
+    )
     return (
         f"Held-out {'micro-F1' if found.is_multilabel else 'accuracy'} {own} against {against} "
         f"({counted(len(found.weights), 'row')}); majority baseline {its} "
@@ -103,28 +114,42 @@ def _score_line(found: Outcomes, against: str) -> str:
     )
 
 
-def _warn_if_useless(model: Any, found: Outcomes, groups: Codes | None) -> None:
-    if not (model._has_skill if hasattr(model, "_has_skill") else _has_skill(found, groups)):
-        warnings.warn(
+def _warnings(
+    model: Any, has_skill: bool, given: Outcomes, best: Outcomes, against: str
+) -> Iterator[str]:
+    """`best` has the most trustworthy answers, which `against` names."""
+    untagged = np.average(~given.predicted.any(axis=1), weights=given.weights)
+    is_beaten = _score(best) <= _score(best.majority())
+    if not has_skill:
+        yield (
             "the model shows no skill: on held-out rows it does no better than chance, so do not "
-            "rely on it. See how the columns are read with 'pycredal show DATA', or add rows",
-            stacklevel=1,
+            "rely on it. See how the columns are read with 'pycredal show DATA', or add rows"
         )
-    elif not found.is_multilabel and found.accuracy() <= found.majority().accuracy():
-        warnings.warn(
-            "the model is right no more often than the majority baseline, though its probabilities "
-            "tell something; read those with 'predict --proba'",
-            stacklevel=1,
+    elif is_beaten:
+        verdict = "scores no higher" if best.is_multilabel else "is right no more often"
+        yield (
+            f"the model {verdict} than the majority baseline, against {against}, though its "
+            "probabilities tell something; read those with 'predict --proba'"
+            + _lower_cut(model, best, against)
+            * bool(best.is_multilabel and untagged <= 0.5)
         )
-    untagged = np.average(~found.predicted.any(axis=1), weights=found.weights)
     if untagged > 0.5:
-        given = np.average(~(found.actual == 1).any(axis=1), weights=found.weights)
-        remedy = "; for more tags, fit with --learner noise-aware:threshold=f1"
-        warnings.warn(
-            f"most rows would get no tag ({untagged:.0%}, where {given:.0%} have none)"
-            + remedy * (getattr(model, "threshold", None) != "f1"),
-            stacklevel=1,
+        share = np.average(~(given.actual == 1).any(axis=1), weights=given.weights)
+        yield (
+            f"most rows would get no tag ({untagged:.0%}, where {share:.0%} have none)"
+            + _lower_cut(model, best, against)
         )
+
+
+def _lower_cut(model: Any, found: Outcomes, against: str) -> str:
+    """Say how to get more tags and, where the held-out probabilities tell it, what that scores."""
+    if not found.is_multilabel or getattr(model, "threshold", None) == "f1":
+        return ""
+    advice = "; for more tags, fit with --learner noise-aware:threshold=f1"
+    if not hasattr(model, "_f1_threshold"):
+        return advice
+    eager = replace(found, predicted=found.proba > model._f1_threshold)
+    return f"{advice}, whose micro-F1 against {against} is {_score(eager):.3f}"
 
 
 def _has_skill(found: Outcomes, groups: Codes | None) -> bool:

@@ -106,3 +106,9 @@ def test_mistakes(text, message):
 def test_a_learner_of_labels_takes_no_wrapper():
     with pytest.raises(ValueError, match="leave the wrapper out"):
         parse_learner("br/bagged", multilabel=True)
+
+
+@pytest.mark.parametrize("multilabel", [False, True])
+def test_no_noise_is_the_word_none(multilabel):
+    learner = parse_learner("noise-aware:noise=none,n_jobs=none", multilabel=multilabel)
+    assert (learner.noise, learner.n_jobs) == ("none", None)

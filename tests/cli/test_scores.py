@@ -110,6 +110,30 @@ def test_a_lower_threshold_is_suggested_when_most_rows_get_no_tag(run):
     assert held_out(eager)[0][0] > held_out(plain)[0][0]
 
 
+def test_a_score_below_the_baseline_is_told_with_what_a_lower_threshold_scores(run):
+    X, rng = numbers(500), np.random.default_rng(5)
+    chances = np.where(X[["u"]] > 0, [0.3, 0.35, 0.35, 0, 0], [0.3, 0, 0, 0.35, 0.35])
+    X.assign(tags=[rng.choice([*"abcde"], p=row) for row in chances]).to_csv("d.csv", index=False)
+    fit = "fit d.csv -o m --labels tags:tags --learner noise-aware:noise=none"
+    plain, eager = run(fit), run(f"{fit},threshold=f1")
+    [(score, _, baseline)], [(promised, _, _)] = held_out(plain), held_out(eager)
+    assert score < baseline < promised
+    assert "scores no higher than the majority baseline" in plain.err
+    assert f"threshold=f1, whose micro-F1 against the given labels is {promised:.3f}" in plain.err
+    assert eager.err == ""
+
+
+def test_verified_labels_decide_whether_the_baseline_is_beaten(run):
+    X = numbers(400)
+    right = np.where(X["u"] > 0, "b", "a")
+    y = np.where(np.random.default_rng(6).random(400) < 0.6, "a", right)
+    X.assign(right=right, y=y).to_csv("d.csv", index=False)
+    fit = "fit d.csv -o m --learner noise-aware:noise=[[1,0],[0.6,0.4]]"
+    assert "no more often than the majority baseline" in run(f"{fit} --ignore right").err
+    printed = run(f"{fit} --truth right")
+    assert (held_out(printed)[1][0] > 85, printed.err) == (True, "")
+
+
 def test_scores_of_classes_are_scikit_learns(run):
     for name, seed in ("train", 0), ("test", 1):
         X = numbers(seed=seed)
