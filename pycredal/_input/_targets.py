@@ -22,7 +22,7 @@ def check_classes(y: Any, n_rows: int) -> tuple[NDArray[Any], NDArray[np.int32]]
     except TypeError as error:
         raise ValueError(
             "Unknown label type: y holds lists or sets. For several labels a row, make a 0/1 "
-            "matrix with MultiLabelBinarizer and use CalibratedLabelRanking."
+            "matrix with MultiLabelBinarizer, for audit_labels or a multi-label estimator."
         ) from error
     if positions.min() < 0:
         raise ValueError(

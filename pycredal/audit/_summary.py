@@ -32,8 +32,8 @@ def paragraphs(audit: "LabelAudit") -> Iterator[str]:
         n_disputed = int((audit.issues["given"] != audit.issues["suggested"]).sum())
         yield (
             f"The model suggests another value for {n_disputed:,} of {len(audit.issues):,} "
-            f"{'unchecked ' * bool(targets.is_checked.any())}labels. These are suspects to look "
-            "at, not a count of errors."
+            f"{'unchecked ' * bool(targets.is_checked.any())}{_unit(audit)}. These are suspects to "
+            "look at, not a count of errors."
         )
     if len(audit.conflicts):
         n_sets = audit.conflicts["group"].nunique()
@@ -46,6 +46,10 @@ def paragraphs(audit: "LabelAudit") -> Iterator[str]:
             f"Too small to judge, with fewer than {MIN_ROWS} rows: {listed(rare)}. These "
             "rows are never suspects, so look at them yourself: a misspelt name ends up here."
         )
+
+
+def _unit(audit: "LabelAudit") -> str:
+    return "cells" if audit._targets.is_multilabel else "labels"
 
 
 def _skill(audit: "LabelAudit") -> str:
@@ -72,19 +76,23 @@ def _skill(audit: "LabelAudit") -> str:
         agrees = (proba.argmax(axis=1) == targets.recorded).mean()
         baseline = np.bincount(targets.recorded.astype(np.intp)).max() / len(proba)
         claim = f"In {agrees:.0%} of rows, none of which it trained on, its class is the given one"
-    return (
-        f"The judge has skill. {claim}; always guessing the commonest gets {baseline:.0%}. If they "
-        "differ, either may be wrong."
-    )
+    scores = f"{claim}; always guessing the commonest gets {baseline:.0%}."
+    if agrees <= baseline:
+        return (
+            f"The judge has little skill. {scores} Only its probabilities tell something, so do "
+            "not rely on its counts, and check a random sample."
+        )
+    return f"The judge has skill. {scores} Where it differs from a label, either may be wrong."
 
 
 def _count(audit: "LabelAudit", n_cells: int) -> str:
     targets, (estimate, low, high) = audit._targets, audit.n_wrong
-    unit = "cells" if targets.is_multilabel else "labels"
+    unit = _unit(audit)
     found = int(np.count_nonzero(np.abs(targets.checked - targets.recorded) > 0))
     checks = ""
     if n_checked := int(targets.is_checked.sum()):
-        checks = f"Checks of {counted(n_checked, 'row')} found {found:,} wrong. "
+        wrong = counted(found, "wrong cell") if targets.is_multilabel else f"{found:,} wrong"
+        checks = f"Checks of {counted(n_checked, 'row')} found {wrong}. "
     if low == high:
         return (
             f"{checks}That leaves nothing to check."

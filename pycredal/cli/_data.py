@@ -25,6 +25,8 @@ from pycredal.datasets._internal import (
     file_of,
     open_file,
     source_of,
+    split_tags,
+    tag_separator,
     take_rows,
     typed_features,
 )
@@ -87,6 +89,7 @@ def read_with_table(source: str, args: argparse.Namespace) -> tuple[Dataset, Dat
         file = _open(source, args)
         data = dataset_of(file, roles)
         _warn_of_identifiers(data, source, roles)
+        _warn_of_tags_as_classes(data, source, roles)
         return data, file
     data = _load(source, args)
     if roles != Roles():
@@ -101,6 +104,12 @@ def read_with_table(source: str, args: argparse.Namespace) -> tuple[Dataset, Dat
             # With several DATA, the options may be meant for another.
             warnings.warn(f"the column options were not applied to {error}", stacklevel=2)
     return data, None
+
+
+def given_options(args: argparse.Namespace, *kinds: Any) -> list[str]:
+    """Return the options that were given, of those that make up `Roles` or a `Format`."""
+    names = (field.name for kind in kinds for field in fields(kind))
+    return [f"--{name}" for name in names if getattr(args, name, None) is not None]
 
 
 def roles_of(args: argparse.Namespace) -> Roles:
@@ -126,7 +135,7 @@ def _open(source: str, args: argparse.Namespace, like: Source | None = None) -> 
 
 def _load(name: str, args: argparse.Namespace) -> Dataset:
     data = load(name)
-    if given := [f"--{f.name}" for f in fields(Format) if getattr(args, f.name, None) is not None]:
+    if given := given_options(args, Format):
         warnings.warn(
             f"{name} is a data set's name and not a file, so it is read without {', '.join(given)}",
             stacklevel=2,
@@ -170,6 +179,27 @@ def _warn_of_identifiers(data: Dataset, source: str, roles: Roles) -> None:
             "identifiers with --ignore, or name quantities with --numeric",
             stacklevel=2,
         )
+
+
+def _warn_of_tags_as_classes(data: Dataset, source: str, roles: Roles) -> None:
+    """Such as the classes "a", "b" and "a;b"; but not "1", "5" and "1,5"."""
+    if data.y.ndim == 2 or data.y.dtype != "category":
+        return
+    name = str(data.y.name)
+    if name.casefold() in map(str.casefold, roles.categorical):
+        return
+    classes = np.array([str(each) for each in data.y.cat.categories], dtype=object)
+    lists = split_tags(classes, tag_separator(classes))
+    alone = {tags[0] for tags in lists if len(tags) == 1 and not tags[0].isdecimal()}
+    for each, tags in zip(classes, lists, strict=True):
+        if len(tags) > 1 and alone.issuperset(tags):
+            warnings.warn(
+                f"{source}: {quoted(each)} in the column {quoted(name)} is read as one class; if "
+                f"it is a list of tags, use --labels {quoted('tags:' + name)}, and if not, name "
+                "the column with --categorical",
+                stacklevel=2,
+            )
+            return
 
 
 def _numbers_rows(column: pd.Series) -> bool:

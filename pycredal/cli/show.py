@@ -1,11 +1,13 @@
 """``pycredal show``: describe a data file or a saved model."""
 
 import argparse
+import warnings
 from pathlib import Path
 from typing import Any
 
-from pycredal.cli._data import add_data_options, read_with_table
+from pycredal.cli._data import add_data_options, given_options, read_with_table
 from pycredal.cli._show_data import describe_data
+from pycredal.datasets._internal import Format, Roles
 
 
 def add_parser(subparsers: Any) -> None:
@@ -31,6 +33,12 @@ def run(args: argparse.Namespace) -> None:
         raise ValueError(f"--depth must be 0 or more, got {args.depth}")
     if is_model_file(Path(args.source)):
         lines = describe_model(load(args.source), args.depth)
+        kind, unused = "a model", given_options(args, Roles, Format)
     else:
         lines = describe_data(*read_with_table(args.source, args))
+        kind, unused = "data", ["--depth"] * (args.depth is not None)
+    if unused:
+        warnings.warn(
+            f"{args.source} is {kind}, so it is shown without {', '.join(unused)}", stacklevel=1
+        )
     print("\n".join(lines))

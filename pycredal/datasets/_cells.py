@@ -24,6 +24,7 @@ from pycredal.datasets._numbers import (
     spelled_numbers,
 )
 from pycredal.datasets._source import PLAIN, Notation
+from pycredal.datasets._spelling import case_remedy
 
 FEW = 10  # distinct whole numbers that may as well be codes
 _PADDED = re.compile(r"0[0-9]+")
@@ -175,7 +176,8 @@ class CellFile(DataFile):
             file_warning(
                 self.path,
                 f"{where} (line {self.lines[row]}) and {quoted(texts[cells.codes[row]])} differ "
-                "only in letter case, and are read as two categories",
+                "only in letter case, and are read as two categories"
+                + case_remedy(len(texts) - len(usual)),
             )
         return cells.texts.tolist()
 

@@ -14,6 +14,7 @@ from pycredal.datasets._named import NAMES
 from pycredal.datasets._read import open_file
 from pycredal.datasets._roles import Roles, dataset_of
 from pycredal.datasets._source import Source
+from pycredal.datasets._targets import split_tags, tag_separator
 
 __all__ = [
     "NAMES",
@@ -30,6 +31,8 @@ __all__ = [
     "folded",
     "open_file",
     "source_of",
+    "split_tags",
+    "tag_separator",
     "take_rows",
     "typed_features",
     "write_corrected",

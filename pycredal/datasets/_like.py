@@ -19,6 +19,7 @@ from pycredal.datasets._spelling import match_categories
 from pycredal.datasets._targets import (
     Targets,
     as_classes,
+    as_labels,
     choose_targets,
     choose_truth,
     with_labels,
@@ -26,6 +27,8 @@ from pycredal.datasets._targets import (
 )
 
 _TIMES = ("date", "duration")
+# A column may be empty by chance in a handful of rows, or where training had many gaps.
+_MIN_EMPTY_ROWS, _UNLIKELY = 5, 0.01
 _AS_IN_TRAINING = {
     "date": "format its cells as dates, or write them as 2024-01-31",
     "duration": "write them as 1:30:00",
@@ -73,6 +76,7 @@ def dataset_like(file: DataFile, like: Any, roles: Roles, *, targets: bool = Tru
 
     X = _features(file, known, like)
     if isinstance(X, pd.DataFrame):
+        _warn_of_empty_columns(file, X, like)
         X.columns = range(len(names)) if own_names is None else own_names
     kinds = {}
     for name, own_name in zip(names, wanted or names, strict=True):
@@ -204,6 +208,35 @@ def _match(
     return pd.Categorical.from_codes(np.where(is_missing, -1, codes[cells]), index)
 
 
+def _warn_of_empty_columns(file: DataFile, X: pd.DataFrame, like: Any) -> None:
+    """An export that has lost a column's values, unless the gaps of training explain as many."""
+    if len(X) < _MIN_EMPTY_ROWS:
+        return
+    suspects = [
+        j
+        for j in np.flatnonzero(X.iloc[:_MIN_EMPTY_ROWS].isna().all()).tolist()
+        if file.is_missing(X.columns[j]).all() and X.iloc[:, j].isna().all()
+    ]
+    if empty := [X.columns[j] for j in suspects if _missing_share(like, j) ** len(X) < _UNLIKELY]:
+        file_warning(
+            file.path,
+            f"no row has a value in {listed(empty)}, unlike in training; the model may predict "
+            "worse without it, so see whether the values were lost",
+        )
+
+
+def _missing_share(like: Any, column: int) -> float:
+    """The share of the training rows that lacked a feature; 0 where that is not remembered."""
+    if isinstance(like, Dataset):
+        return float(pd.DataFrame(like.X).iloc[:, column].isna().mean())
+    schema = getattr(like, "schema_", None) or getattr(like, "_training_columns", None)
+    if schema is None or schema.marginals is None or column in schema.text_columns:
+        return 0.0
+    marginals, j = schema.marginals, list(schema.other_columns).index(column)
+    last = marginals.starts[j] + marginals.sizes[j] - 1
+    return float(marginals.shares[last] * np.isnan(marginals.values[last]))
+
+
 def _checked_time(file: DataFile, name: str, feature: _Feature) -> str | None:
     """Whether a numeric column holds dates or durations. It must hold what it did in training."""
     if _READ_AS[feature.kind] not in ("numeric", None):
@@ -245,12 +278,15 @@ def _targets(file: DataFile, like: Any, source: Source | None, roles: Roles) -> 
 
     are_words = any(isinstance(value, str) for value in classes)
     kinds: dict[str, Kind] = {targets.columns[0]: "categorical"} if are_words else {}
-    y, right = with_truth(file, replace(targets, may_be_empty=bool(labels)), truth, kinds)
+    y, right = with_truth(
+        file, replace(targets, may_be_empty=bool(labels), known=labels), truth, kinds
+    )
     if classes:
         return as_classes(y, classes), None if right is None else as_classes(right, classes)
     if not labels:
         return y, right
     if targets.form == "tags":
+        y, right = (part if part is None else as_labels(part, labels) for part in (y, right))
         if unknown := [tag for tag in y.columns if tag and tag not in labels]:
             file_warning(file.path, f"tags unknown in training are left out: {listed(unknown)}")
         return with_labels(y, labels), None if right is None else with_labels(right, labels)

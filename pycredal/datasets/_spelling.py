@@ -23,6 +23,12 @@ def match_categories(texts: Sequence[str], categories: Sequence[Any]) -> np.ndar
     return codes
 
 
+def case_remedy(n_pairs: int) -> str:
+    """The end of a warning about the first of some pairs of names that differ in letter case."""
+    others = f" (there are {n_pairs:,} such pairs)" * (n_pairs > 1)
+    return f"{others}; if they mean the same, spell them alike in the file"
+
+
 def _loose_spellings(categories: Sequence[Any]) -> dict[str, int]:
     """Other ways to write the categories; -1 for a spelling that fits several."""
     codes: dict[str, int] = {}

@@ -18,7 +18,7 @@ from pycredal.datasets._data_file import DataFile, Kind, folded
 from pycredal.datasets._errors import check_shape, file_warning, option
 from pycredal.datasets._mulan import read_label_names
 from pycredal.datasets._numbers import plain_numbers
-from pycredal.datasets._spelling import YES_OR_NO, match_categories
+from pycredal.datasets._spelling import YES_OR_NO, case_remedy, match_categories
 
 Labels = str | os.PathLike[str] | Sequence[str]
 _COUNTED = re.compile(r"(first|last):(.*)", re.IGNORECASE)
@@ -30,12 +30,13 @@ class Targets:
     columns: list[str]
     form: Literal["class", "labels", "tags"]
     may_be_empty: bool = False  # whether a column without any tag is in order
+    known: Sequence[Any] = ()  # the labels of training, as which tags will be spelt
 
     def values(self, file: DataFile, kinds: Mapping[str, Kind]) -> pd.Series | pd.DataFrame:
         if self.form == "class":
             return _class(file, self.columns[0], kinds.get(self.columns[0]))
         if self.form == "tags":
-            return _tags(file, self.columns[0], self.may_be_empty)
+            return _tags(file, self.columns[0], self.may_be_empty, self.known)
         check_shape(file.path, len(file.lines), len(self.columns))
         labels = np.array([_label(file, name) for name in self.columns]).T
         whole = labels if np.isnan(labels).any() else labels.astype(np.int64)
@@ -81,7 +82,7 @@ def with_truth(
             raise file.error(f"the target is one class column, so {option('truth')} takes one too")
         return _with_true_classes(file, y, truth.columns[0], kinds.get(y.name))
     if truth.form == "tags" or (targets.form == "tags" and len(truth.columns) == 1):
-        right = _tags(file, truth.columns[0])
+        right = _tags(file, truth.columns[0], known=targets.known)
         names = list(dict.fromkeys([*y.columns, *right.columns]))
         return with_labels(y, names), with_labels(right, names)
     right = truth.values(file, kinds)
@@ -145,6 +146,19 @@ def as_classes(column: pd.Series, known: list[Any]) -> pd.Series:
     positions[positions < 0] = len(known) + np.arange(len(others))
     cells = pd.Categorical.from_codes(np.append(positions, -1)[codes], [*known, *others])
     return pd.Series(cells, name=column.name)
+
+
+def as_labels(tags: pd.DataFrame, known: list[Any]) -> pd.DataFrame:
+    """Tags in the spelling of the `known` labels; those that then have one name are joined."""
+    names = pd.Index(_respelt(list(tags.columns), known), dtype=object)
+    if names.is_unique:
+        return tags.set_axis(names, axis=1)
+    return pd.DataFrame({name: tags.loc[:, names == name].max(axis=1) for name in names.unique()})
+
+
+def _respelt(tags: list[str], known: Sequence[Any]) -> list[Any]:
+    positions = match_categories(tags, known)
+    return [tag if j < 0 else known[j] for tag, j in zip(tags, positions, strict=True)]
 
 
 def _chosen_labels(
@@ -214,7 +228,9 @@ def _label(file: DataFile, name: str) -> np.ndarray:
     return values
 
 
-def _tags(file: DataFile, name: str, may_be_empty: bool = False) -> pd.DataFrame:
+def _tags(
+    file: DataFile, name: str, may_be_empty: bool = False, known: Sequence[Any] = ()
+) -> pd.DataFrame:
     """One label for each tag, in the order of first appearance. An empty cell has no labels."""
     codes, cells = pd.factorize(file.text(name))
     unknown = file.is_missing(name)
@@ -226,7 +242,7 @@ def _tags(file: DataFile, name: str, may_be_empty: bool = False) -> pd.DataFrame
     if not tags and not may_be_empty:
         raise file.error(f"the column {quoted(name)} holds no tags")
     check_shape(file.path, len(codes), len(tags))
-    _warn_of_odd_tags(file, name, list(tags))
+    _warn_of_odd_tags(file, name, list(dict.fromkeys(map(str, _respelt(list(tags), known)))))
     patterns = np.zeros((len(lists), len(tags)), dtype=np.float64 if unknown.any() else np.int64)
     for pattern, row in zip(patterns, lists, strict=True):
         pattern[[tags[tag] for tag in row]] = 1
@@ -256,13 +272,19 @@ def split_tags(cells: np.ndarray, separator: str | None) -> list[list[str]]:
 def _warn_of_odd_tags(file: DataFile, name: str, tags: list[str]) -> None:
     """Tags that are read as labels of their own, though they were probably not meant so."""
     first = {tag.casefold(): tag for tag in reversed(tags)}
+    where = f"in the column {quoted(name)}"
+    if strays := [tag for tag in tags if first[tag.casefold()] != tag]:
+        file_warning(
+            file.path,
+            f"{quoted(strays[0])} {where} and {quoted(first[strays[0].casefold()])} differ only in "
+            f"letter case, and are read as two labels{case_remedy(len(strays))}",
+        )
     for tag in tags:
         parts = [part.strip().casefold() for part in re.split("[|,]", tag)]
-        if (other := first[tag.casefold()]) != tag:
-            fault = f"and {quoted(other)} differ only in letter case, and are read as two labels"
-        elif len(parts) > 1 and any(part in first for part in parts):
-            fault = "is read as one label; if it is several, separate them as in the other rows"
-        else:
-            continue
-        file_warning(file.path, f"{quoted(tag)} in the column {quoted(name)} {fault}")
-        return
+        if len(parts) > 1 and any(part in first for part in parts):
+            file_warning(
+                file.path,
+                f"{quoted(tag)} {where} is read as one label; if it is several, separate them as "
+                "in the other rows",
+            )
+            return

@@ -79,3 +79,19 @@ def test_a_judge_without_skill_draws_nothing(tmp_path):
     assert "svg" not in page.tags
     assert any("no skill" in text for text in page.texts)
     assert "features" in page.texts
+
+
+def test_a_judge_that_the_commonest_class_beats_has_little_skill():
+    rng = np.random.default_rng(0)
+    chances = np.repeat([0.02, 0.35], 300)
+    y = (rng.random(600) < chances).astype(int)
+    text = str(audit_labels(None, y, proba=np.transpose([1 - chances, chances])))
+    assert "The judge has little skill" in text
+    assert "The judge has skill" in str(audit_labels(None, GIVEN, proba=PROBA))
+
+
+def test_the_summary_of_labels_counts_cells_and_not_rows():
+    checked = np.where(np.arange(300)[:, None] < 2, 1 - FORGOTTEN, np.nan)
+    text = " ".join(str(audit_labels(None, FORGOTTEN, proba=PROBA, checked=checked)).split())
+    assert "Checks of 2 rows found 6 wrong cells." in text
+    assert "of 894 unchecked cells." in text

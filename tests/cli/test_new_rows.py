@@ -85,3 +85,60 @@ def test_a_very_long_text_is_predicted_and_explained(run):
     run("fit d.csv -o m --text body")
     write("new.csv", f'body\n"{"a b, " * 40_000}z"\n')
     assert run("predict m new.csv --explain").out.split("\n")[1].startswith('z,"body has ""z""')
+
+
+@pytest.mark.parametrize("column", ["x", "day", "kind", "body"])
+def test_a_column_that_has_lost_its_values_gets_a_warning(run, column):
+    rows = pd.DataFrame({"body": [f"note {i}" for i in range(40)], "x": np.arange(40) % 7})
+    rows = rows.assign(rare=[1.5, 2.5] + [None] * 38, day="2024-01-31", kind=[*"ab"] * 20)
+    rows.assign(y=rows["kind"]).to_csv("d.csv", index=False)
+    run("fit d.csv -o m --text body --learner c45")
+    new = rows[5:15]
+    for complete in new, new[:4].assign(**{column: None}):
+        complete.to_csv("new.csv", index=False)
+        assert run("predict m new.csv").err == ""
+    new.assign(**{column: None}).to_csv("new.csv", index=False)
+    message = f"no row has a value in '{column}', unlike"
+    assert message in run("predict m new.csv").err
+    with pytest.warns(UserWarning, match=message):
+        read("new.csv", like=read("d.csv", text=["body"]))
+
+
+def test_tags_of_a_test_file_may_have_another_letter_case(run):
+    write("d.csv", "x,tags\n" + "1,bug\n2,bug;new\n3,\n" * 5)
+    write("test.csv", "x,tags\n1,Bug\n2,bug;NEW\n2,BUG;bug\n3,\n3,?\n")
+    found = read("test.csv", like=read("d.csv", labels="tags:tags")).y
+    assert list(found) == ["bug", "new"]
+    assert found.fillna(-1).to_numpy().tolist() == [[1, 0], [1, 1], [1, 0], [0, 0], [-1, -1]]
+
+
+def test_all_faults_of_spelling_are_told(run):
+    write("d.csv", "x,tags\n1,a;b\n2,A;B\n3,a|b\na,a\nA,a\nb,a\nB,a\nc,a\nC,a\n")
+    warned = run("show d.csv --labels tags:tags --categorical x").err
+    assert "two labels (there are 2 such pairs); if they mean the same, spell them alike" in warned
+    assert "'a|b' in the column 'tags' is read as one label" in warned
+    assert "two categories (there are 3 such pairs)" in warned
+
+
+@pytest.mark.parametrize(
+    ("classes", "is_list"),
+    [
+        (["a", "b", "a;b"], True),
+        (["a", "b", "b, a"], True),
+        (["['a']", "['b']", "['a', 'b']"], True),
+        (["Smith, A", "Smith, B", "Smith"], False),
+        (["1", "5", "1,5", "none given"], False),
+    ],
+)
+def test_tags_that_are_read_as_classes_get_a_warning(run, classes, is_list):
+    pd.DataFrame({"x": 0, "y": classes}).to_csv("d.csv", index=False)
+    assert ("--labels 'tags:y'" in run("show d.csv").err) == is_list
+    assert run("show d.csv --categorical y").err == ""
+
+
+def test_show_names_the_options_that_it_cannot_use(run):
+    write("d.csv", "x,y\n" + "1,a\n2,b\n" * 9)
+    run("fit d.csv -o m")
+    assert "without --target, --header" in run("show m --target x --header 0").err
+    assert "without --depth" in run("show d.csv --depth 1").err
+    assert run("show m --depth 1").err == run("show d.csv --target x").err == ""
