@@ -114,6 +114,12 @@ def _count(audit: "LabelAudit", n_cells: int) -> str:
         return f"{checks}With noise='none', every unchecked label is taken to be right. {advice}"
     if not audit._judgement.has_skill:
         return f"{checks}How many {unit} are wrong cannot be told from the features. {advice}"
+    if estimate == found:
+        return (
+            f"{checks}The model sees no {'further ' * bool(found)}wrong {unit}. That is a lower "
+            "estimate: a mistake that is made consistently looks like the truth, so there may be "
+            f"many. {advice}"
+        )
     return (
         f"{checks}The model estimates that at least {estimate:,} {unit} ({estimate / n_cells:.1%}) "
         "are wrong. This is a lower estimate: a mistake that is made consistently looks like the "

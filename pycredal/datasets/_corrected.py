@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import re
 import tempfile
 import warnings
 from dataclasses import replace
@@ -13,6 +14,7 @@ import pandas as pd
 
 from pycredal._atomic import write_atomically
 from pycredal._input import as_dates
+from pycredal._text import listed
 from pycredal.datasets._arff import ArffFile
 from pycredal.datasets._cells import CellFile
 from pycredal.datasets._data_file import DataFile, stem
@@ -32,6 +34,8 @@ from pycredal.datasets._targets import Targets, split_tags, tag_separator, with_
 
 _KINDS = {".xlsx": "xlsx", ".xlsm": "xlsm", ".parquet": "parquet", ".pq": "parquet"}
 _KINDS |= {".arff": "arff", ".csv": "csv", ".tsv": "csv", ".xls": "xls", ".ods": "ods"}
+# What a spreadsheet would run; not a lone sign, nor a number such as -1e5, -5% or -inf.
+_FORMULA = re.compile(r"\s*(?:=.|[+@-](?!inf).*[^\W\de])", re.IGNORECASE | re.DOTALL)
 
 
 def copy_kind(file: DataFile, path: Path) -> str:
@@ -65,7 +69,10 @@ def write_corrected(path: Path, file: DataFile, data: Dataset, right: Any) -> in
     changes = _changes(file, targets, _texts(y) if y.ndim == 1 else y, wanted)
     kind, form = copy_kind(file, path), file.format
     if kind == "converted":
-        content, form = _as_csv(file, changes, path), Format(separator=",", missing=form.missing)
+        content, form = (
+            _as_csv(file, changes, targets, path),
+            Format(separator=",", missing=form.missing),
+        )
     elif kind == "parquet":
         content = edited_parquet(file, changes)
     elif isinstance(file, CellFile) and file.sheet is not None:
@@ -132,7 +139,7 @@ def _tags_cell(tags: list[str], separator: str | None, cells: np.ndarray) -> str
     return (separator + " " * any(f"{separator} " in cell for cell in cells)).join(tags)
 
 
-def _as_csv(file: DataFile, changes: Changes, path: Path) -> bytes:
+def _as_csv(file: DataFile, changes: Changes, targets: Targets, path: Path) -> bytes:
     if file.weights is not None:
         file_warning(path, "a CSV file does not hold the rows' weights; write .arff to keep them")
     table = {name: file.text(name) for name in file.names}
@@ -144,8 +151,30 @@ def _as_csv(file: DataFile, changes: Changes, path: Path) -> bytes:
     for row, cells in changes.items():
         for name, text in cells.items():
             table[name][row] = text
+    _keep_as_text(table, targets, path)
     text = pd.DataFrame(table).to_csv(index=False, lineterminator="\n")
     return text.encode("ascii" if text.isascii() else "utf-8-sig")
+
+
+def _keep_as_text(table: dict[str, Any], targets: Targets, path: Path) -> None:
+    """CSV has no types. A quote before a class or a tag would make it another, so those stay."""
+    found = {
+        name: {text for text in pd.unique(cells) if isinstance(text, str) and _FORMULA.match(text)}
+        for name, cells in table.items()
+    }
+    escaped = [name for name in table if found[name] and name not in targets.columns]
+    for name in escaped:
+        table[name] = [f"'{text}" if text in found[name] else text for text in table[name]]
+    for names, outcome in (
+        (escaped, "so they got a ' in front"),
+        ([name for name in targets.columns if found[name]], "so import them as text"),
+    ):
+        if names:
+            file_warning(
+                path,
+                f"a spreadsheet would run some cells of {listed(names)} as formulas, {outcome}; a "
+                "copy in the data's own format keeps them as they are",
+            )
 
 
 def _check_copy(

@@ -95,3 +95,8 @@ def test_the_summary_of_labels_counts_cells_and_not_rows():
     text = " ".join(str(audit_labels(None, FORGOTTEN, proba=PROBA, checked=checked)).split())
     assert "Checks of 2 rows found 6 wrong cells." in text
     assert "of 894 unchecked cells." in text
+
+
+def test_an_estimate_of_none_does_not_clear_the_labels():
+    text = " ".join(str(audit_labels(None, TRUE, proba=PROBA)).split())
+    assert "The model sees no wrong labels. That is a lower estimate" in text

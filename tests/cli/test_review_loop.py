@@ -304,10 +304,23 @@ def test_a_filled_sheet_is_never_overwritten(run, suffix):
 
 
 def test_users_text_is_no_formula_in_a_sheet(run):
-    assert "=top" not in set(as_text("kind-sheet.csv")["suggested"])
+    assert {text for text in as_text("kind-sheet.csv")["suggested"] if "top" in text} == {"'=top"}
     run(f"audit kind.csv {QUICK} --review sheet.xlsx")
     cells = [cell for row in openpyxl.load_workbook("sheet.xlsx").active for cell in row]
     assert {cell.data_type for cell in cells if cell.value in ("=top", "007")} == {"s"}
+
+
+def test_users_text_is_no_formula_in_a_converted_copy(run):
+    notes = ["=1+1", "@SUM(A1)", "-A1", "-", "-1e5", "-5%"]
+    table("kind").assign(id=notes * (N_ROWS // 6)).to_parquet("kind.parquet")
+    run(f"audit kind.parquet {QUICK} --review new.csv --top 5")
+    as_text("new.csv").assign(checked="ok").to_csv("new.csv", index=False)
+    warned = run(f"audit kind.parquet {QUICK} --checked new.csv --corrected fixed.csv").err
+    copy = as_text("fixed.csv")
+    assert copy["id"][:6].tolist() == ["'=1+1", "'@SUM(A1)", "'-A1", "-", "-1e5", "-5%"]
+    assert copy["kind"].tolist() == CLASSES[GIVEN].tolist()
+    assert "of 'id' as formulas, so they got a ' in front" in warned
+    assert "of 'kind' as formulas, so import them as text" in warned
 
 
 @pytest.mark.parametrize(
