@@ -14,7 +14,7 @@ _POSITION = re.compile(r"\b((?:[Rr]ow|[Cc]olumn) )(\d+)\b")
 _CELL = re.compile(r"\b([a-z]+|at )\[(\d+(?:, \d+)*)\]")
 _WORDS = {"True": "TRUE", "False": "FALSE", "None": "NULL", "NaN": "NA", "sample_weight": "weights"}
 _WORD = re.compile(rf"\b({'|'.join(_WORDS)})\b")
-_PIP = re.compile(r"""pip install ['"]?pycredal\[(\w+)\]['"]?""")
+_PIP = re.compile(r"pip install 'pycredal\[(\w+)\]'|(?<=extra '(tables)': )pip install \w+")
 # Messages about a file count its lines and columns from 1 already, and quote its cells.
 _VERBATIM = ("experiments.read",)
 
@@ -33,7 +33,7 @@ def attempt(name: str, arguments: list[Any]) -> dict[str, Any]:
             outcome["value"] = call(*arguments)
         except Exception as error:
             text = re.sub(r"^\[Errno \d+\] ", "", str(error))
-            text = _PIP.sub(r'install_pycredal(source, extras = "\1")', text)
+            text = _PIP.sub(r'install_pycredal(source, extras = "\1\2")', text)
             outcome["error"] = translate(text) or type(error).__name__
     texts = dict.fromkeys(translate(str(entry.message)) for entry in caught)
     return outcome | {"warnings": list(texts)}
