@@ -8,17 +8,19 @@ theme:
 
 nav:
   - Getting started: index.md
-  - Find and fix wrong labels: fix-labels.md
-  - A copula analysis: copula-analysis.md
-  - Tag texts: tag-texts.md
-  - A tree that you can read: readable-tree.md
-  - Compare learners for a paper: compare-learners.md
+  - Jobs:
+      - Find and fix wrong labels: fix-labels.md
+      - Tag texts: tag-texts.md
+      - A tree that you can read: readable-tree.md
+      - A copula analysis: copula-analysis.md
+      - Compare learners for a paper: compare-learners.md
   - Choosing a learner: choosing.md
+  - What is new: changelog.md
   - Methods:
+      - The noise-aware learners: noise-aware.md
       - Credal C4.5: trees.md
       - Label ranking: label-ranking.md
       - Ensembles of credal trees: ensembles.md
-      - The noise-aware learners: noise-aware.md
       - Copulas: copulas.md
       - The copula classifiers: copula-classifiers.md
       - Metrics and tests: metrics.md
