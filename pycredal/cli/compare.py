@@ -32,9 +32,12 @@ from pycredal.report._text import to_text
 _TREES = ["c45", "credal-c45"]
 _FOR_NUMBERS = ["naive-kernel", "copula-gaussian"]
 _NOISE = [0.0, 0.05, 0.1]
-_FOLDS = 5
 _ALIAS = re.compile(r"(?P<alias>[^=:/]*)=(?P<learner>.*)", re.DOTALL)  # a parameter follows a colon
 _CONNECT_PATIENCE = 10  # seconds
+
+
+class _Default(int):
+    """A number that the user did not type."""
 
 
 def add_parser(subparsers: Any) -> None:
@@ -87,10 +90,11 @@ def add_parser(subparsers: Any) -> None:
         metavar="SCHEME",
         default=SCHEMES[0],
         help="independent (the default); weka, which hits nearly the same rows for every label; "
-        "missing, which turns ones into zeros; pair, which gives every other class the next; or "
-        "rows that say where each sorted class goes, as '0,1,0;0,0,1;1,0,0'",
+        "missing, which turns RATE of the ones into zeros; pair, which turns RATE of the first, "
+        "third, ... class into the next; or rows that say where RATE of each sorted class goes, "
+        "as '0,1,0;0,0,1;1,0,0'",
     )
-    add("--folds", type=int, default=_FOLDS, metavar="N", help="default: %(default)s")
+    add("--folds", type=int, default=_Default(5), metavar="N", help="default: %(default)s")
     add("--repeats", type=int, default=1, metavar="N", help="default: %(default)s")
     add("--seed", type=int, default=0, metavar="N", help="default: %(default)s")
     add(
@@ -198,7 +202,7 @@ def _check_options(args: argparse.Namespace) -> None:
         raise ValueError("--jobs must be at least 1, or -1 for all cores")
     if args.test and len(args.test) != len(dict.fromkeys(args.data)):
         raise ValueError("give --test once for each DATA, in the same order")
-    if args.test and args.folds != _FOLDS:
+    if args.test and not isinstance(args.folds, _Default):
         raise ValueError("--test takes the place of the folds; leave --folds out")
     if args.out is not None and args.out.exists() and not args.out.is_dir():
         raise ValueError(f"--out needs a folder, and {args.out} is a file")

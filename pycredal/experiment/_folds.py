@@ -124,10 +124,11 @@ def _doubt_of_rare_class(data: ExperimentData, cv: Any) -> str | None:
     if data.y.ndim == 2 or not isinstance(cv, int):
         return None
     counts = data.y.astype(object).value_counts()
-    if counts.min() < cv:
+    if n_rare := int((counts < cv).sum()):
+        others = f" That holds for {n_rare} of the {len(counts)} classes." * (n_rare > 1)
         return (
             f"the class {str(counts.idxmin())!r} has fewer rows ({counts.min()}) than there are "
-            f"folds ({cv}), so some folds do not test it."
+            f"folds ({cv}), so some folds do not test it.{others}"
         )
     return None
 

@@ -53,7 +53,10 @@ class Plan:
         self, digests: dict[str, str], folds: dict[str, list[NumberedFold]]
     ) -> Iterator[FitTask]:
         # The two modules stand for their versions, which decide the noise and the metrics.
-        common = fingerprint(self._scheme_as_json(), self.seed, self.ties, pycredal, np)
+        noisy, clean = (
+            fingerprint(scheme, self.seed, self.ties, pycredal, np)
+            for scheme in (self._scheme_as_json(), "independent")  # without noise, all are alike
+        )
         learners = {name: fingerprint(learner) for name, learner in self.learners.items()}
         scorers = {name: fingerprint(metric) for name, metric in self.metrics.items()}
         is_thread_safe = {name: is_ours(learner) for name, learner in self.learners.items()}
@@ -62,7 +65,7 @@ class Plan:
             estimators = {key: Pickled(for_data(one, data)) for key, one in self.learners.items()}
             splits = [(f, fingerprint(f.repeat, f.index, f.train, f.test)) for f in folds[name]]
             for noise, (fold, rows), learner in itertools.product(self.noise, splits, learners):
-                fit = (common, digests[name], learners[learner], noise, rows)
+                fit = (noisy if noise else clean, digests[name], learners[learner], noise, rows)
                 yield FitTask(
                     dataset=name,
                     learner=learner,

@@ -22,7 +22,7 @@ from pycredal.experiment._significance import (
     compare_means,
 )
 from pycredal.experiment._store import Cell, Score, Store
-from pycredal.experiment._tables import Findings, percent
+from pycredal.experiment._tables import Findings, percent, scheme_title
 from pycredal.stats._friedman import FriedmanResult
 from pycredal.stats._ranks import check_alpha
 
@@ -237,6 +237,8 @@ class Results:
             comparisons=comparisons,
             fold_pairs=self._fold_pairs(first, None, "holm") if tests_folds else {},
             has_wrong_labels=bool(self._setup.with_truth),
+            scheme=scheme_title(self._setup.scheme) if any(self._setup.noise) else "",
+            n_test_set_runs=self._setup.repeats if self._setup.test_sets else 0,
         )
 
     @property
@@ -305,11 +307,14 @@ class Results:
 
 
 def describe_failures(results: Results) -> list[str]:
-    """Return one sentence for each learner and data set with a failure."""
-    sentences = []
+    """Return one sentence for each way in which a learner failed, with the data sets."""
+    datasets: dict[tuple[str, str, str], list[str]] = {}
     for (learner, dataset), rows in results.failures.groupby(["learner", "dataset"], sort=False):
         metrics = rows["metric"].unique()
         is_partial = len(metrics) < len(results._setup.higher_is_better)
         what = f" for {', '.join(metrics)}" if is_partial else ""
-        sentences.append(f"{learner} failed on {dataset}{what}: {rows['error'].iloc[0]}")
-    return sentences
+        datasets.setdefault((learner, what, rows["error"].iloc[0]), []).append(dataset)
+    return [
+        f"{learner} failed on {', '.join(names)}{what}: {error}"
+        for (learner, what, error), names in datasets.items()
+    ]

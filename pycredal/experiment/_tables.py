@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from pycredal.experiment._significance import ALPHA, Comparison, FoldPair, Pair
 
@@ -87,6 +87,8 @@ class Findings:
     comparisons: dict[tuple[str, float], Comparison]
     fold_pairs: dict[tuple[str, float], list[FoldPair]]  # if there is just one data set
     has_wrong_labels: bool  # of their own, before any noise is added
+    scheme: str  # its title, unless it is the default or no noise is added
+    n_test_set_runs: int  # 0 if the scores come from folds
 
     @property
     def metrics(self) -> list[str]:
@@ -127,9 +129,12 @@ class Findings:
         """Data sets by noise levels and learners."""
         places = [(noise, learner) for noise in self.noise for learner in self.learners]
         direction = "higher" if self.higher_is_better[metric] else "lower"
+        splits = "the repeats on the test set" if self.n_test_set_runs else "the folds"
+        what = f"Mean {title_of(metric)} over {splits}, ± its standard deviation"
+        if self.n_test_set_runs == 1:
+            what = f"The test set's {title_of(metric)}"
         return TextTable(
-            title=f"Mean {title_of(metric)} over the folds, ± its standard deviation; "
-            f"{direction} is better",
+            title=f"{what}; {direction} is better{self._scheme_note()}",
             mark="the best",
             rows=[Heading("", dataset) for dataset in self.datasets],
             columns=[Heading(self.noise_title(noise), learner) for noise, learner in places],
@@ -213,7 +218,8 @@ class Findings:
         corrected = "; p has Holm's correction" if len(duels) > 1 else ""
         names = ("difference", "95% interval", "p")
         return TextTable(
-            title=f"Mean differences, and corrected resampled t-tests over the folds{corrected}",
+            title=f"Mean differences, and corrected resampled t-tests over the folds{corrected}"
+            + self._scheme_note(),
             mark=f"significant at {ALPHA}",
             rows=[Heading(f"{a} minus {b}", title_of(metric)) for a, b, metric in places],
             columns=[Heading(self.noise_title(n), name) for n in self.noise for name in names],
@@ -226,7 +232,11 @@ class Findings:
     def _exceptions(self) -> str:
         """A table may be printed far from the verdict, so its caption says what it lacks."""
         names = ", ".join(self.left_out)
-        return f"; left out where a learner has no result: {names}" if names else ""
+        lacks = f"; left out where a learner has no result: {names}" if names else ""
+        return self._scheme_note() + lacks
+
+    def _scheme_note(self) -> str:
+        return f"; noise {self.scheme}" if self.scheme else ""
 
 
 def _of_pair(pair: Pair | None) -> list[Entry]:
@@ -264,6 +274,13 @@ def percent(rate: float) -> str:
 
 def noise_title(rate: float, noun: str = "noise") -> str:
     return f"{percent(rate) if rate else 'no'} {noun}"
+
+
+def scheme_title(scheme: Any) -> str:
+    """Return words to follow "noise". The default scheme needs none."""
+    if not isinstance(scheme, str):
+        return "by a matrix"
+    return "" if scheme == "independent" else f"by the scheme {scheme}"
 
 
 def title_of(metric: str) -> str:

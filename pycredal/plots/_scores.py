@@ -19,7 +19,7 @@ _MAX_TICK_LENGTH, _MAX_LINE_LENGTH = 22, 32  # in characters; longer names are w
 def noise_curves(
     results: Results, metric: str | None = None, *, dataset: str | None = None, ax: Any = None
 ) -> Any:
-    """Draw each learner's mean score against the share of wrong training labels.
+    """Draw each learner's mean score against the rate of noise in the training labels.
 
     The band is one standard error to each side. It comes from the spread of the folds, widened as
     in `Results.t_tests`, and takes the data sets as given.
@@ -61,7 +61,9 @@ def noise_curves(
         band = curves[i] - errors, curves[i] + errors
         ax.fill_between(levels, *band, color=_colour(i), alpha=0.13, linewidth=0)
     ax.set_xticks(levels, [percent(level) for level in levels])
-    ax.set_xlabel("added noise" if results._setup.with_truth else "wrong training labels")
+    noise = "added noise" if results._setup.with_truth else "noise"
+    label = f"{noise} {results._findings.scheme}".strip()
+    ax.set_xlabel("wrong training labels" if label == "noise" else label)
     title = _wrapped(datasets[0]) if len(datasets) == 1 else f"mean of {len(datasets)} data sets"
     _finish(ax, results, metric, title, lines)
     return ax

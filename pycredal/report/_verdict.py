@@ -17,8 +17,16 @@ from pycredal.experiment._tables import (
     Findings,
     format_interval,
     format_pvalue,
+    scheme_title,
     title_of,
 )
+
+# Under these schemes, fewer labels can be wrong than the rate says.
+_RATES = {
+    "missing": "the ones that become zeros",
+    "pair": "the first, third, ... class that becomes the next class",
+    "matrix": "each class that moves, unless its row is all zeros",
+}
 
 
 def describe_protocol(results: Results) -> str:
@@ -38,9 +46,10 @@ def describe_protocol(results: Results) -> str:
     if setup.with_truth:
         text += f" Scores are against the true labels{where(setup.with_truth)}."
     if any(setup.noise):
-        name = f"scheme {setup.scheme}" if isinstance(setup.scheme, str) else "by a matrix"
-        scheme = "" if setup.scheme == "independent" else f" ({name})"
-        text += f" Noise{scheme} goes into the training labels only."
+        noise = f"Noise {scheme_title(setup.scheme)}".strip()
+        text += f" {noise} goes into the training labels only."
+        if rate := _RATES.get(setup.scheme if isinstance(setup.scheme, str) else "matrix"):
+            text += f" Its rate is the share of {rate}."
     if setup.ties != "neutral":
         text += f" Tie rule: {setup.ties}."
     return text
@@ -172,8 +181,12 @@ def _left_out(findings: Findings) -> list[str]:
     comparisons = [c for c in findings.comparisons.values() if c.means.shape[1]]
     if names := findings.left_out:
         sentences.append(f"Left out of the tests where a learner has no result: {_listed(names)}.")
-    if names := [n for n in findings.learners if any(n not in c.means for c in comparisons)]:
-        sentences.append(f"Left out of the tests where it has no result at all: {_listed(names)}.")
+    for name in findings.learners:
+        lacked = dict.fromkeys(title_of(c.metric) for c in comparisons if name not in c.means)
+        if lacked:
+            sentences.append(
+                f"Tests of {_listed(lacked)} leave out {name} where it has no results."
+            )
     return sentences
 
 

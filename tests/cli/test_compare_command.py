@@ -105,6 +105,7 @@ def test_files_of_one_name_go_by_their_paths(run, tmp_path):
         ("--folds 1", "--folds must be at least 2"),
         ("iris --folds 500", "Cannot split iris"),
         ("iris --test iris --folds 3", "leave --folds out"),
+        ("iris --test iris --folds 5", "leave --folds out"),
         ("iris wine --test iris", "once for each DATA"),
         ("iris --learners a=c45 a=credal-c45", "a name of its own"),
         ("iris --metrics acuracy", "no metric 'acuracy'"),

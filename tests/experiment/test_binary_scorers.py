@@ -51,4 +51,4 @@ def test_a_metric_that_fails_for_all_leaves_no_learner_out():
     learners = {"a": GaussianNB(), "b": LogisticRegression(max_iter=500)}
     with pytest.warns(UserWarning, match="use f1_macro"):
         results = compare(learners, ["iris"], cv=2, metrics=["accuracy", "f1"])
-    assert "no result at all" not in " ".join(verdict(results))
+    assert "leave out" not in " ".join(verdict(results))

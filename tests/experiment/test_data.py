@@ -165,3 +165,8 @@ def test_a_class_too_rare_for_the_folds_is_named():
     with pytest.warns(UserWarning, match=r"few: the class 'b' has fewer rows \(2\)") as caught:
         compare(TREE, [Dataset(np.c_[:20], ["a"] * 18 + ["b"] * 2, name="few")])
     assert len(caught) == 1
+
+
+def test_further_rare_classes_are_counted():
+    with pytest.warns(UserWarning, match="'c' has fewer rows .* 2 of the 3 classes"):
+        compare(TREE, [Dataset(np.c_[:20], ["a"] * 15 + ["b"] * 3 + ["c"] * 2, name="few")])

@@ -298,3 +298,9 @@ def test_a_full_disk_ends_in_one_line_and_loses_nothing(folder, capsys):
     [line] = run.stderr.splitlines()
     assert "Cannot use the store" in line
     assert_resumes(folder, capsys, n_finished=6)
+
+
+def test_fits_without_noise_serve_every_scheme(tmp_path):
+    experiment = EXPERIMENT | {"noise": [0, 0.1], "store": tmp_path}
+    compare(**experiment, scheme="weka")
+    assert compare(**experiment, scheme="pair")._n_reused == 2

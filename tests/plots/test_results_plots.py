@@ -1,3 +1,5 @@
+import dataclasses
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -102,3 +104,13 @@ def test_long_names_leave_the_boxes_their_room(n_datasets):
     ax = plots.boxplot(results, ax=figure.subplots())
     figure.draw_without_rendering()
     assert min(ax.get_position().size * figure.get_size_inches()) > 2.3
+
+
+@pytest.mark.parametrize(
+    ("scheme", "label"),
+    [("independent", "wrong training labels"), ("missing", "noise by the scheme missing")],
+)
+def test_the_noise_axis_names_the_scheme(ax, scheme, label):
+    results = made_up(MEANS, noise=[0, 0.1])
+    results._setup = dataclasses.replace(results._setup, scheme=scheme)
+    assert plots.noise_curves(results, ax=ax).get_xlabel() == label

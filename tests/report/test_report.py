@@ -1,4 +1,5 @@
 import base64
+import dataclasses
 import re
 from html.parser import HTMLParser
 from xml.etree import ElementTree
@@ -93,3 +94,38 @@ def test_names_stay_text_and_the_page_stands_alone(tmp_path):
     scores = pd.read_csv(tmp_path / "new" / "scores.csv", dtype={"value": str})
     assert list(map(float, scores["value"])) == results.scores["value"].tolist()
     assert set(scores["learner"]) == set(AWKWARD_NAMES) - {"=1+1"} | {"'=1+1"}
+
+
+def with_setup(results, **changes):
+    results._setup = dataclasses.replace(results._setup, **changes)
+    return results
+
+
+@pytest.mark.parametrize("n_datasets", [1, 7])
+@pytest.mark.parametrize(
+    ("scheme", "title"), [("pair", "by the scheme pair"), ([[0, 1], [0, 0]], "by a matrix")]
+)
+def test_every_caption_names_the_noise_scheme(scheme, title, n_datasets):
+    results = with_setup(made_up(SWEEP[:n_datasets], noise=[0, 0.2]), scheme=scheme)
+    captions = re.findall(r"\\caption.*", results.to_latex())
+    assert len(captions) >= 3
+    assert all(f"noise {title}" in caption for caption in captions)
+    assert "Its rate is the share of" in " ".join(to_text(results).split())
+    assert title not in with_setup(made_up(SWEEP), scheme=scheme).to_latex()
+
+
+@pytest.mark.parametrize(
+    ("repeats", "caption"), [(1, "The test set's accuracy"), (3, "the repeats on the test set")]
+)
+def test_captions_speak_of_no_folds_on_a_test_set(repeats, caption):
+    latex = with_setup(made_up(SWEEP[:1]), test_sets={"set0": "new"}, repeats=repeats).to_latex()
+    assert caption in latex
+    assert "folds" not in latex
+
+
+def test_one_failure_on_many_datasets_is_told_once():
+    results = made_up(SWEEP[:3], failed=[(f"set{i}", "b", 0) for i in range(3)])
+    text = " ".join(to_text(results).split())
+    assert text.count("ValueError") == 1
+    assert "b failed on set0, set1, set2: ValueError" in text
+    assert "Tests of accuracy and log-loss leave out b where it has no results." in text
