@@ -43,8 +43,11 @@ def describe_first(name: str, array: Floats, wrong: Any) -> str:
 
 def check_probabilities(u: Floats, name: str = "u") -> Floats:
     if u.size and not (u.min() >= 0 and u.max() <= 1):
+        wrong, advice = ~((u >= 0) & (u <= 1)), "turns complete rows of data into such values."
+        if np.isnan(u[wrong]).all():
+            advice = "keeps missing values, so drop the incomplete rows before you call it."
         raise ValueError(
-            f"{name} must lie in [0, 1], but {describe_first(name, u, ~((u >= 0) & (u <= 1)))}. "
-            "pseudo_observations turns complete rows of data into such values."
+            f"{name} must lie in [0, 1], but {describe_first(name, u, wrong)}. "
+            f"pseudo_observations {advice}"
         )
     return u

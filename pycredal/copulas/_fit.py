@@ -19,11 +19,26 @@ from pycredal.copulas._arguments import as_matrix, check_probabilities, describe
 from pycredal.copulas._base import Copula, Independence, inside
 from pycredal.copulas._correlation import STRUCTURES
 from pycredal.copulas._covariance import covariance
-from pycredal.copulas._family import FAMILIES, Estimate, FitOptions, Parameter, family_named
+from pycredal.copulas._family import (
+    FAMILIES,
+    Estimate,
+    FitOptions,
+    NoMaximumError,
+    Parameter,
+    family_named,
+)
+from pycredal.copulas._ranks import describe_uneven_margins
 from pycredal.copulas._rotated import Rotated, flipped
-from pycredal.copulas._ties import describe_heavy_ties
+from pycredal.copulas._ties import (
+    HEAVY_SHARE,
+    describe_heavy_ties,
+    tied_shares,
+    with_and_without_ties,
+)
 
 _FLIPS = {0: (False, False), 90: (True, False), 180: (True, True), 270: (False, True)}
+# In standard errors. Ranks alone bias "mpl" by about as much, often in the same direction.
+_MAX_SILENT_BIAS = 0.25
 
 
 @dataclass(frozen=True)
@@ -92,7 +107,14 @@ class CopulaFit:
 
         They are Wald's, made for theta, for the atanh of a correlation (Fisher's z) and for 1/df,
         and cut to the family's range. That of df ends at infinity if the Gaussian may be right.
+        There is a warning if ties bias an estimate by more than a quarter of its standard error.
         """
+        intervals = self._intervals(alpha)
+        for message in self._warnings_of_bias:
+            warnings.warn(message, stacklevel=2)
+        return intervals
+
+    def _intervals(self, alpha: float = 0.05) -> pd.DataFrame:
         z = -special.ndtri(check_real("alpha", alpha, above=0, below=1) / 2)
         stderr, parameters = self.stderr, self.copula._parameters(self._model.options)
         ends = [_interval(p, z * error) for p, error in zip(parameters, stderr, strict=True)]
@@ -105,15 +127,16 @@ class CopulaFit:
         title += [f"rotated by {self.rotation} degrees"] * (self.rotation != 0)
         title += [options.structure] * (options.structure != "unstructured")
         lines = [f"{', '.join(title)}, fitted by {self.method} to {n} rows of {d} variables"]
-        table = self.params.to_frame()
+        table, notes = self.params.to_frame(), self._warnings
         with contextlib.suppress(NotImplementedError):
-            table = table.join([self.stderr, self.conf_int().add_prefix("95% ")])
+            table = table.join([self.stderr, self._intervals().add_prefix("95% ")])
+            notes += self._warnings_of_bias
         if len(table):
             lines.append(table.to_string(float_format="{:.4f}".format, na_rep="-"))
         if hasattr(self.copula, "df") and "df" not in table.index:
             lines.append(f"df is fixed at {self.copula.df:g}")
         lines.append(f"log-likelihood {self.loglik:.2f}, AIC {self.aic:.2f}, BIC {self.bic:.2f}")
-        return "\n".join(lines + [textwrap.fill(f"Warning: {text}", 88) for text in self._warnings])
+        return "\n".join(lines + [textwrap.fill(f"Warning: {text}", 88) for text in notes])
 
     def _without_rotation(self) -> tuple[Copula, Floats]:
         """Return the family's own copula, and the flipped points that it was fitted to."""
@@ -133,6 +156,37 @@ class CopulaFit:
                 stacklevel=4,
             )
         return cov
+
+    @cached_property
+    def _warnings_of_bias(self) -> tuple[str, ...]:
+        """Measure by simulation what lighter ties do. Heavy ones have had their own warning."""
+        stderr = self.stderr
+        if stderr.isna().all() or not 0 < tied_shares(self._u).max() <= HEAVY_SHARE:
+            return ()
+        options = self._model.options
+
+        def estimate(u: Floats) -> Floats:
+            return np.array([p.value for p in self._model.estimate(u).copula._parameters(options)])
+
+        try:
+            tied, untied = interruptible(
+                lambda: with_and_without_ties(self.copula, self._u, estimate)
+            )
+        except NoMaximumError:
+            return ()
+        bias = tied - untied
+        for j, p in enumerate(self.copula._parameters(options)):
+            if p.scale == "reciprocal":  # a large df is known only by its reciprocal
+                bias[j] *= p.value**2 / (tied[j] * untied[j])
+        biases = bias / stderr
+        name = biases.abs().idxmax()
+        if abs(biases[name]) <= _MAX_SILENT_BIAS:
+            return ()
+        return (
+            f"The ties in u {'raise' if biases[name] > 0 else 'lower'} the estimate of {name} by "
+            f"about {abs(biases[name]):.1f} standard errors, so its interval may cover the "
+            "truth less often than it says.",
+        )
 
 
 @dataclass(frozen=True)
@@ -206,6 +260,8 @@ class Model:
                 "dependence where there is none, and its standard errors do not cover that.",
                 *notes,
             )
+        if self.options.method.endswith("mpl") and (uneven := describe_uneven_margins(u)):
+            notes = (uneven, *notes)
         loglik = float(copula._logpdf(points).sum()) / (len(points) // n)
         aic, bic = 2 * (k - loglik), k * float(np.log(n)) - 2 * loglik
         has_stderr = estimate.converged and not estimate.repaired and untied is None
@@ -260,7 +316,8 @@ def fit(
     Warns
     -----
     UserWarning
-        Of heavy ties, of an estimate at a bound, and of a likelihood without a maximum.
+        Of heavy ties, of columns that are far from uniform, of an estimate at a bound, and of a
+        likelihood without a maximum.
 
     Examples
     --------

@@ -86,6 +86,11 @@ def goodness_of_fit(
     >>> goodness_of_fit("clayton", u, n_boot=99, random_state=0).pvalue
     0.01
     """
+    if isinstance(family, CopulaFit):
+        raise TypeError(
+            "goodness_of_fit makes its own fit, so it takes a family's name and the options of "
+            f"fit: goodness_of_fit({family.family!r}, u, rotation={family.rotation})."
+        )
     if unknown := fit_options.keys() - set(_FIT_OPTIONS):
         raise TypeError(
             f"goodness_of_fit has no argument {min(unknown)!r}. Of those of fit, it takes method, "

@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 from pycredal._core import copula as core
@@ -13,6 +14,7 @@ from pycredal.copulas._arguments import as_floats, as_matrix
 from pycredal.copulas._correlation import MIN_PAIRS, count_pairs
 
 MAX_PAIR_TAU = 0.99
+_HARMLESS_GAP, _FALSE_ALARMS = 0.05, 1e-6
 
 
 def pseudo_observations(X: ArrayLike) -> Floats:
@@ -23,6 +25,7 @@ def pseudo_observations(X: ArrayLike) -> Floats:
     Parameters
     ----------
     X : array-like of shape (n, d) or (n,)
+        Numbers; in a data frame also dates, durations and ordered categories.
 
     Returns
     -------
@@ -35,9 +38,48 @@ def pseudo_observations(X: ArrayLike) -> Floats:
            [0.75 , 0.375],
            [0.5  , 0.75 ]])
     """
-    values = as_floats("X", X)
+    values = as_floats("X", _in_order(X))
     table = as_matrix("X", values[:, None] if values.ndim == 1 else values)
     return interruptible(lambda: _scaled_ranks(table), steps=table.size).reshape(values.shape)
+
+
+def _in_order(X: Any) -> Any:
+    """Give the columns of pandas that have an order but no numbers their places in it."""
+    if isinstance(X, pd.DataFrame):
+        if all(dtype.kind in "biuf" for dtype in X.dtypes):
+            return X
+        return np.column_stack([_in_order(column) for _, column in X.items()])
+    if not isinstance(X, pd.Series):
+        return X
+    if X.dtype.kind in "mM" or getattr(X.dtype, "ordered", False):
+        places = pd.factorize(X, sort=True)[0]
+        return np.where(places < 0, np.nan, places)
+    try:
+        return as_floats("X", X)
+    except (TypeError, ValueError) as error:
+        raise type(error)(
+            f"Only real numbers, dates and ordered categories have ranks, and the column "
+            f"{X.name!r} of X holds none of these. Drop it, or make it an ordered categorical."
+        ) from error
+
+
+def describe_uneven_margins(u: Floats) -> str | None:
+    """Return a warning if a column of complete rows is neither ranks nor a uniform sample.
+
+    Such a sample strays from its ranks by more than g with a chance below 2 exp(-2ng²) (Dvoretzky,
+    Kiefer and Wolfowitz).
+    """
+    n, d = u.shape
+    limit = max(np.sqrt(np.log(2 * d / _FALSE_ALARMS) / (2 * n)), _HARMLESS_GAP)
+    if np.abs(np.sort(u.T) - np.arange(1, n + 1) / (n + 1)).max() <= limit:
+        return None
+    gaps = np.abs(u - _scaled_ranks(u)).max(axis=0)  # slower, but right for ties too
+    if gaps.max() <= limit:
+        return None
+    return (
+        f"Column {gaps.argmax()} of u is far from uniform, so the likelihood mistakes its margin "
+        "for dependence. Pass pseudo_observations(u); if you pick out rows, rank them afterwards."
+    )
 
 
 def _scaled_ranks(table: Floats) -> Floats:
@@ -88,7 +130,7 @@ def kendall_tau(X: ArrayLike) -> Floats:
     array([[1. , 0.8],
            [0.8, 1. ]])
     """
-    table = as_matrix("X", X)
+    table = as_matrix("X", _in_order(X))
     return interruptible(lambda: core.kendall_tau(table), steps=table.size * table.shape[1])
 
 

@@ -4,6 +4,8 @@ Tied rows share one point of the unit cube. A density can pile up on such points
 rewards dependence that is not there: two independent columns of mostly zeros meet in one corner.
 """
 
+from collections.abc import Callable
+
 import numpy as np
 from numpy.typing import NDArray
 from scipy import special
@@ -11,12 +13,13 @@ from scipy import special
 from pycredal._core.context import raise_if_cancelled
 from pycredal._core.copula import Floats
 from pycredal.copulas._base import Copula
+from pycredal.copulas._ranks import with_ranks_of
 
 # A column is heavily tied if two of its rows are equal more often than this, as they are with six
 # equally common values, or with one value that holds 40% of the rows.
 HEAVY_SHARE = 0.15
 
-_MAX_COPIES, _ENOUGH_ROWS = 16, 4000
+_MAX_COPIES, _ENOUGH_ROWS, _ROWS_FOR_BIAS = 16, 4000, 16_000
 
 
 def tied_shares(table: Floats) -> Floats:
@@ -61,6 +64,23 @@ def log_excess_mass(copula: Copula, u: Floats, columns: NDArray[np.intp]) -> flo
         out[:] = rng.choice(np.sort(column[~np.isnan(column)]), _ENOUGH_ROWS)
     log_densities = copula._margin(columns.tolist())._logpdf(draws)
     return max(float(special.logsumexp(log_densities) - np.log(_ENOUGH_ROWS)), 0.0)
+
+
+@np.errstate(divide="ignore", over="ignore")
+def with_and_without_ties(
+    copula: Copula, u: Floats, estimate: Callable[[Floats], Floats]
+) -> tuple[Floats, Floats]:
+    """Return the estimates from the same draws of `copula`, with the ties of `u` and with none.
+
+    Their difference is the bias that the ties cause. It stays as the rows grow, and depends on the
+    family and on where the ties lie, so no share of tied values tells whether it matters.
+    """
+    (n, d), rng = u.shape, np.random.default_rng(0)
+    patterns = np.sort(u, axis=0), np.tile(np.arange(1, n + 1)[:, None] / (n + 1), d)
+    n_copies = min(-(-_ROWS_FOR_BIAS // n), _MAX_COPIES)
+    copies = [with_ranks_of(copula._sample(n, rng), *patterns) for _ in range(n_copies)]
+    tied, untied = map(np.vstack, zip(*copies, strict=True))
+    return estimate(tied), estimate(untied)
 
 
 def describe_heavy_ties(u: Floats) -> str | None:

@@ -1,5 +1,7 @@
 """Heavy ties, bounds and unbounded likelihoods are announced, and mislead nothing automatic."""
 
+import re
+
 import numpy as np
 import pytest
 
@@ -9,6 +11,7 @@ from pycredal.copulas import (
     Gaussian,
     Gumbel,
     Independence,
+    StudentT,
     fit,
     goodness_of_fit,
     pseudo_observations,
@@ -116,3 +119,49 @@ def test_bootstrap_samples_without_an_estimate_favour_the_family():
     u = pseudo_observations([[1, 1], [2, 3], [3, 2], [4, 4], [5, 5]])
     with pytest.warns(UserWarning, match="could not be fitted"):
         assert goodness_of_fit("clayton", u, method="itau", n_boot=99, random_state=0).pvalue > 0.2
+
+
+@pytest.mark.parametrize(
+    "coarsen", [lambda x: np.floor(10 * x), lambda x: x.clip(0.15)], ids=["levels", "floor"]
+)
+@pytest.mark.parametrize("rotation", [0, 90])
+def test_intervals_tell_the_bias_of_lighter_ties(coarsen, rotation):
+    samples = [Gumbel(2).sample(3000, random_state=seed) for seed in range(12)]
+    sign = [-1 if rotation else 1, 1]
+    tied, untied = (
+        [fit("gumbel", pseudo_observations(f(x) * sign), rotation=rotation) for x in samples]
+        for f in (coarsen, np.asarray)
+    )
+    bias = np.mean([a.params - b.params for a, b in zip(tied, untied, strict=True)])
+    with pytest.warns(UserWarning, match="ties in u raise the estimate of theta") as caught:
+        tied[0].conf_int()
+    told = float(re.search(r"about (\S+) standard", str(caught[0].message))[1])
+    assert told == pytest.approx(bias / tied[0].stderr["theta"], abs=0.4)
+    assert caught[0].filename == __file__
+    assert "Warning: The ties in u raise" in tied[0].summary()
+
+
+@pytest.mark.parametrize(("family", "n_levels"), [("frank", 10), ("gaussian", 100), ("t", 100)])
+def test_harmless_ties_leave_the_intervals_silent(family, n_levels):
+    x = StudentT(0.5, 4).sample(300, random_state=0)
+    result = fit(family, pseudo_observations(np.floor(n_levels * x)))
+    assert result.conf_int().notna().all(axis=None)
+    assert "Warning" not in result.summary()
+
+
+def test_points_that_are_not_ranks_are_announced():
+    x = Gumbel(2).sample(400, random_state=0)
+    shares, upper_half = np.column_stack([x[:, 0], x[:, 1] / 4]), x[x[:, 0] > 0.5]
+    with pytest.warns(UserWarning, match="Column 1 of u is far from uniform"):
+        fit("gaussian", shares)
+    with pytest.warns(UserWarning, match="Column 0 of u is far from uniform"):
+        select(upper_half)
+    assert fit("gumbel", x).converged  # a uniform sample needs no ranking
+    assert fit("gumbel", shares, "itau").copula == fit("gumbel", x, "itau").copula
+
+
+def test_slips_get_advice_that_can_be_followed():
+    with pytest.raises(ValueError, match="is nan.* drop the incomplete rows"):
+        select(pseudo_observations([[1, 2], [np.nan, 1], [3, 3]]))
+    with pytest.raises(TypeError, match=r"goodness_of_fit\('gumbel', u, rotation=90\)"):
+        goodness_of_fit(fit("gumbel", CARS, rotation=90), CARS)

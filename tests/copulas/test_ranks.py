@@ -52,3 +52,22 @@ def test_errors(function):
         function(pd.DataFrame({"a": [1, 2], "b": ["x", "y"]}))
     with pytest.raises(TypeError, match="toarray"):
         function(sparse.eye_array(3))
+
+
+def test_ordered_categories_and_times_rank_in_their_own_order():
+    places = np.array([2, 0, np.nan, 1, 2])
+    frame = pd.DataFrame(
+        {
+            "words": pd.Categorical(["hi", "lo", None, "mid", "hi"], ["lo", "mid", "hi"], True),
+            "grades": pd.Categorical([1, 5, None, 3, 1], [5, 4, 3, 2, 1], True),
+            "day": pd.to_datetime(places, unit="D", utc=True),
+            "wait": pd.to_timedelta(places, unit="h"),
+            "number": pd.array(places, dtype="Int64"),
+        }
+    )
+    expected = [0.7, 0.2, np.nan, 0.4, 0.7]
+    np.testing.assert_array_equal(pseudo_observations(frame).T, [expected] * 5)
+    np.testing.assert_array_equal(pseudo_observations(frame["words"]), expected)
+    np.testing.assert_allclose(kendall_tau(frame), 1)
+    with pytest.raises(ValueError, match="'words' .* make it an ordered categorical"):
+        pseudo_observations(frame.assign(words=frame["words"].cat.as_unordered()))

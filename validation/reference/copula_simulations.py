@@ -66,7 +66,8 @@ def _one_sample(family: str, ties: bool, number: int) -> dict[str, bool]:
         warnings.filterwarnings("ignore", "df is at its bound")  # no interval then counts as a miss
         # With ties tau-b estimates another number than the copula's tau, so only "mpl" is judged.
         for method in ["mpl"] if ties else ["mpl", "itau"] + ["itau.mpl"] * (family == "t"):
-            for name, (low, high) in copulas.fit(family, u, method).conf_int().iterrows():
+            # These are the intervals of conf_int, without its own simulation of the ties' bias.
+            for name, (low, high) in copulas.fit(family, u, method)._intervals().iterrows():
                 value = truth.corr[0, 1] if name == "corr[0, 1]" else getattr(truth, name)
                 subject = " for df" * (name == "df")
                 outcomes[f"interval{subject} by {method} covers"] = bool(low <= value <= high)
