@@ -1,12 +1,14 @@
 """Tails, Spearman's rho, conditionals, rotations, structures and the test's statistic against R."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import product
 from typing import Any
 
 import numpy as np
 
 from pycredal import copulas
+from tests.twins import copulas as twin
 from validation.reference import samples
 from validation.reference.embedded_r import r
 from validation.reference.outcome import Outcome, distance, worst
@@ -15,6 +17,7 @@ from validation.reference.plan import Plan
 _Differences = Iterator[tuple[str, Any]]
 _Case = tuple[str, Any, str, Any]  # a name, a copula, the same in R, and draws from it
 
+_IMPRECISE_IN_R = "joe, d = 2, tau = 0.7"  # when rotated, as `_exact_rotations` shows
 _UNFITTED = {
     "gaussian": "normalCopula(dim = ncol(u), dispstr = {structure!r})",
     "t": "tCopula(dim = ncol(u), dispstr = {structure!r}, df = 4, df.fixed = TRUE)",
@@ -34,10 +37,8 @@ def check(plan: Plan) -> Iterator[Outcome]:
     yield worst("rho, by integrating R's pCopula", _integrated_rhos(pairs), 1e-6)
     yield worst("cCopula", _conditionals(cases), 1e-9)
     yield worst("cCopula undoes inverse_rosenblatt", _conditional_quantiles(cases), 1e-9)
-    # For a strong Joe copula, R's rotated density is 3e-8 from its own density at the flipped
-    # points. So the first row settles what a rotation means, and the second its precision.
-    yield worst("rotCopula: dCopula, pCopula and tau", _rotated(cases), 1e-7)
-    yield worst("rotations: dCopula at the flipped points", _flipped_densities(cases), 1e-12)
+    yield worst("rotCopula: dCopula, pCopula and tau", _rotated(cases), 1e-9)
+    yield _exact_rotations(cases)
     yield worst("fitCopula: rotations and structures", _special_fits(), 1e-3)
     yield worst("gofCopula's statistic, relative", _statistics(plan), 2e-3)
     yield _franks_error()
@@ -88,26 +89,34 @@ def _conditional_quantiles(cases: list[_Case]) -> _Differences:
 
 
 def _rotations(cases: list[_Case]) -> Iterator[_Case]:
-    """Every rotation of the small Archimedean cases, with R's code for the unrotated copula."""
+    """Every rotation of the small Archimedean cases."""
     for name, copula, code, draws in cases:
         if copula.dim <= 3 and name.startswith(tuple(samples.ARCHIMEDEAN)):
             for flip in list(product((False, True), repeat=copula.dim))[1:]:
-                yield name, copulas.Rotated(copula, flip), code, np.where(flip, 1 - draws, draws)
+                theirs = f"rotCopula({code}, flip = c{tuple(map(int, flip))} == 1)"
+                yield name, copulas.Rotated(copula, flip), theirs, np.where(flip, 1 - draws, draws)
 
 
 def _rotated(cases: list[_Case]) -> _Differences:
-    for name, ours, code, u in _rotations(cases):
-        theirs = f"rotCopula({code}, flip = c{tuple(map(int, ours.flip))} == 1)"
-        yield name, distance(ours.logpdf(u), r(f"dCopula(u, {theirs}, log = TRUE)", u=u))
+    for name, ours, theirs, u in _rotations(cases):
+        if name != _IMPRECISE_IN_R:
+            yield name, distance(ours.logpdf(u), r(f"dCopula(u, {theirs}, log = TRUE)", u=u))
         yield name, distance(ours.cdf(u), r(f"pCopula(u, {theirs})", u=u))
         if ours.dim == 2:
             yield name, distance(ours.tau, r(f"tau({theirs})"))
 
 
-def _flipped_densities(cases: list[_Case]) -> _Differences:
-    for name, ours, code, u in _rotations(cases):
-        theirs = r(f"dCopula(u, {code}, log = TRUE)", u=np.where(ours.flip, 1 - u, u))
-        yield name, distance(ours.logpdf(u), theirs)
+def _exact_rotations(cases: list[_Case]) -> Outcome:
+    """Where the two disagree, mpmath's density at the flipped points decides."""
+    differences, error_of_r = [], 0.0
+    for name, ours, theirs, u in _rotations(cases):
+        logpdf = getattr(twin, f"{name.partition(',')[0]}_logpdf")
+        exact = [logpdf(ours.copula.theta, point) for point in np.where(ours.flip, 1 - u, u)]
+        differences.append((name, distance(ours.logpdf(u), exact)))
+        in_r = r(f"dCopula(u, {theirs}, log = TRUE)", u=u)
+        error_of_r = max(error_of_r, distance(in_r, exact).max())
+    outcome = worst("rotations: log-densities against mpmath", differences, 1e-12)
+    return replace(outcome, remark=outcome.remark or f"R's are off by up to {error_of_r:.1e}")
 
 
 def _special_fits() -> _Differences:
