@@ -161,7 +161,9 @@ def test_a_saved_or_pickled_model_is_the_same(cls):
 @each()
 def test_ctrl_c_stops_it_and_leaves_the_last_fit(cls):
     if cls.__name__ == "CopulaMixtureClassifier":
-        pytest.skip("it never enters C; tests/bayes/test_mixture.py interrupts it")
+        pytest.skip(
+            "it enters C only for missing values; tests/bayes/test_mixture.py interrupts it"
+        )
     model = fit(cls)
     expected = model.predict_proba(X)
     assert_stops(lambda: model.predict(X))

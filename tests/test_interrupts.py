@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from twins.interrupts import assert_stops
+from twins.interrupts import STOPPABLE, assert_stops, run_watched
 
 import pycredal
 from pycredal import copulas
@@ -10,6 +10,7 @@ from pycredal import copulas
 rng = np.random.default_rng(0)
 X = rng.normal(size=(300, 3))
 U, Y = copulas.pseudo_observations(X), X > 0
+GAPS = np.where(X > 1, np.nan, X)
 MARGIN = copulas.KernelMargin(X[:, 0])
 
 CALLS = {
@@ -25,9 +26,19 @@ CALLS = {
     "standard errors": lambda: copulas.fit("gaussian", U, "itau").stderr,
     "goodness_of_fit": lambda: copulas.goodness_of_fit("gaussian", U, n_boot=5),
     "find_label_issues": lambda: pycredal.find_label_issues(X, Y),
+    "leaves": lambda: pycredal.CredalC45Classifier().fit(X, Y[:, 0]).apply(X),
+    "tree": lambda: pycredal.CredalC45Classifier().fit(X, Y[:, 0]).predict(X),
+    "votes": lambda: pycredal.CalibratedLabelRanking().fit(X, Y).predict(X),
+    "bayes": lambda: pycredal.CopulaBayesClassifier().fit(X, Y[:, 0]).predict(GAPS),
+    "mixture": lambda: pycredal.CopulaMixtureClassifier(n_components=1).fit(GAPS, Y[:, 0]),
 }
 
 
 @pytest.mark.parametrize("name", CALLS)
 def test_functions_stop(name):
     assert_stops(CALLS[name])
+
+
+def test_those_calls_enter_every_c_function_that_can_stop():
+    entered = set().union(*map(run_watched, CALLS.values()))
+    assert STOPPABLE - entered == {"credal_kernel_margin"}  # Python takes its plural

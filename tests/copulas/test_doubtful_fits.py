@@ -161,7 +161,7 @@ def test_points_that_are_not_ranks_are_announced():
 
 
 def test_slips_get_advice_that_can_be_followed():
-    with pytest.raises(ValueError, match="is nan.* drop the incomplete rows"):
+    with pytest.raises(ValueError, match=r"is nan.* drop the incomplete rows"):
         select(pseudo_observations([[1, 2], [np.nan, 1], [3, 3]]))
     with pytest.raises(TypeError, match=r"goodness_of_fit\('gumbel', u, rotation=90\)"):
         goodness_of_fit(fit("gumbel", CARS, rotation=90), CARS)

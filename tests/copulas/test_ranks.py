@@ -69,5 +69,5 @@ def test_ordered_categories_and_times_rank_in_their_own_order():
     np.testing.assert_array_equal(pseudo_observations(frame).T, [expected] * 5)
     np.testing.assert_array_equal(pseudo_observations(frame["words"]), expected)
     np.testing.assert_allclose(kendall_tau(frame), 1)
-    with pytest.raises(ValueError, match="'words' .* make it an ordered categorical"):
+    with pytest.raises(ValueError, match=r"'words' .* make it an ordered categorical"):
         pseudo_observations(frame.assign(words=frame["words"].cat.as_unordered()))

@@ -1,47 +1,68 @@
 """Pressing Ctrl-C at each entry into C.
 
 Python looks at the flag too, before each block of work. So that this cannot pass for C's answer,
-the flag is set only as a C function is about to start, and the stop must come from its status.
+the flag is set only as a C function is about to start, and the stop must come from its status. The
+functions are known by their C types, so one that is called without the flag is caught as well.
 """
 
-import inspect
+import importlib
+import pkgutil
 
 import pytest
 
+from pycredal import _core
 from pycredal._core import context
-from pycredal._core.binding import Cancelled, check, ffi
+from pycredal._core.binding import Cancelled, check, ffi, lib
+
+MODULES = [
+    importlib.import_module(found.name)
+    for found in pkgutil.iter_modules(_core.__path__, "pycredal._core.")
+]
+STOPPABLE = {
+    name
+    for name in dir(lib)
+    if callable(function := getattr(lib, name))
+    and ffi.typeof(function).args[:1] == (ffi.typeof("credal_context *"),)
+}
 
 
 class Watcher:
-    """Stands in for `ffi`, to see which functions ask for a context and to interrupt one."""
-
-    NULL = ffi.NULL
+    """Stands in for `lib`, to see which functions are entered and to interrupt one."""
 
     def __init__(self, flag, interrupted):
-        self.flag, self.interrupted, self.callers = flag, interrupted, []
+        self.flag, self.interrupted, self.entered = flag, interrupted, set()
 
-    def new(self, c_type, *fields):
-        if c_type == "credal_context *":
-            self.callers.append(inspect.currentframe().f_back.f_back.f_code)
-            if self.callers[-1] is self.interrupted:
-                self.flag.set()
-        return ffi.new(c_type, *fields)
+    def __getattr__(self, name):
+        if name not in STOPPABLE:
+            return getattr(lib, name)
+
+        def enter(*arguments):
+            self.entered.add(name)
+            if name != self.interrupted:
+                return getattr(lib, name)(*arguments)
+            self.flag.set()
+            status = getattr(lib, name)(*arguments)
+            assert status == lib.CREDAL_ERR_CANCELLED, f"{name} ran on"
+            return status
+
+        return enter
 
 
 def run_watched(call, interrupted=None):
-    """Make the call, with Ctrl-C as `interrupted` first enters C. Return all that entered it."""
+    """Make the call, with Ctrl-C as it first enters `interrupted`. Return all that it entered."""
     watcher = Watcher(context.CancelFlag(), interrupted)
     with pytest.MonkeyPatch.context() as patch, watcher.flag.watched():
-        patch.setattr(context, "ffi", watcher)
+        for module in MODULES:
+            if hasattr(module, "lib"):
+                patch.setattr(module, "lib", watcher)
         call()
-    return set(watcher.callers)
+    return watcher.entered
 
 
 def assert_stops(call, rehearsal=None):
-    callers = run_watched(rehearsal or call)
-    assert callers
-    for caller in callers:
+    entered = run_watched(rehearsal or call)
+    assert entered
+    for name in entered:
         with pytest.raises(Cancelled) as stop:
-            run_watched(call, caller)
-        raised_in = [entry.frame.code.raw for entry in stop.traceback[-2:]]
-        assert raised_in == [caller, check.__code__]
+            run_watched(call, name)
+        assert stop.traceback[-1].frame.code.raw is check.__code__
