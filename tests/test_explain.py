@@ -1,5 +1,6 @@
 import io
 import json
+import pickle
 import zipfile
 from pathlib import Path
 
@@ -195,6 +196,16 @@ def test_a_large_table_is_sampled_evenly():
     marginals = Marginals.of(values, None, None)
     assert marginals.shares[:4] == pytest.approx([0.25] * 4, abs=0.005)
     assert marginals.values[4:] == pytest.approx((np.arange(32) + 0.5) * 6250, abs=15)
+
+
+@pytest.mark.parametrize("layout", [np.array, sparse.csr_array])
+def test_the_sample_is_the_fits_own_and_stays_out_of_pickles(layout):
+    values = layout(np.random.default_rng(0).normal(size=(5000, 2)))
+    expected = Marginals.of(values, None, None).values
+    marginals = Marginals.of(values, None, None)
+    values *= 2
+    assert len(pickled := pickle.dumps(marginals)) < 2000
+    assert pickle.loads(pickled).values.tolist() == marginals.values.tolist() == expected.tolist()
 
 
 @pytest.mark.parametrize("path", FORMAT_1, ids=lambda path: path.stem)

@@ -1,7 +1,6 @@
 """How each column was distributed in training, in a few values. `explain` averages over them."""
 
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,48 +12,69 @@ from pycredal._registry import stored
 Floats = NDArray[np.float64]
 
 MAX_VALUES = 32  # of a column
-# A large table is sampled, so that this stays a small part of the quickest fit.
+# A large table is sampled, so that this costs little time and memory.
 _MAX_CELLS, _MIN_ROWS = 30_000, 300
 _GOLDEN = (5**0.5 - 1) / 2  # its multiples fall in step with no pattern in the rows
 
 
+class _Sample(NamedTuple):
+    table: Any
+    absent: Floats | None
+
+
+class _Summary(NamedTuple):
+    sizes: NDArray[np.int32]
+    values: Floats
+    shares: Floats
+
+
 @stored("marginals", {"sizes": INTEGERS, "values": REALS, "shares": REALS})
-@dataclass(frozen=True, eq=False)
 class Marginals:
     """The sorted values of the columns end to end, `sizes` of them each, and their shares.
 
     A column with more than `MAX_VALUES` distinct values is cut into that many slices of equal
     weight, for which their medians stand. Categories are codes; NaN is missing, and comes last.
+
+    Most models, such as those of inner folds, are never explained or saved. So a fit only sets a
+    small sample aside, and the first use sorts it. No file or pickle holds the sample.
     """
 
-    sizes: NDArray[np.int32]
-    values: Floats
-    shares: Floats
-
-    @property
-    def starts(self) -> NDArray[np.intp]:
-        return np.cumsum(self.sizes) - self.sizes
+    def __init__(self, sizes: NDArray[np.int32], values: Floats, shares: Floats) -> None:
+        self._state: _Summary | _Sample = _Summary(sizes, values, shares)
 
     @classmethod
     def of(cls, table: Any, absent: Floats | None, weights: Floats | None) -> "Marginals":
         """Summarise the `values` of `Features`, whose rows count by their weights."""
-        n_columns = table.shape[1]
-        rows = _sample(table.shape[0], weights, max(_MIN_ROWS, _MAX_CELLS // n_columns))
-        sample = table if rows is None else table[rows]
-        n_rows = sample.shape[0]
-        # With the sorted columns laid end to end, each run of equal values has a position.
-        values, positions = (
-            _sparse_runs(sample, absent) if sparse.issparse(sample) else _runs(sample)
-        )
-        columns = positions // n_rows
-        shares = np.diff(positions, append=n_rows * n_columns) / n_rows
-        is_long = np.bincount(columns) > MAX_VALUES
-        if is_long.any():
-            probes = (np.flatnonzero(is_long)[:, None] * n_rows + _medians(n_rows)).ravel()
-            shares[is_long[columns]] = 0
-            np.add.at(shares, positions.searchsorted(probes, "right") - 1, 1 / MAX_VALUES)
-        kept = np.flatnonzero(shares > 0)
-        return cls(np.bincount(columns[kept]).astype(np.int32), values[kept], shares[kept])
+        rows = _sample(table.shape[0], weights, max(_MIN_ROWS, _MAX_CELLS // table.shape[1]))
+        sample = _Sample(table.copy() if rows is None else table[rows], absent)
+        marginals = cls.__new__(cls)
+        marginals._state = sample if sample.table.size <= _MAX_CELLS else _summarise(*sample)
+        return marginals
+
+    def _summary(self) -> _Summary:
+        state = self._state  # read once, since another thread may be here too
+        if isinstance(state, _Sample):
+            self._state = state = _summarise(*state)
+        return state
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Marginals, tuple(self._summary())
+
+    @property
+    def sizes(self) -> NDArray[np.int32]:
+        return self._summary().sizes
+
+    @property
+    def values(self) -> Floats:
+        return self._summary().values
+
+    @property
+    def shares(self) -> Floats:
+        return self._summary().shares
+
+    @property
+    def starts(self) -> NDArray[np.intp]:
+        return np.cumsum(self.sizes) - self.sizes
 
     def check_loaded(self, n_categories: list[int | None]) -> None:
         """`n_categories` is None for each column of numbers."""
@@ -81,6 +101,21 @@ def _sample(n_rows: int, weights: Floats | None, most: int) -> NDArray[np.intp] 
         return (points * n_rows).astype(np.intp)
     totals = np.cumsum(weights)
     return totals.searchsorted(points * totals[-1])
+
+
+def _summarise(table: Any, absent: Floats | None) -> _Summary:
+    n_rows, n_columns = table.shape
+    # With the sorted columns laid end to end, each run of equal values has a position.
+    values, positions = _sparse_runs(table, absent) if sparse.issparse(table) else _runs(table)
+    columns = positions // n_rows
+    shares = np.diff(positions, append=n_rows * n_columns) / n_rows
+    is_long = np.bincount(columns) > MAX_VALUES
+    if is_long.any():
+        probes = (np.flatnonzero(is_long)[:, None] * n_rows + _medians(n_rows)).ravel()
+        shares[is_long[columns]] = 0
+        np.add.at(shares, positions.searchsorted(probes, "right") - 1, 1 / MAX_VALUES)
+    kept = np.flatnonzero(shares > 0)
+    return _Summary(np.bincount(columns[kept]).astype(np.int32), values[kept], shares[kept])
 
 
 def _medians(n_rows: int) -> NDArray[np.intp]:
