@@ -111,25 +111,45 @@ def _fields(
 
     None unless every quote bounds a field or is doubled.
     """
-    is_special = letters == _LINE_FEED
-    for letter in separator + quote:
-        is_special |= letters == letter
-    places = np.flatnonzero(is_special)
-    specials = letters.take(places)
-    line_feeds = np.flatnonzero(specials == _LINE_FEED)
-    if not quote:
-        return places, line_feeds, np.arange(1, len(line_feeds) + 1)
+    is_feed = letters == _LINE_FEED
+    is_end = is_feed | (letters == separator[0])
+    if quote:
+        quotes, marks = _packed(letters == quote[0]), _packed(is_end)
+        inside, others = _odd_so_far(quotes), ~(quotes | marks)
+        strays = (quotes & inside & _following(others)) | (others & _following(quotes & ~inside))
+        if int(inside[-1]) >> 63 or strays.any():
+            return None
+        outside = (marks & ~inside).astype("<u8", copy=False).view(np.uint8)
+        is_end = np.unpackbits(outside, bitorder="little").view(bool)
+    ends = np.flatnonzero(is_end)
+    last_fields = np.flatnonzero(is_feed.take(ends))
+    if len(last_fields) == np.count_nonzero(is_feed):
+        return ends, last_fields, np.arange(1, len(last_fields) + 1)
+    return ends, last_fields, np.flatnonzero(is_feed).searchsorted(ends[last_fields], "right")
 
-    is_quote = specials == quote[0]
-    quotes = places.take(np.flatnonzero(is_quote))
-    # Before the first letter, the index -1 finds the chunk's last line feed.
-    neighbours = is_special.take(quotes[::2] - 1), is_special.take(quotes[1::2] + 1)
-    if len(quotes) % 2 or not all(side.all() for side in neighbours):
-        return None
-    is_inside = np.logical_xor.accumulate(is_quote)
-    outside = np.flatnonzero(~(is_inside | is_quote))
-    last_fields = np.flatnonzero(specials.take(outside) == _LINE_FEED)
-    return places.take(outside), last_fields, 1 + np.flatnonzero(~is_inside[line_feeds])
+
+def _packed(mask: np.ndarray) -> np.ndarray:
+    """A mask as words of 64 bits, lowest first."""
+    words = np.zeros(len(mask) // 64 + 1, "<u8")
+    octets = np.packbits(mask, bitorder="little")
+    words.view(np.uint8)[: len(octets)] = octets
+    return words
+
+
+def _following(words: np.ndarray) -> np.ndarray:
+    """The bits that come right after a set one."""
+    shifted = words << 1
+    shifted[1:] |= words[:-1] >> 63
+    return shifted
+
+
+def _odd_so_far(words: np.ndarray) -> np.ndarray:
+    """The bits up to and including which an odd number are set."""
+    words = words.copy()
+    for shift in 1, 2, 4, 8, 16, 32:
+        words ^= words << shift
+    words[1:] ^= -np.bitwise_xor.accumulate(words[:-1] >> 63)  # all ones after an odd number
+    return words
 
 
 def _lengths(ends: np.ndarray) -> np.ndarray:
