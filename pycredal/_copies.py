@@ -16,12 +16,14 @@ from numpy.typing import NDArray
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
+from pycredal._memory import row_blocks
+
 Codes = NDArray[np.intp]  # for each row its set, numbered from 0 in the order of their first rows
 
 # Chance is judged as if the columns were independent. They are not, so it gets this much leeway.
 _LEEWAY = 20
 _MAX_JOINED_SHARE = 0.7  # of the rows
-_MAX_CELLS = 100_000  # that are hashed at a time
+_MAX_CELLS = 15_000  # that are hashed at a time
 _ODD = np.uint64(0x9E3779B97F4A7C15)  # spreads column numbers over 64 bits
 
 
@@ -33,12 +35,22 @@ def equal_rows(values: Any) -> Codes:
         # Most rows are told from all others by their first columns, and are then done with.
         keys, rows, start = np.zeros(len(values), np.uint64), np.arange(len(values)), 0
         while rows.size and start < values.shape[1]:
-            width = min(start + 1, _MAX_CELLS // len(rows) + 1)
-            cells = values[rows, start : start + width]
-            columns = np.tile(np.arange(start, start + cells.shape[1]), len(rows))
-            keys[rows] += _hashes(cells.ravel(), columns).reshape(cells.shape).sum(axis=1)
-            rows, start = rows[pd.Index(keys[rows]).duplicated(keep=False)], start + width
+            stop = min(4 * start + 1, values.shape[1])
+            keys[rows] += _sums_of_hashes(values, rows, start, stop)
+            codes = pd.factorize(keys[rows])[0]
+            rows, start = rows[np.bincount(codes)[codes] > 1], stop
     return pd.factorize(keys)[0]
+
+
+def _sums_of_hashes(
+    values: NDArray[np.float64], rows: Codes, start: int, stop: int
+) -> NDArray[np.uint64]:
+    """Hash some rows' cells in the columns ``start:stop``, as many as fit the cache at a time."""
+    salts = np.arange(start + 1, stop + 1, dtype=np.uint64) * _ODD
+    sums = np.empty(len(rows), np.uint64)
+    for block in row_blocks(len(rows), 1, _MAX_CELLS // len(salts) + 1):
+        sums[block] = np.einsum("ij->i", _mixed(_bits(values[rows[block], start:stop]) + salts))
+    return sums
 
 
 def row_keys(values: Any, absent: NDArray[np.float64] | None = None) -> NDArray[np.uint64]:
@@ -114,8 +126,14 @@ def join_groups(groups: Codes | None, copies: Codes | None) -> Codes | None:
 
 def _hashes(cells: NDArray[np.float64], columns: NDArray[np.integer]) -> NDArray[np.uint64]:
     """Return 64 random-looking bits for each pair of value and column."""
-    bits = np.where(np.isnan(cells), np.nan, cells + 0.0).view(np.uint64)  # one NaN, one zero
-    return _mixed(_mixed(bits) + (columns.astype(np.uint64) + 1) * _ODD)
+    return _mixed(_mixed(_bits(cells)) + (columns.astype(np.uint64) + 1) * _ODD)
+
+
+def _bits(cells: NDArray[np.float64]) -> NDArray[np.uint64]:
+    """Return the bits of floats, with one pattern for NaN and one for zero."""
+    floats = np.add(cells, 0.0, dtype=np.float64)
+    floats[np.isnan(floats)] = np.nan
+    return floats.view(np.uint64)
 
 
 def _mixed(bits: NDArray[np.uint64]) -> NDArray[np.uint64]:
@@ -146,4 +164,4 @@ def _log_shares(
     cells: NDArray[Any], counts: NDArray[np.float64], total: float
 ) -> NDArray[np.float64]:
     codes = pd.factorize(cells)[0] + 1
-    return np.log(np.maximum(np.bincount(codes, counts)[codes], 1) / total)
+    return np.log(np.maximum(np.bincount(codes, counts), 1) / total)[codes]

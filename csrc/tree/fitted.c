@@ -1,6 +1,7 @@
 /* Checking that fitted trees are safe to walk. */
 #include "tree/fitted.h"
 
+#include <float.h>
 #include <math.h>
 #include <stdbool.h>
 
@@ -22,15 +23,27 @@ static bool is_valid_tree(const credal_trees *trees, int64_t root, int64_t n_nod
         const int32_t feature = trees->feature[root + i], child = trees->child[root + i];
         if (i >= n_claimed || feature < -1 || feature >= n_columns) return false;
         if (child != (feature < 0 ? -1 : n_claimed)) return false;
-        for (int32_t k = 0; k < trees->n_classes; k++) {
-            if (count_at(trees, root + i, k) < 0) return false;
-        }
-        if (!isfinite(weight_at(trees, root + i))) return false;
         if (feature < 0) continue;
         if (!is_valid_split(trees, root + i, n_categories[feature])) return false;
         n_claimed += n_children_for(n_categories[feature], missing_branch_at(trees, root + i));
     }
     return n_claimed == n_nodes;
+}
+
+/* No count may be negative, and each node's weight must be finite. */
+static bool are_valid_counts(const credal_trees *trees)
+{
+    const int64_t n_counts = trees->n_nodes * trees->n_classes;
+    int is_valid = 1;
+    if (trees->counts == NULL) { /* finite floats cannot add up to more than a double holds */
+        const float *counts = trees->float_counts;
+        for (int64_t i = 0; i < n_counts; i++)
+            is_valid &= (counts[i] >= 0) & (counts[i] <= FLT_MAX);
+        return is_valid;
+    }
+    for (int64_t i = 0; i < n_counts; i++) is_valid &= trees->counts[i] >= 0;
+    for (int64_t i = 0; i < trees->n_nodes; i++) is_valid &= weight_at(trees, i) <= DBL_MAX;
+    return is_valid;
 }
 
 credal_status credal_check_trees(const credal_trees *trees, int32_t n_columns,
@@ -50,5 +63,5 @@ credal_status credal_check_trees(const credal_trees *trees, int32_t n_columns,
             return CREDAL_ERR_BAD_MODEL;
         }
     }
-    return CREDAL_OK;
+    return are_valid_counts(trees) ? CREDAL_OK : CREDAL_ERR_BAD_MODEL;
 }

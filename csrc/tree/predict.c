@@ -10,11 +10,26 @@
 /* Forks and fractional weights can round an exact tie; this close to 1/2 is 1/2. */
 #define TIE_TOLERANCE 5e-13
 
+/* With more rows than this for each node of a tree, it pays to remember the leaves. */
+#define ROWS_PER_NODE 2
+
+/* One of a leaf's probabilities. Those of 0 are left out, except to make up an even number: most
+ * leaves then have one pair of terms, and the processor can foresee where they end. */
+typedef struct {
+    double probability;
+    int32_t class;
+    bool is_last; /* of its leaf */
+} term;
+
 typedef struct {
     const credal_context *context;
     const credal_query *query;
     walker walker;
     double *vectors; /* of a leaf's probabilities, or when voting, of each label's votes */
+
+    /* The leaves that have been reached so far. By node, 1 + the place of its first term, or 0. */
+    size_t *first_terms;
+    BUFFER(term) terms;
 
     double *sums;   /* the result of credal_predict and credal_vote, */
     int32_t *nodes; /* or of credal_apply */
@@ -75,22 +90,70 @@ static void describe_leaf(const credal_query *query, const visit *leaf, double *
                      vectors + CREDAL_UPPER * n);
 }
 
-static credal_status sum_block(prediction *p, size_t start)
+/* Adds to each row of the block the probabilities of the leaves that it has reached. */
+static void add_leaves(prediction *p, double *sums)
 {
     const size_t n = (size_t)p->query->trees->n_classes;
     const double *probabilities = p->vectors + (size_t)p->query->bound * n;
+    for (size_t a = 0; a < p->walker.arrivals.size; a++) {
+        const visit *leaf = &p->walker.arrivals.items[a];
+        describe_leaf(p->query, leaf, p->vectors);
+        for (uint64_t rows = leaf->rows; rows != 0; rows &= rows - 1) {
+            double *row = sums + (size_t)lowest_bit(rows) * n;
+            for (size_t k = 0; k < n; k++) row[k] += leaf->share * probabilities[k];
+        }
+    }
+}
+
+static credal_status remember_leaf(prediction *p, const visit *leaf)
+{
+    const int32_t n = p->query->trees->n_classes;
+    const double *probabilities = p->vectors + (size_t)p->query->bound * (size_t)n;
+    if (!RESERVE_MORE(p->terms, (size_t)n + 1)) return CREDAL_ERR_NO_MEMORY;
+    describe_leaf(p->query, leaf, p->vectors);
+    term *first = p->terms.items + p->terms.size, *end = first;
+    for (int32_t k = 0; k < n; k++) {
+        if (probabilities[k] != 0) *end++ = (term){probabilities[k], k, false};
+    }
+    while (end == first || (end - first) % 2 != 0) *end++ = (term){0, n - 1, false};
+    end[-1].is_last = true;
+    p->first_terms[leaf->node] = p->terms.size + 1;
+    p->terms.size += (size_t)(end - first);
+    return CREDAL_OK;
+}
+
+/* The same sums, but each leaf is worked out once, and its zeros are not added. */
+static credal_status add_remembered_leaves(prediction *p, double *sums)
+{
+    const size_t n = (size_t)p->query->trees->n_classes;
+    const visit *begin = p->walker.arrivals.items, *end = begin + p->walker.arrivals.size;
+    for (const visit *leaf = begin; leaf < end; leaf++) {
+        if (p->first_terms[leaf->node] == 0) TRY(remember_leaf(p, leaf));
+    }
+    for (const visit *leaf = begin; leaf < end; leaf++) {
+        const double share = leaf->share;
+        const term *first = p->terms.items + p->first_terms[leaf->node] - 1;
+        for (uint64_t rows = leaf->rows; rows != 0; rows &= rows - 1) {
+            double *row = sums + (size_t)lowest_bit(rows) * n;
+            for (const term *two = first;; two += 2) {
+                row[two[0].class] += share * two[0].probability;
+                row[two[1].class] += share * two[1].probability;
+                if (two[1].is_last) break;
+            }
+        }
+    }
+    return CREDAL_OK;
+}
+
+static credal_status sum_block(prediction *p, size_t start)
+{
+    const size_t n = (size_t)p->query->trees->n_classes;
     double *sums = p->sums + start * n;
     memset(sums, 0, (size_t)p->walker.n_rows * n * sizeof *sums);
     for (int32_t tree = 0; tree < p->query->trees->n_trees; tree++) {
         TRY(walk_tree(p, tree, true));
-        for (size_t a = 0; a < p->walker.arrivals.size; a++) {
-            const visit *leaf = &p->walker.arrivals.items[a];
-            describe_leaf(p->query, leaf, p->vectors);
-            for (uint64_t rows = leaf->rows; rows != 0; rows &= rows - 1) {
-                double *row = sums + (size_t)lowest_bit(rows) * n;
-                for (size_t k = 0; k < n; k++) row[k] += leaf->share * probabilities[k];
-            }
-        }
+        if (p->first_terms != NULL) TRY(add_remembered_leaves(p, sums));
+        else add_leaves(p, sums);
     }
     return CREDAL_OK;
 }
@@ -105,7 +168,15 @@ credal_status credal_predict(const credal_context *context, const credal_query *
 {
     if (!is_valid_bound(query)) return CREDAL_ERR_ARGUMENT;
     prediction p = {.context = context, .query = query, .sums = sums};
-    return for_each_block(&p, 3 * (size_t)query->trees->n_classes, sum_block);
+    const credal_trees *trees = query->trees;
+    if ((int64_t)query->n_rows * trees->n_trees > ROWS_PER_NODE * trees->n_nodes) {
+        p.first_terms = credal_allocate((size_t)trees->n_nodes, sizeof *p.first_terms);
+        if (p.first_terms == NULL) return CREDAL_ERR_NO_MEMORY;
+    }
+    const credal_status status = for_each_block(&p, 3 * (size_t)trees->n_classes, sum_block);
+    credal_release(p.first_terms);
+    credal_release(p.terms.items);
+    return status;
 }
 
 static credal_status apply_block(prediction *p, size_t start)

@@ -3,8 +3,13 @@
 #include <math.h>
 
 #include "support/bits.h"
+#include "support/cpu.h"
 #include "tree/data.h"
 #include "tree/fitted.h"
+
+#if CREDAL_HAS_AVX2
+#include <immintrin.h>
+#endif
 
 /* With this many trees it pays to sort a dense block's values into sets first. */
 #define MANY_TREES 16
@@ -16,6 +21,9 @@ credal_status credal_walker_init(const credal_query *query, walker *w)
 {
     *w = (walker){.query = query};
     if (query->n_rows < 0) return CREDAL_ERR_ARGUMENT;
+    for (int32_t column = 0; !is_sparse(query->x) && column < query->x->n_columns; column++) {
+        w->has_categories |= query->n_categories[column] > 0;
+    }
     if (query->trees->n_trees >= MANY_TREES) {
         w->sets = credal_allocate((size_t)query->x->n_columns, sizeof *w->sets);
         if (w->sets == NULL) return CREDAL_ERR_NO_MEMORY;
@@ -174,36 +182,67 @@ static credal_status fork_rows(walker *w, visit at, int64_t first_child, int32_t
 
 static uint64_t all_rows(const walker *w) { return UINT64_MAX >> (BLOCK_ROWS - w->n_rows); }
 
+/* The rows of a block whose entries are negative. */
+CREDAL_INLINE uint64_t negative_rows(const int32_t entries[BLOCK_ROWS])
+{
+    uint64_t rows = 0;
+#if CREDAL_HAS_AVX2 /* every such processor has SSE2 */
+    for (int i = 0; i < BLOCK_ROWS; i += 4) {
+        const __m128i four = _mm_loadu_si128((const void *)(entries + i));
+        rows |= (uint64_t)_mm_movemask_ps(_mm_castsi128_ps(four)) << i;
+    }
+#else
+    for (int i = 0; i < BLOCK_ROWS; i++) rows |= (uint64_t)(entries[i] < 0) << i;
+#endif
+    return rows;
+}
+
 /* Takes each row of a dense block down on its own, to a leaf or to a node at which it forks. All
  * rows take one step in turn, so that none waits for memory, and no jump depends on a number. */
-static void descend_by_rows(walker *w, int64_t root)
+CREDAL_INLINE void descend(walker *w, int64_t root, bool has_categories, bool has_learned)
 {
     const credal_matrix x = *w->query->x;
     const credal_trees *trees = w->query->trees;
     const int32_t *feature = trees->feature + root, *child = trees->child + root;
-    const int32_t *learned = trees->missing_branch ? trees->missing_branch + root : NULL;
-    const int32_t *n_categories = w->query->n_categories;
+    const int32_t *learned = has_learned ? trees->missing_branch + root : NULL;
+    const int32_t *n_categories = w->query->n_categories, n_rows = w->n_rows;
     const double *threshold = trees->threshold + root, *cells[BLOCK_ROWS];
     int32_t nodes[BLOCK_ROWS] = {0}, parents[BLOCK_ROWS] = {0};
-    for (int32_t i = 0; i < w->n_rows; i++) cells[i] = x.values + w->rows[i] * x.row_stride;
-    for (uint64_t rows = all_rows(w), going_on; rows != 0; rows = going_on) {
-        for (going_on = 0; rows != 0; rows &= rows - 1) {
-            const int32_t i = lowest_bit(rows), at = nodes[i], column = feature[at];
-            const test split = {.n_categories = n_categories[column],
+    int32_t columns[BLOCK_ROWS]; /* that each row's node tests; -1 once the row has stopped */
+    for (int32_t i = 0; i < BLOCK_ROWS; i++) columns[i] = i < n_rows ? feature[0] : -1;
+    for (int32_t i = 0; i < n_rows; i++) cells[i] = x.values + w->rows[i] * x.row_stride;
+    for (uint64_t rows; (rows = ~negative_rows(columns)) != 0;) {
+        for (; rows != 0; rows &= rows - 1) {
+            const int32_t i = lowest_bit(rows), at = nodes[i], column = columns[i];
+            const test split = {.n_categories = has_categories ? n_categories[column] : 0,
                                 .threshold = threshold[at],
-                                .missing_branch = learned ? learned[at] : MISSING};
+                                .missing_branch = has_learned ? learned[at] : MISSING};
             const int32_t branch = branch_for(split, cells[i][column * x.column_stride]);
-            if (branch == MISSING) continue;
+            if (branch == MISSING) {
+                columns[i] = -1;
+                continue;
+            }
             parents[i] = at;
             nodes[i] = child[at] + branch;
-            going_on |= (uint64_t)(feature[nodes[i]] >= 0) << i;
+            columns[i] = feature[nodes[i]];
         }
     }
-    for (int32_t i = 0; i < w->n_rows; i++) {
+    visit *arrived = w->arrivals.items;
+    for (int32_t i = 0; i < n_rows; i++) {
         const visit at = {root + nodes[i], root + parents[i], UINT64_C(1) << i, 1};
-        if (feature[nodes[i]] < 0) w->arrivals.items[w->arrivals.size++] = at;
+        if (feature[nodes[i]] < 0) *arrived++ = at;
         else w->pending.items[w->pending.size++] = at;
     }
+    w->arrivals.size = (size_t)(arrived - w->arrivals.items);
+}
+
+/* With constant flags, a table of numbers gets a loop without the tests that it cannot need. */
+static void descend_by_rows(walker *w, int64_t root)
+{
+    const bool has_learned = w->query->trees->missing_branch != NULL;
+    if (w->has_categories) descend(w, root, true, has_learned);
+    else if (has_learned) descend(w, root, false, true);
+    else descend(w, root, false, false);
 }
 
 /* Sets of rows pay in small trees, and where the columns hold only 0 and 1. */

@@ -22,7 +22,8 @@ typedef struct {
 typedef struct {
     const credal_query *query;
     int32_t n_rows, rows[BLOCK_ROWS];
-    column_sets *sets; /* by column; NULL where too few trees would use them */
+    bool has_categories; /* in a dense table */
+    column_sets *sets;   /* by column; NULL where too few trees would use them */
     BUFFER(visit) pending;
     BUFFER(visit) arrivals;
 } walker;

@@ -191,7 +191,9 @@ class CredalForestClassifier(ClassifierMixin, BaseEstimator):
         seen = Observations.of(rows, codes[:, None], counts)
         forest = grow(seen)
         oob_proba = forest.oob_proba[seen.places]
-        if seen.are_few_possible_rows(_has_skill(forest, codes[seen.origins], seen.weights)):
+        if seen.are_mostly_repeats and seen.are_few_possible_rows(
+            _has_skill(forest, codes[seen.origins], seen.weights)
+        ):
             forest = grow(Observations.of(rows, codes[:, None], counts, apart=True))
 
         record_columns(self, table)
@@ -314,4 +316,5 @@ def forest_proba(trees: TreeTable, rows: Features, **scheduling: Any) -> NDArray
 
 
 def _mean_proba(trees: TreeTable, rows: Features, chosen: NDArray[np.intp]) -> NDArray[np.float64]:
-    return sum_probabilities(trees, rows.values, rows.absent, rows=chosen) / trees.n_trees
+    sums = sum_probabilities(trees, rows.values, rows.absent, rows=chosen)
+    return np.divide(sums, trees.n_trees, out=sums)

@@ -52,7 +52,7 @@ class Observations:
         if (copies := np.flatnonzero(is_copy & (given > 0))).size:
             merged[copies] = equal_rows(np.column_stack([sets[copies], targets[copies]]) * 1.0)
         merged = pd.factorize(merged)[0]
-        firsts = np.unique(merged, return_index=True)[1]
+        firsts = np.flatnonzero(np.diff(np.maximum.accumulate(merged), prepend=-1))
         share = min(1.0, _MAX_WRITTEN_OUT / counts.sum())
         repeats = np.where(is_copy, 1, np.ceil(share * counts).clip(1))[firsts].astype(np.intp)
 
@@ -80,6 +80,10 @@ class Observations:
             *shares,
         )
 
+    @property
+    def are_mostly_repeats(self) -> bool:
+        return self.repeated > 1 / 2
+
     def are_few_possible_rows(self, has_skill: bool) -> bool:
         """Tell whether what looks like copies had better be learnt as separate observations.
 
@@ -88,7 +92,7 @@ class Observations:
         them out would make too little of them. The signs are that most rows are repeats, and either
         their targets often differ, or nothing carries over to other rows (`has_skill`).
         """
-        return self.repeated > 1 / 2 and (self.disputed > 1 / 4 or not has_skill)
+        return self.are_mostly_repeats and (self.disputed > 1 / 4 or not has_skill)
 
 
 def sampling_units(
@@ -98,7 +102,10 @@ def sampling_units(
 
     Those without weight take no part: they share the next number, which is never drawn.
     """
-    groups = np.arange(n_rows) if groups is None else groups
+    if groups is None:
+        is_counted = np.ones(n_rows, np.bool_) if weights is None else weights > 0
+        n_units = int(np.count_nonzero(is_counted))
+        return np.where(is_counted, is_counted.cumsum() - 1, n_units), n_units
     counted = pd.unique(groups if weights is None else groups[weights > 0])
     units = pd.Index(counted).get_indexer(groups)
     return np.where(units < 0, len(counted), units), len(counted)
