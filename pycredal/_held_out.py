@@ -52,7 +52,7 @@ def make_folds(
         warnings.filterwarnings("ignore", "The groups parameter is ignored")
         warnings.filterwarnings("ignore", "The least populated class")
         folds = [Fold(*map(np.asarray, split)) for split in splitter.split(table, y, groups)]
-    tested = np.sort(np.concatenate([fold.test for fold in folds] or [[]]))
+    tested = np.sort(np.concatenate([fold.test for fold in folds] or [np.empty(0, np.intp)]))
     if not np.array_equal(tested, np.arange(len(y))) or any(
         np.intersect1d(*fold).size for fold in folds
     ):

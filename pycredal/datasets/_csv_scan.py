@@ -94,8 +94,8 @@ def _chunks(data: bytes, start: int, quote: bytes) -> Iterator[tuple[int, bytes]
     letters = np.frombuffer(data, np.uint8)
     while start < len(data):
         stop = data.find(b"\n", start + _CHUNK) + 1 or len(data)
-        has_quotes = quote and data.find(quote, start, stop) >= 0
-        is_open = has_quotes and np.count_nonzero(letters[start:stop] == quote[0]) % 2
+        has_quotes = bool(quote) and data.find(quote, start, stop) >= 0
+        is_open = has_quotes and int(np.count_nonzero(letters[start:stop] == quote[0])) % 2 == 1
         while is_open and stop < min(len(data), start + 16 * _CHUNK):
             further = data.find(b"\n", stop) + 1 or len(data)
             is_open, stop = data.count(quote, stop, further) % 2 == 0, further

@@ -286,7 +286,7 @@ def _targets(file: DataFile, like: Any, source: Source | None, roles: Roles) -> 
     if not labels:
         return y, right
     if targets.form == "tags":
-        y, right = (part if part is None else as_labels(part, labels) for part in (y, right))
+        y, right = as_labels(y, labels), None if right is None else as_labels(right, labels)
         if unknown := [tag for tag in y.columns if tag and tag not in labels]:
             file_warning(file.path, f"tags unknown in training are left out: {listed(unknown)}")
         return with_labels(y, labels), None if right is None else with_labels(right, labels)

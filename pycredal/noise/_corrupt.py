@@ -182,7 +182,7 @@ def _flip_labels(Y: Any, rate: float, rng: np.random.Generator, scheme: Any) -> 
             order = rng.permutation(len(labels))
         rows = order[known[order]]
         if destinations is not None:
-            rows = rows[destinations.any(axis=1)[column[rows].astype(np.intp)]]
+            rows = rows[destinations[column[rows].astype(np.intp)].any(axis=1)]
         column[_rows_to_change(column, rows, rate, is_weka or destinations is not None)] ^= True
 
     if not isinstance(Y, pd.DataFrame):

@@ -36,7 +36,7 @@ def _all_variants(task: Task) -> dict[str, Arrays]:
     targets = targets.rows(sample.rows)
     members, held_out = fit_members(blocks, targets, sample, 0, _ONE_THREAD)
     scores, is_tree = members.scores(new), members.are_probabilities
-    plain_kinds = {
+    plain_kinds: dict[str, Any] = {
         kind.__name__: partial(kind, s=0) for kind in (CredalForestClassifier, BaggedLabelRanking)
     }
     with patch.multiple(_trees, **plain_kinds):
@@ -51,7 +51,7 @@ def _all_variants(task: Task) -> dict[str, Arrays]:
         return {"proba": proba, "classes": targets.names, "seconds": np.nan}
 
     # For labels, the second stage shrinks towards its first member, so a ridge takes that place.
-    ridges = np.full(np.sum(~is_tree), targets.is_multilabel)
+    ridges = np.full(np.count_nonzero(~is_tree), targets.is_multilabel)
     with_plain = (
         np.vstack([of_plain, held_out[~is_tree]]),
         np.vstack([plain.scores(new), scores[~is_tree]]),
