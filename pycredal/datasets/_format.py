@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from numbers import Integral
+from numbers import Integral, Number
 
 from pycredal._fields import INTEGER, TEXT, Each, Maybe
 from pycredal._registry import stored
@@ -34,6 +34,9 @@ class Format:
     quote: str | None = None  # "" if quotes are part of the text
 
     def __post_init__(self) -> None:
+        for name in ("encoding", "separator", "missing"):
+            if isinstance(value := getattr(self, name), Number):
+                raise TypeError(f"{name} must be given as text, got the number {value!r}")
         if self.separator is not None and (len(self.separator) != 1 or self.separator in '"\r\n'):
             raise ValueError(f"separator must be one character, got {self.separator!r}")
         if self.quote not in (None, "", '"', "'"):

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from numbers import Number
 
 import pandas as pd
 
@@ -34,6 +35,10 @@ class Roles:
     def __post_init__(self) -> None:
         if self.target is not None and self.labels is not None:
             raise ValueError("give either target (one class column) or labels, not both")
+        for name, value in vars(self).items():
+            if name not in ("target", "groups") and isinstance(value, Number):
+                example = ', or be a form such as "last:6"' if name in ("labels", "truth") else ""
+                raise TypeError(f"{name} must name columns{example}; got {value!r}")
 
     def aside(self, file: DataFile) -> set[str]:
         """The columns that are neither features, nor targets, nor their truth."""

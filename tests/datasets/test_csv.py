@@ -300,3 +300,15 @@ def test_tags_that_were_probably_not_meant_get_a_warning(csv, cell, message):
 def test_a_missing_list_of_tags_in_arff_is_not_an_empty_one(arff):
     text = "@relation r\n@attribute x real\n@attribute t string\n@data\n1,a\n2,''\n3,?\n"
     np.testing.assert_array_equal(arff(text, labels="tags:t").y, [[1], [0], [np.nan]])
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["labels", "truth", "ignore", "keep", "text", "numeric", "missing", "separator", "encoding"],
+)
+def test_a_number_in_place_of_text_names_the_option(tmp_path, name):
+    path = tmp_path / "table.csv"
+    path.write_text("a,b\n1,0\n2,1\n")
+    remedy = "last:6" if name in ("labels", "truth") else ""
+    with pytest.raises(TypeError, match=f"^{name} must .*{remedy}"):
+        read(path, **{name: 6})
