@@ -34,8 +34,9 @@ register_engine <- function(model, learner, main, own) {
   for (name in names(main)) set_argument(name, main[[name]], "dials", name)
   # This gives tune() their ranges. set_engine() would refuse an `original` name, so they get none.
   for (name in names(own)) set_argument(name, paste("engine's", name), "rcredal", own[[name]])
+  # For an engine that takes x and y, fit() would silently drop every row with an NA.
   set(parsnip::set_fit, value = list(
-    interface = "data.frame", protect = c("x", "y", "weights"),
+    interface = "formula", protect = c("formula", "data", "weights"),
     func = c(pkg = "rcredal", fun = learner), defaults = list()
   ))
   set(parsnip::set_encoding, options = list(

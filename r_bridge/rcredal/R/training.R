@@ -7,6 +7,12 @@ formula_or_table <- function(x, ...) if ("formula" %in% ...names()) ~1 else x
 formula_training <- function(formula, data, na.action, call, caller, per_row = NULL) {
   if (length(formula) != 3) fail("The formula needs a response on its left side.")
   if (is.matrix(data)) data <- as.data.frame(data)
+  # This is how parsnip passes x and y. terms() would overflow R's stack on a wide table.
+  if (identical(deparse1(formula), "..y ~ .") && is.null(call[["subset"]])) {
+    weights <- eval(call[["weights"]], caller)
+    x <- data[names(data) != "..y"]
+    return(xy_training(x, data[["..y"]], weights, NULL, na.action, call, per_row))
+  }
   formula <- without_per_row_columns(formula, data, call)
   frame <- stats::model.frame(formula, data, na.action = stats::na.pass)
   terms <- attr(frame, "terms")

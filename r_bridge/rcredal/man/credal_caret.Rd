@@ -42,7 +42,8 @@ parallel work use \code{parallel::makeCluster}, whose workers start their own Py
   \tab \code{min_n} \tab \code{min_samples_leaf}
 }
 The other options of \code{\link{credal_c45}} go to \code{set_engine}, where \code{s} and \code{confidence} can be
-\code{tune()}. C4.5 prunes by \code{confidence}, so \code{cost_complexity} is refused. Case weights are used.
+\code{tune()}. C4.5 prunes by \code{confidence}, so \code{cost_complexity} is refused. Case weights are used, and
+rows with missing predictors are kept.
 }
 \value{A list that describes the model to caret; and parameter objects of dials.}
 \examples{

@@ -51,6 +51,31 @@ test_that("parsnip's engines fit what rcredal fits, and can be tuned", {
   expect_error(parsnip::fit(spec, Species ~ ., iris), "cost_complexity")
 })
 
+test_that("parsnip's engines keep the rows with missing predictors", {
+  skip_if_not_installed("parsnip")
+  air <- transform(airquality, Month = factor(Month))
+  spec <- parsnip::decision_tree("classification", "rcredal")
+  weights <- parsnip::frequency_weights(air$Day)
+  expected <- predict(credal_c45(Month ~ ., air, weights = Day))
+  for (fit in list(
+    parsnip::fit(spec, Month ~ ., air, case_weights = weights),
+    parsnip::fit_xy(spec, air[-5], air$Month, case_weights = weights)
+  )) {
+    expect_identical(nobs(fit$fit), nrow(air))
+    expect_identical(predict(fit, air)$.pred_class, expected)
+  }
+})
+
+test_that("parsnip's engines take more columns than a formula can", {
+  skip_if_not_installed("parsnip")
+  wide <- data.frame(matrix(0, 8, 17000), weights = 1:8)
+  y <- factor(rep(1:2, each = 4))
+  spec <- parsnip::decision_tree("classification", "rcredal")
+  fit <- parsnip::fit_xy(spec, wide, y, case_weights = parsnip::frequency_weights(rep(2L, 8)))$fit
+  expect_identical(tree_rules(fit)$rule, c("weights <= 4", "weights > 4"))
+  expect_identical(tree_rules(fit)$weight, c(8, 8))
+})
+
 test_that("caret trains and tunes the learners", {
   skip_if_not_installed("caret")
   set.seed(1)
