@@ -131,6 +131,11 @@ start_python <- function() {
   }
 }
 
+# reticulate takes any folder whose pyproject.toml has tools, such as pycredal's, for Poetry's.
+muffle_poetry <- function(warning) {
+  if (grepl("appears to use Poetry", conditionMessage(warning))) invokeRestart("muffleWarning")
+}
+
 # A process can start only one Python, so none is started that lacks pycredal. That way
 # install_pycredal() helps without a restart.
 choose_python <- function() {

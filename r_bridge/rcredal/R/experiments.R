@@ -14,6 +14,7 @@ read_dataset <- function(path, ..., like = NULL) {
   }
   lists <- c("ignore", "categorical", "keep", "missing", "text", "numeric")
   options <- with_lists(python_parameters(list(...)), lists)
+  if (is.logical(options$header)) options$header <- as.integer(options$header) # as in read.csv()
   source <- list(path = absolute_path(path), options = options, like = like$source)
   data <- new_dataset(python("experiments.read", source))
   data$source <- source
@@ -109,7 +110,12 @@ compare_learners <- function(learners, datasets, noise = 0, ..., test = NULL, co
     unname(Map(python_dataset, test, levels[seq_along(test)])), arguments,
     list(control = control, correction = correction)
   )
-  structure(lapply(tables, r_table), class = "rcredal_comparison")
+  tables <- lapply(tables, r_table)
+  for (name in c("scores", "failures")) {
+    counts <- c("repeat", "fold")
+    tables[[name]][counts] <- lapply(tables[[name]][counts], function(k) as.integer(k) + 1L)
+  }
+  structure(tables, class = "rcredal_comparison")
 }
 
 names_or <- function(values, otherwise, argument) {
@@ -132,6 +138,8 @@ as_datasets <- function(datasets, argument) {
     if (!is_one(data) || !any(c("X", "x") %in% names(data))) {
       fail("`", argument, "` must hold results of read_dataset(), file names, or list(X =, y =).")
     }
+    if (!inherits(data, "rcredal_dataset")) require_parts(data, argument)
+    if ("weights" %in% names(data)) data$sample_weight <- data$weights
     data$X <- as_table(texts_as_table(if ("X" %in% names(data)) data$X else data$x), "X")
     for (part in intersect(c("y", "truth"), names(data))) {
       data[[part]] <- (if (NCOL(data[[part]]) > 1) as_labels else as_classes)(data[[part]])
@@ -141,6 +149,13 @@ as_datasets <- function(datasets, argument) {
   own_name <- function(k) c(datasets[[k]]$name, paste0("data", k))[1]
   own_names <- vapply(seq_along(datasets), own_name, "")
   Map(`[[<-`, datasets, "name", names_or(datasets, own_names, argument))
+}
+
+require_parts <- function(data, argument) {
+  parts <- c("X", "y", "weights", "groups", "truth", "name")
+  unknown <- setdiff(names(data), c(parts, "x", "sample_weight", "kinds"))
+  if (length(unknown) == 0) return()
+  fail("A list in `", argument, "` has `", unknown[1], "`; its parts can be ", toString(parts), ".")
 }
 
 all_levels <- function(datasets) {

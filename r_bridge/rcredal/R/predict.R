@@ -70,6 +70,28 @@ pad <- function(fit, newdata, predictions) {
   if (is.null(newdata)) stats::napredict(fit[["na.action"]], predictions) else predictions
 }
 
+# Not explain(), which dplyr and so tidymodels would mask.
+explain_predictions <- function(fit, newdata, top = 3) {
+  if (!inherits(fit, "rcredal")) fail("`fit` must be a fit of one of rcredal's learners.")
+  x <- new_predictors(fit, newdata)
+  if (nrow(x) == 0) fail("`newdata` has no rows to explain.")
+  found <- r_table(python(
+    "models.explain", python_model(fit), python_table(x, column_kinds(fit$x)),
+    python_parameters(list(top = top))
+  ))
+  rows <- found$row + 1L
+  value <- as.character(found$value)
+  for (k in which(is.na(value))) {
+    cell <- x[rows[k], found$feature[k], drop = TRUE]
+    if (!is.na(cell)) value[k] <- format(cell)
+  }
+  decode <- if (is.factor(fit$y)) as_levels else function(fit, names) factor(names, colnames(fit$y))
+  data.frame(
+    row = rows, prediction = decode(fit, found$prediction),
+    feature = colnames(x)[as.integer(found$feature)], value = value, effect = found$effect
+  )
+}
+
 fitted.rcredal <- function(object, ...) {
   refuse_dots(...)
   predict(object)

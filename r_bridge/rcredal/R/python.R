@@ -4,9 +4,11 @@ session <- new.env(parent = emptyenv())
 
 glue <- function() {
   if (is.null(session$glue)) {
-    start_python()
+    withCallingHandlers(start_python(), warning = muffle_poetry)
     folder <- system.file("python", package = "rcredal")
     session$glue <- reticulate::import_from_path("rcredal_glue", folder)
+    stop_workers <- session$glue$stop_workers
+    reg.finalizer(session, function(session) stop_workers(), onexit = TRUE)
   }
   session$glue
 }

@@ -33,7 +33,8 @@ compare_learners(learners, datasets, noise = 0, ..., test = NULL,
     import path of a scikit-learn classifier. Options follow a colon. For labels, \code{"clr/"} in front gives
     label ranking, and \code{"br/"} one model for each label: \code{"clr/credal-c45:s=2,prune=false"}.}
   \item{datasets}{One data set or a list of them: results of \code{read_dataset}, file names, names that
-    pycredal knows, such as \code{"wine"}, or lists of \code{X} and \code{y}.}
+    pycredal knows, such as \code{"wine"}, or lists of \code{X} and \code{y}, perhaps with \code{weights},
+    \code{groups}, \code{truth} and a \code{name}.}
   \item{test}{A test set for each data set, in place of the folds.}
   \item{control, correction}{For \code{tests}: the learner with which each other one is compared (by default
     all pairs are), and \code{"holm"} to adjust the p-values.}
@@ -42,7 +43,8 @@ compare_learners(learners, datasets, noise = 0, ..., test = NULL,
 \code{read_dataset} takes the last column as the class, unless the file or these say otherwise: \code{target}
 (a column), or \code{labels} (names, \code{"first:6"}, \code{"last:6"}, an XML file, or \code{"tags:column"}). The
 options \code{ignore}, \code{keep}, \code{categorical}, \code{numeric}, \code{text}, \code{groups} and \code{truth} name columns. What
-is detected can be set by \code{encoding}, \code{separator}, \code{decimal}, \code{header}, \code{sheet} and \code{missing}.
+is detected can be set by \code{encoding}, \code{separator}, \code{decimal}, \code{header}, \code{sheet} and \code{missing};
+\code{header} is the line of the names, or \code{TRUE} for the first and \code{FALSE} for none.
 
 \code{compare_learners} takes \code{cv = 5}, \code{repeats = 1}, \code{scheme}, \code{metrics}, \code{ties}, \code{n_jobs},
 \code{random_state}, and \code{store}, a folder that keeps results so that a run with the same seed can resume.

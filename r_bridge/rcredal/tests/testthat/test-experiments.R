@@ -68,6 +68,8 @@ test_that("a comparison has Python's scores", {
   )
   expect_equal(subset(ours$scores, learner == "credal")$value, theirs$scores$value)
   expect_match(printed(ours), "cars, 10% noise")
+  expect_identical(unique(ours$scores$fold), 1:3)
+  expect_identical(unique(ours$scores[["repeat"]]), 1L)
   expect_identical(unique(ours$tests$n_datasets), 1L)
 })
 
@@ -77,4 +79,30 @@ test_that("a test set's classes are matched by name", {
   result <- compare_learners("credal-c45", train, test = test, metrics = "accuracy")
   expect_equal(result$scores$value, mean(predict(credal_c45(train$X, train$y), test$X) == test$y))
   expect_error(compare_learners(list(credal_c45), train), "learners' names")
+})
+
+test_that("reading speaks R's language", {
+  file <- write_file(c("a,b", "1,x", "2,y", "3,x", "4,y"), ".csv")
+  expect_identical(read_dataset(file, header = TRUE)$X, data.frame(a = c(1, 2, 3, 4)))
+  expect_error(read_dataset(file, header = FALSE, numeric = "column1"), "with `missing =`")
+})
+
+test_that("a data set's weights count, and an unknown part is refused", {
+  train <- list(X = iris[1:125, 1:4], y = iris$Species[1:125])
+  test <- list(X = iris[126:140, 1:4], y = iris$Species[126:140])
+  accuracy <- function(data) compare_learners("c45", data, test = test)$scores$value[1]
+  expect_gt(accuracy(train), 0.5)
+  expect_identical(accuracy(c(train, list(weights = 1 * (train$y != "virginica")))), 0)
+  expect_error(compare_learners("c45", c(test, group = 1)), "has `group`; its parts can be")
+})
+
+test_that("R ends without a word after a comparison on several processes", {
+  skip_on_os("windows")
+  code <- paste(
+    "data <- list(X = iris[1:4], y = iris$Species); learner <- 'sklearn.naive_bayes.GaussianNB';",
+    "cat(rcredal::compare_learners(learner, data, cv = 2, n_jobs = 2)$summary$folds[1])"
+  )
+  rscript <- file.path(R.home("bin"), "Rscript")
+  output <- system2(rscript, c("-e", shQuote(code)), stdout = TRUE, stderr = TRUE, env = "R_TESTS=")
+  expect_identical(output, "2")
 })

@@ -15,3 +15,9 @@ test_that("what installing needs is named before anything is made", {
   expect_error(install_pycredal("git+file:///a", extras = "all"), "\"tables\", \"vine\"")
   expect_error(install_pycredal("git+file:///a", python = "no-python"), "Python 3.10 or later")
 })
+
+test_that("only reticulate's warning of Poetry is muffled", {
+  warn <- function(text) withCallingHandlers(warning(text), warning = muffle_poetry)
+  expect_silent(warn("This project appears to use Poetry for Python dependency management."))
+  expect_warning(warn("Another one"), "Another one")
+})

@@ -30,6 +30,7 @@ test_that("the tests equal R's own", {
     expect_equal(wilcoxon(a, b, side)[fields], wilcox.test(a, b, side, paired = TRUE)[fields])
   }
   expect_identical(wilcoxon(1, 0)$p.value, 1)
+  expect_error(wilcoxon(c(1L, NA), 1:2), "NA or infinity at [2]", fixed = TRUE)
   chi <- friedman.test(cbind(a, b, 1.5))$statistic[[1]]
   expect_equal(friedman(cbind(a, b, 1.5), TRUE)$statistic, c(F = 7 * chi / (16 - chi)))
 })

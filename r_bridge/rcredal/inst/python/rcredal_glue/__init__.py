@@ -4,8 +4,10 @@ Only NumPy arrays, scalars, lists and dicts cross over. Left to itself, reticula
 logical NA into True and a character NA into "NA".
 """
 
+import atexit
 import importlib
 import re
+import sys
 import warnings
 from typing import Any
 
@@ -15,6 +17,7 @@ _CELL = re.compile(r"\b([a-z]+|at )\[(\d+(?:, \d+)*)\]")
 _WORDS = {"True": "TRUE", "False": "FALSE", "None": "NULL", "NaN": "NA", "sample_weight": "weights"}
 _WORD = re.compile(rf"\b({'|'.join(_WORDS)})\b")
 _PIP = re.compile(r"pip install 'pycredal\[(\w+)\]'|(?<=extra '(tables)': )pip install \w+")
+_FLAG = re.compile(r"--(\w+) \(\1= in Python\)|--(labels|ignore|keep)\b")
 # Messages about a file count its lines and columns from 1 already, and quote its cells.
 _VERBATIM = ("experiments.read",)
 
@@ -34,9 +37,26 @@ def attempt(name: str, arguments: list[Any]) -> dict[str, Any]:
         except Exception as error:
             text = re.sub(r"^\[Errno \d+\] ", "", str(error))
             text = _PIP.sub(r'install_pycredal(source, extras = "\1\2")', text)
-            outcome["error"] = translate(text) or type(error).__name__
-    texts = dict.fromkeys(translate(str(entry.message)) for entry in caught)
+            outcome["error"] = _without_flags(translate(text)) or type(error).__name__
+    texts = dict.fromkeys(_without_flags(translate(str(entry.message))) for entry in caught)
     return outcome | {"warnings": list(texts)}
+
+
+def stop_workers() -> None:
+    """End joblib's processes. Python would at its exit, but R leaves without telling it."""
+    executor = getattr(
+        sys.modules.get("joblib.externals.loky.reusable_executor"), "_executor", None
+    )
+    if hasattr(executor, "terminate"):
+        executor.terminate(kill_workers=True)
+        atexit._run_exitfuncs()  # these release the semaphores and folders
+
+
+def _without_flags(message: str) -> str:
+    """Name the options of read_dataset() in place of the command line's."""
+    parts = _QUOTED.split(message)
+    parts[::2] = [_FLAG.sub(r"`\1\2 =`", part) for part in parts[::2]]
+    return "".join(parts)
 
 
 def in_r_words(message: str) -> str:

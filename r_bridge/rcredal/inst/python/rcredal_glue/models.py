@@ -66,6 +66,16 @@ def predict(model: Any, method: str, x: Any, options: dict[str, Any]) -> Any:
     return getattr(model, method)(from_r(x), **options)
 
 
+def explain(model: Any, x: Any, options: dict[str, Any]) -> dict[str, Any]:
+    """R writes the numbers and dates itself, so only words and categories have a `value`."""
+    x = from_r(x)
+    found = pycredal.explain(model, x, **options).drop(columns="rule", errors="ignore")
+    names = getattr(model, "feature_names_in_", [f"x{j}" for j in range(x.shape[1])])
+    found["feature"] = found["feature"].map({name: j + 1 for j, name in enumerate(names)})
+    found["value"] = [value if isinstance(value, str) else None for value in found["value"]]
+    return to_r(found)
+
+
 def offers(model: Any, names: list[str]) -> list[bool]:
     """Tell which of some methods or attributes a fitted model has."""
     return [hasattr(model, name) for name in names]
