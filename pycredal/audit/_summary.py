@@ -141,7 +141,7 @@ def _class_mistakes(audit: "LabelAudit") -> Iterator[str]:
         )
     ]
     if lines:
-        yield "\n  ".join(["The commonest mistakes:", *lines])
+        yield "\n  ".join([f"The commonest mistakes{_by_model(audit)}:", *lines])
 
 
 def _label_mistakes(audit: "LabelAudit") -> Iterator[str]:
@@ -155,7 +155,7 @@ def _label_mistakes(audit: "LabelAudit") -> Iterator[str]:
             for j in _largest(wrong)
         ]
         if lines:
-            yield "\n  ".join([f"The labels most often {title}:", *lines])
+            yield "\n  ".join([f"The labels most often {title}{_by_model(audit)}:", *lines])
         elif true and not audit._targets.is_checked.any():
             yield (
                 "The model could not tell that any labels are missed. That does not clear them: "
@@ -167,6 +167,11 @@ def _label_mistakes(audit: "LabelAudit") -> Iterator[str]:
             "ranked as if a fifth of the given labels could be wrong and a tenth of the true ones "
             "missed, where it found fewer."
         )
+
+
+def _by_model(audit: "LabelAudit") -> str:
+    """Beside a sample's count, the model's need not add up to it."""
+    return "" if audit.n_wrong.high is None else ", by the model's own estimate"
 
 
 def _largest(counts: Any) -> Any:
