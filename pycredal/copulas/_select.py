@@ -3,17 +3,19 @@
 import warnings
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from pycredal._core.copula import Floats
 from pycredal._input import check_choice
 from pycredal._parallel import interruptible
 from pycredal.copulas._family import FAMILIES, NoMaximumError
 from pycredal.copulas._fit import CopulaFit, Model, announced
 from pycredal.copulas._ranks import kendall_tau
-from pycredal.copulas._ties import break_ties, describe_heavy_ties
+from pycredal.copulas._ties import break_ties, describe_heavy_ties, tied_shares
 
 _COLUMNS = ["family", "rotation", "n_params", "loglik", "aic", "bic", "converged"]
 
@@ -48,6 +50,7 @@ def select(
 
     A likelihood rewards heavy ties as if they were dependence. So with such ties the candidates are
     fitted to ranks whose ties are broken at random, with a warning. That errs towards independence.
+    The same happens if the winner owes its lead over independence to lighter ties.
 
     Parameters
     ----------
@@ -74,22 +77,18 @@ def select(
     models = [Model.of(name, FAMILIES[name]._methods[0]) for name in _names(families)]
     for model in models:
         points = model.check_points(u)
-    (n, d), ties = points.shape, describe_heavy_ties(points)
-    untied = interruptible(lambda: break_ties(points), steps=n * d) if ties else None
+    d = points.shape[1]
     tau = float(np.triu(kendall_tau(points), 1).sum() / max(d * (d - 1) / 2, 1))
-
-    fits, failed = [], []
-    for model in models:
-        for rotation in FAMILIES[model.options.family]._rotations(d, tau):
-            candidate = replace(model, rotation=rotation)
-            try:
-                result = candidate.fit(points, untied)
-            except NoMaximumError:
-                result = None
-            if result is not None and result.converged and np.isfinite(result.loglik):
-                fits.append((len(result.params), result))
-            else:
-                failed.append((model.options.family, rotation, *[np.nan] * 4, False))
+    candidates = [
+        replace(model, rotation=rotation)
+        for model in models
+        for rotation in FAMILIES[model.options.family]._rotations(d, tau)
+    ]
+    ties = describe_heavy_ties(points)
+    fits, failed = _rank(candidates, points, _untied(points) if ties else None, criterion)
+    if not ties and fits and _rests_on_ties(fits[0][1], points):
+        ties = f"u has ties, which gave the {fits[0][1].family} family most of its likelihood."
+        fits, failed = _rank(candidates, points, _untied(points), criterion)
     if failed:
         names = ", ".join(dict.fromkeys(str(row[0]) for row in failed))
         message = (
@@ -100,7 +99,6 @@ def select(
             raise ValueError(f"{message} Drop such columns.")
         warnings.warn(f"{message} Those fits are not ranked.", stacklevel=2)
 
-    fits.sort(key=lambda entry: (getattr(entry[1], criterion), entry[0]))
     rows = [(f.family, f.rotation, k, f.loglik, f.aic, f.bic, True) for k, f in fits]
     table = pd.DataFrame(rows + failed, columns=_COLUMNS).astype({"n_params": "Int64"})
     best = fits[0][1]
@@ -111,6 +109,39 @@ def select(
         )
         best = replace(best, _warnings=(note, *best._warnings))
     return Selection(announced(best), table)
+
+
+def _rank(
+    candidates: list[Model], points: Floats, untied: Floats | None, criterion: str
+) -> tuple[list[tuple[int, CopulaFit]], list[tuple[Any, ...]]]:
+    """Return the fits with their numbers of parameters, best first, and the failures' rows."""
+    fits, failed = [], []
+    for candidate in candidates:
+        try:
+            result = candidate.fit(points, untied)
+        except NoMaximumError:
+            result = None
+        if result is not None and result.converged and np.isfinite(result.loglik):
+            fits.append((len(result.params), result))
+        else:
+            failed.append((candidate.options.family, candidate.rotation, *[np.nan] * 4, False))
+    return sorted(fits, key=lambda entry: (getattr(entry[1], criterion), entry[0])), failed
+
+
+def _untied(points: Floats) -> Floats:
+    return interruptible(lambda: break_ties(points), steps=points.size)
+
+
+def _rests_on_ties(best: CopulaFit, points: Floats) -> bool:
+    """Whether breaking the ties costs a fit most of its likelihood, and its lead on independence.
+
+    What ties add to it grows with the rows, so with enough of them even light ties beat the
+    penalty of AIC or BIC on independent columns.
+    """
+    if best.loglik <= 1 or not tied_shares(points).any():
+        return False
+    left = best._model.fit(points, _untied(points))
+    return left.bic > 0 and left.loglik < min(best.loglik / 2, best.loglik - 1)
 
 
 def _names(families: Iterable[str] | None) -> list[str]:

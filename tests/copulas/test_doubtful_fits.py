@@ -165,3 +165,14 @@ def test_slips_get_advice_that_can_be_followed():
         select(pseudo_observations([[1, 2], [np.nan, 1], [3, 3]]))
     with pytest.raises(TypeError, match=r"goodness_of_fit\('gumbel', u, rotation=90\)"):
         goodness_of_fit(fit("gumbel", CARS, rotation=90), CARS)
+
+
+@pytest.mark.parametrize(
+    "coarsen", [lambda x: np.floor(7 * x), lambda x: x.clip(0.33)], ids=["levels", "floor"]
+)
+def test_lighter_ties_in_many_rows_do_not_pass_for_dependence(coarsen):
+    X = coarsen(Independence(5).sample(5000, random_state=0))
+    with pytest.warns(UserWarning, match="most of its likelihood. They were broken"):
+        assert select(pseudo_observations(X), criterion="bic").best.copula == Independence(5)
+    real = select(pseudo_observations(coarsen(Clayton(0.4).sample(2000, random_state=0)))).best
+    assert real.stderr.notna().all()
