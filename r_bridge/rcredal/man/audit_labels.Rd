@@ -65,7 +65,8 @@ An audit prints its findings in words, and has \code{summary}, \code{plot} and \
 \code{to_review} gives \code{row}, \code{row_id} and \code{sampled}, in random order. Pass the sampled rows of all
 lists so far to the next audit. The sample is drawn from all rows, so it may hold one that was checked as a
 suspect; that needs no second look.
-\code{corrected} gives the response as passed, with the checked values;
+\code{corrected} gives the response as passed, with the checked values
+of the rows that the audit used;
 suggestions are never applied.
 
 An audit can be saved with \code{saveRDS}. \code{to_review} and \code{to_html} then run it again, from its seed.
