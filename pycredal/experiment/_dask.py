@@ -37,7 +37,7 @@ def run_on_dask(
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Sending large graph")  # sent once, and on purpose
         remote = {
-            name: client.submit(pickle.loads, pickle.dumps(datasets[name]), key=f"data-{run}-{i}")
+            name: client.submit(_unpack, pickle.dumps(datasets[name]), key=f"data-{run}-{i}")
             for i, name in enumerate(dict.fromkeys(task.dataset for task in tasks))
         }
     futures = {
@@ -70,6 +70,16 @@ class _Opaque:
 
     def __init__(self, task: FitTask) -> None:
         self.task = task
+
+
+def _unpack(pickled: bytes) -> ExperimentData:
+    """A worker imports this module as it receives the task, and so before the task's thread runs.
+
+    With plain `pickle.loads`, that thread would import the package while the worker's own does so
+    for the next task. One of them could then meet a half-made module, which ends the worker.
+    """
+    data: ExperimentData = pickle.loads(pickled)
+    return data
 
 
 def _versions() -> str:
