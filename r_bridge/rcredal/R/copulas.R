@@ -26,7 +26,7 @@ fit_copula <- function(u, family = "gaussian", method = "mpl", df = NULL, rotati
   new_copula_fit(python("copulas.fit", python_doubles(u), options), u, options, match.call())
 }
 
-new_copula_fit <- function(result, u, options, call, selected = FALSE) {
+new_copula_fit <- function(result, u, options, call, selected = NULL) {
   options[c("family", "method", "rotation")] <- result[c("family", "method", "rotation")]
   copula <- result$copula
   copula$structure <- options$structure
@@ -54,7 +54,7 @@ fit_options <- function(fit) {
 # A fit is plain data, so it has no Python object. Its rows give the same one again.
 python_copula_fit <- function(fit) {
   options <- fit_options(fit)
-  selected <- isTRUE(fit$selected)
+  selected <- fit[["selected"]]
   remembered(
     "copula", list(fit$u, options, selected),
     python("copulas.fit_again", python_doubles(fit$u), options, selected)

@@ -58,8 +58,9 @@ tail_dependence <- function(fit) {
 select_copula <- function(u, families = NULL, criterion = "aic") {
   u <- complete_matrix(u, "u")
   if (!is.null(families)) families <- as.list(unname(families))
-  result <- python("copulas.select", python_doubles(u), families, criterion)
-  best <- new_copula_fit(result$best, u, list(), match.call(), selected = TRUE)
+  selected <- list(families = families, criterion = criterion)
+  result <- python("copulas.select", python_doubles(u), selected)
+  best <- new_copula_fit(result$best, u, list(), match.call(), selected)
   structure(list(best = best, table = r_table(result$table)), class = "copula_selection")
 }
 

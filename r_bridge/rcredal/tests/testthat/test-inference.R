@@ -82,3 +82,13 @@ test_that("the mixture equals Python's, and both classifiers draw every kind of 
     expect_silent(plot(fit))
   }
 })
+
+test_that("a saved selection has the errors of the same fit, whichever family broke the ties", {
+  set.seed(1)
+  zeros <- pseudo_observations(matrix(pmax(stats::runif(10000) - 0.37, 0), 2000))
+  expect_warning(best <- select_copula(zeros, c("joe", "frank"))$best, "ties")
+  at_once <- confint(best)
+  forget()
+  expect_equal(python_copula_fit(best)$loglik, best$loglik)
+  expect_identical(confint(best), at_once)
+})

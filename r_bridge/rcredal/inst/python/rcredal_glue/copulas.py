@@ -61,17 +61,17 @@ def fit(u: Any, options: dict[str, Any]) -> dict[str, Any]:
     return _result(copulas.fit(u=u, **options))
 
 
-def select(u: Any, families: list[str] | None, criterion: str) -> dict[str, Any]:
-    selection = copulas.select(u, families, criterion=criterion)
+def select(u: Any, arguments: dict[str, Any]) -> dict[str, Any]:
+    selection = copulas.select(u, **arguments)
     return {"best": _result(selection.best), "table": to_r(selection.table)}
 
 
-def fit_again(u: Any, options: dict[str, Any], was_selected: bool) -> Any:
-    """Repeat a fit whose warnings R has given. Selection breaks heavy ties, and `fit` does not."""
+def fit_again(u: Any, options: dict[str, Any], selected: dict[str, Any] | None) -> Any:
+    """Repeat a fit whose warnings R has given. Any candidate may make selection break ties."""
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
-        if was_selected:
-            return copulas.select(u, [options["family"]]).best
+        if selected:
+            return copulas.select(u, **selected).best
         return copulas.fit(u=u, **options)
 
 
