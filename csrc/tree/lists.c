@@ -88,6 +88,30 @@ CREDAL_INLINE uint32_t route_of(const uint32_t *routes, const uint32_t *key, uin
     return routes[is_narrow ? row : *key & row_mask];
 }
 
+typedef struct {
+    __m256i keys;
+    uint32_t ways; /* the lanes that stay, and in the next byte those that leave */
+} routed_keys;
+
+CREDAL_AVX2 CREDAL_INLINE routed_keys with_routes(const uint32_t *routes, const uint32_t *keys,
+                                                  uint32_t row_mask, bool any_stay, bool is_narrow)
+{
+#define ROUTE(i) route_of(routes, keys + (i), row_mask, is_narrow)
+    const __m256i block = _mm256_loadu_si256((const void *)keys);
+    if (any_stay) {
+        return (routed_keys){block,
+                             ROUTE(0) + 2 * ROUTE(1) + 4 * (ROUTE(2) + 2 * ROUTE(3)) +
+                                 16 * (ROUTE(4) + 2 * ROUTE(5) + 4 * (ROUTE(6) + 2 * ROUTE(7)))};
+    }
+    const __m256i all =
+        _mm256_setr_epi32((int)ROUTE(0), (int)ROUTE(1), (int)ROUTE(2), (int)ROUTE(3), (int)ROUTE(4),
+                          (int)ROUTE(5), (int)ROUTE(6), (int)ROUTE(7));
+#undef ROUTE
+    const __m256i tags = _mm256_and_si256(all, _mm256_set1_epi32(TAG_BITS));
+    return (routed_keys){_mm256_or_si256(block, tags), top_bits(_mm256_slli_epi32(all, 23))
+                                                           << LANES};
+}
+
 /* No row may go both ways. The keys that fill up the last vector must be of real rows. */
 CREDAL_AVX2 CREDAL_INLINE parts partition_vectors(const grower *g, const uint32_t *keys, int32_t n,
                                                   uint32_t *staying, uint32_t *leaving,
@@ -96,22 +120,14 @@ CREDAL_AVX2 CREDAL_INLINE parts partition_vectors(const grower *g, const uint32_
     const uint32_t *routes = g->routes, row_mask = g->row_mask;
     const __m256i to_top = _mm256_setr_epi32(31, 30, 29, 28, 27, 26, 25, 24);
     uint32_t *stay_at = staying, *leave_at = leaving, staying_carry = 0, leaving_carry = 0;
-    for (int32_t rest = n; rest > 0; rest -= LANES, keys += LANES) {
-#define ROUTE(i) route_of(routes, keys + (i), row_mask, is_narrow)
-        __m256i block = _mm256_loadu_si256((const void *)keys);
+    routed_keys next = {_mm256_setzero_si256(), 0};
+    if (n > 0) next = with_routes(routes, keys, row_mask, any_stay, is_narrow);
+    for (int32_t rest = n; rest > 0; rest -= LANES) {
+        __m256i block = next.keys;
+        uint32_t ways = next.ways;
+        /* The next routes are fetched before these keys are stored, so as not to wait for that. */
+        if (rest > LANES) next = with_routes(routes, keys += LANES, row_mask, any_stay, is_narrow);
         const uint32_t marks = top_bits(block);
-        uint32_t ways; /* the lanes that stay, and in the next byte those that leave */
-        if (any_stay) {
-            ways = ROUTE(0) + 2 * ROUTE(1) + 4 * (ROUTE(2) + 2 * ROUTE(3)) +
-                   16 * (ROUTE(4) + 2 * ROUTE(5) + 4 * (ROUTE(6) + 2 * ROUTE(7)));
-        } else {
-            const __m256i all =
-                _mm256_setr_epi32((int)ROUTE(0), (int)ROUTE(1), (int)ROUTE(2), (int)ROUTE(3),
-                                  (int)ROUTE(4), (int)ROUTE(5), (int)ROUTE(6), (int)ROUTE(7));
-            block = _mm256_or_si256(block, _mm256_and_si256(all, _mm256_set1_epi32(TAG_BITS)));
-            ways = top_bits(_mm256_slli_epi32(all, 23)) << LANES;
-        }
-#undef ROUTE
         if (rest < LANES) ways &= ((1u << rest) - 1) * (ROUTE_STAYS | ROUTE_LEAVES);
         const uint32_t stays = ways & 0xFF, leaves = ways >> LANES & 0xFF;
         if (marks == 0xFF) { /* no ties, as in most measurements */

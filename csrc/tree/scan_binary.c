@@ -27,9 +27,13 @@ static void count_entries(const tree *t, int32_t index, int32_t sign, count_pair
     for (int32_t i = 0; i < v->n_samples; i++) {
         const int32_t row = samples[i].row, class = t->classes[row];
         const uint32_t weight = (uint32_t)(sign * (int32_t)samples[i].weight);
-        for (int64_t j = starts[row], end = starts[row + 1]; j < end; j++) {
-            counts[columns[j]].by_class[class] += weight;
+        const int32_t *entry = columns + starts[row], *end = columns + starts[row + 1];
+        /* Four columns are fetched before any is counted, so that the fetches overlap. */
+        for (; end - entry >= 4; entry += 4) {
+            const int32_t four[] = {entry[0], entry[1], entry[2], entry[3]};
+            for (int j = 0; j < 4; j++) counts[four[j]].by_class[class] += weight;
         }
+        for (; entry < end; entry++) counts[*entry].by_class[class] += weight;
     }
 }
 

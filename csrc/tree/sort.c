@@ -74,14 +74,26 @@ static void sort_by_digit(size_t n, int pass, const cell *cells, uint32_t *ends,
 {
     const int shift = 8 * pass;
     memset(ends, 0, DIGITS * sizeof *ends);
-    for (size_t i = 0; i < n; i++) ends[cells[i].place >> shift & 0xFF]++;
+    size_t i = 0;
+    /* Four digits are fetched before any is used, so that the fetches overlap. */
+    for (uint32_t digits[4]; i + 4 <= n; i += 4) {
+        for (size_t j = 0; j < 4; j++) digits[j] = cells[i + j].place >> shift & 0xFF;
+        for (size_t j = 0; j < 4; j++) ends[digits[j]]++;
+    }
+    for (; i < n; i++) ends[cells[i].place >> shift & 0xFF]++;
     uint32_t start = 0;
     for (size_t digit = 0; digit < DIGITS; digit++) {
         const uint32_t size = ends[digit];
         ends[digit] = start;
         start += size;
     }
-    for (size_t i = 0; i < n; i++) sorted[ends[cells[i].place >> shift & 0xFF]++] = cells[i];
+    for (i = 0; i + 4 <= n; i += 4) {
+        uint32_t digits[4], places[4];
+        for (size_t j = 0; j < 4; j++) digits[j] = cells[i + j].place >> shift & 0xFF;
+        for (size_t j = 0; j < 4; j++) places[j] = ends[digits[j]]++;
+        for (size_t j = 0; j < 4; j++) sorted[places[j]] = cells[i + j];
+    }
+    for (; i < n; i++) sorted[ends[cells[i].place >> shift & 0xFF]++] = cells[i];
 }
 
 static void sort_on_grid(size_t n, int n_passes, cell *cells, cell *sorted)
