@@ -46,33 +46,39 @@ class Cost(NamedTuple):
     added: float  # MB of that peak that came with the work
 
 
-def best_time(call: Callable[[], object], clock: Callable[[], float] = time.process_time) -> float:
+def best_time(
+    call: Callable[[], object], clock: Callable[[], float] = time.process_time, min_runs: int = 1
+) -> float:
     """Return the shortest CPU time of as many runs as fit the budget, with BLAS on one thread."""
     times: list[float] = []
     with threadpool_limits(1):
-        while sum(times) < _BUDGET and len(times) < _MAX_REPEATS:
+        while len(times) < min_runs or (sum(times) < _BUDGET and len(times) < _MAX_REPEATS):
             start = clock()
             call()
             times.append(clock() - start)
     return min(times)
 
 
-def cost_in_new_process(prepare: Callable[[], Callable[[], object]]) -> Cost:
-    """Return the cost of the work that `prepare` returns, which must not have raised the peak."""
+def cost_in_new_process(prepare: Callable[[], Callable[[], object]], repeats: int = 0) -> Cost:
+    """Return the cost of the work that `prepare` returns, which must not have raised the peak.
+
+    The work is timed at least `repeats` more times. Without that, a slow side is judged by its
+    first run alone, and a quick one by its best.
+    """
     # A fork server's children do not inherit this process's record of peak memory.
     with ProcessPoolExecutor(1, multiprocessing.get_context("forkserver")) as pool:
-        return pool.submit(_cost, prepare).result()
+        return pool.submit(_cost, prepare, repeats).result()
 
 
-def _cost(prepare: Callable[[], Callable[[], object]]) -> Cost:
+def _cost(prepare: Callable[[], Callable[[], object]], repeats: int) -> Cost:
     work = prepare()
     before, start = psutil.Process().memory_info().rss / 1e6, time.process_time()
     work()
     seconds = time.process_time() - start
     unit = 1 if sys.platform == "darwin" else 1024
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit / 1e6
-    if seconds < _BUDGET:
-        seconds = min(seconds, best_time(work))
+    if seconds < _BUDGET or repeats:
+        seconds = min(seconds, best_time(work, min_runs=max(repeats, 1)))
     return Cost(seconds, peak, peak - before)
 
 

@@ -47,7 +47,8 @@ def rows() -> Iterator[Row]:
         for name, make in (("20 columns of numbers", numbers), ("15 mixed columns", mixed)):
             path = Path(folder, "data.csv")
             write(path, make)
-            ours, theirs = (cost_in_new_process(partial(_reader, path, o)) for o in (True, False))
+            readers = (partial(_reader, path, is_ours) for is_ours in (True, False))
+            ours, theirs = (cost_in_new_process(reader, repeats=2) for reader in readers)
             work = f"reading 95 MB of CSV, {name}"
             times, sizes = (ours.seconds, theirs.seconds), (ours.added, theirs.added)
             yield Row(f"{work}: time", "pandas", *times, times[0] / times[1], at_most=2)
