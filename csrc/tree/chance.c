@@ -11,8 +11,8 @@
  *
  *     2 tr(C^2) sum_b sum_{i != j in b} w_i^2 w_j^2 / W_b^2,
  *
- * where C = diag(p) - p p' is the covariance of a residual. The rows of a sparse column's default
- * value have no keys, and take no part. */
+ * where C = diag(p) - p p' is the covariance of a residual. Rows with a missing value take no part.
+ */
 #include <string.h>
 
 #include "tree/grower.h"
@@ -20,35 +20,64 @@
 /* The standard deviations of U that are put down to chance. */
 #define DEVIATIONS 3
 
+typedef struct {
+    size_t n;                /* classes */
+    const double *p;         /* their frequencies */
+    double squares;          /* of those, summed */
+    double agreement, pairs; /* U, and the double sum in its variance */
+
+    /* Sums over the rows of the branch at hand. */
+    double *counts, weight, own, second_powers, fourth_powers;
+} agreement_sums;
+
+CREDAL_INLINE void add_row(const node_row *row, agreement_sums *a)
+{
+    const double square = row->weight * row->weight;
+    a->counts[row->class] += row->weight;
+    a->weight += row->weight;
+    a->own += square * (1 - 2 * a->p[row->class] + a->squares);
+    a->second_powers += square;
+    a->fourth_powers += square * square;
+}
+
+CREDAL_INLINE void end_branch(agreement_sums *a)
+{
+    double all = 0;
+    for (size_t k = 0; k < a->n; k++) {
+        const double residual = a->counts[k] - a->weight * a->p[k];
+        all += residual * residual;
+        a->counts[k] = 0;
+    }
+    a->agreement += (all - a->own) / a->weight;
+    a->pairs += (a->second_powers * a->second_powers - a->fourth_powers) / (a->weight * a->weight);
+    a->weight = a->own = a->second_powers = a->fourth_powers = 0;
+}
+
 bool credal_beats_chance(const grower *g, const known_values *known)
 {
-    const size_t n = g->current_node.n;
-    double *p = class_vector(g, RIGHT), *counts = class_vector(g, LEFT);
-    double squares = 0, cubes = 0;
-    for (size_t k = 0; k < n; k++) {
+    const node_summary *v = &g->current_node;
+    double *p = class_vector(g, RIGHT), cubes = 0;
+    agreement_sums a = {.n = v->n, .p = p, .counts = class_vector(g, LEFT)};
+    memset(a.counts, 0, a.n * sizeof *a.counts);
+    for (size_t k = 0; k < a.n; k++) {
         p[k] = known->counts[k] / known->weight;
-        squares += p[k] * p[k];
+        a.squares += p[k] * p[k];
         cubes += p[k] * p[k] * p[k];
     }
-    double agreement = 0, pairs = 0;
     for (int32_t at = 0; at < known->n_keys;) {
-        double weight = 0, own = 0, second_powers = 0, fourth_powers = 0, all = 0;
-        memset(counts, 0, n * sizeof *counts);
-        do {
-            const node_row *row = &g->node_rows[row_of(g, known->keys[at])];
-            const double square = row->weight * row->weight;
-            counts[row->class] += row->weight;
-            weight += row->weight;
-            own += square * (1 - 2 * p[row->class] + squares);
-            second_powers += square;
-            fourth_powers += square * square;
-        } while (++at < known->n_keys && !(known->keys[at] & KEY_STARTS_RUN));
-        for (size_t k = 0; k < n; k++) {
-            all += (counts[k] - weight * p[k]) * (counts[k] - weight * p[k]);
-        }
-        agreement += (all - own) / weight;
-        pairs += (second_powers * second_powers - fourth_powers) / (weight * weight);
+        do add_row(&g->node_rows[row_of(g, known->keys[at])], &a);
+        while (++at < known->n_keys && !(known->keys[at] & KEY_STARTS_RUN));
+        end_branch(&a);
     }
-    const double variance = 2 * (squares - 2 * cubes + squares * squares) * pairs;
-    return agreement > DEVIATIONS * sqrt(greater(variance, 0)) + EPS;
+    if (known->default_at != NONE) { /* a sparse column's common value, whose rows have no keys */
+        const credal_data *data = g->tree->data;
+        const int64_t default_rank = data->columns[known->column].default_rank;
+        for (const sample *s = v->samples; s < v->samples + v->n_rows; s++) {
+            if (rank_at(data, s->row, known->column) == default_rank)
+                add_row(&g->node_rows[s->row], &a);
+        }
+        end_branch(&a);
+    }
+    const double variance = 2 * (a.squares - 2 * cubes + a.squares * a.squares) * a.pairs;
+    return a.agreement > DEVIATIONS * sqrt(greater(variance, 0)) + EPS;
 }

@@ -37,6 +37,19 @@ def test_the_test_is_the_twins(strategy):
     assert n_split > 0
 
 
+@pytest.mark.parametrize("n_weightless", [0, 200])
+def test_the_rows_of_a_very_common_category_count_too(n_weightless):
+    """Without the weightless rows one category fills 7/8 of the column, which is held as sparse."""
+    codes = np.r_[np.zeros(400), np.arange(1, 41), np.ones(n_weightless)]
+    X, y = codes[:, None], (codes > 0).astype(int)
+    weights = np.r_[np.full(440, 2), np.zeros(n_weightless)]
+    options = {"s": 0, "prune": False, "max_untested_categories": 8}
+    tree = grow_trees(prepare(X, [41]), TreeOptions(**options), y, 2, weights=weights)
+    twin = Tree(**options).fit(X, y, [41], weights)
+    assert tree.n_nodes == 42
+    assert_allclose(sum_probabilities(tree, X), twin.predict_proba(X), atol=1e-12)
+
+
 def postcodes(effect):
     """Two weak features and a postcode, whose part in the two labels is `effect`."""
     rng = np.random.default_rng(0)
