@@ -24,6 +24,7 @@ from pycredal import (
     C45Classifier,
     CalibratedLabelRanking,
     CopulaBayesClassifier,
+    CopulaMixtureClassifier,
     CredalC45Classifier,
     CredalForestClassifier,
     EnsembleOfChains,
@@ -54,6 +55,10 @@ MODELS = {
     "copula-gumbel": CopulaBayesClassifier("gumbel", margins="normal"),
     "copula-ranking": CalibratedLabelRanking(CopulaBayesClassifier("independence")),
     "copula-chain": EnsembleOfChains(CopulaBayesClassifier(), n_chains=1, order=[3, 1, 0, 2]),
+    "copula-nested": CopulaBayesClassifier("nested-clayton"),
+    "mixture": CopulaMixtureClassifier(random_state=0),
+    "dates": CredalForestClassifier(3, random_state=0),
+    "dates-and-text": NoiseAwareClassifier(text_features=["note"], random_state=0),
 }
 # Estimators without a sample file get every other test by themselves.
 EVERY_MODEL = MODELS | {
@@ -73,16 +78,25 @@ def table(seed, n_rows):
     return X
 
 
+def with_date_and_text(X):
+    return X.assign(
+        day=pd.Timestamp("2024-03-01") + pd.to_timedelta((100 * X["a"]).round(), "D"),
+        note="a " + X["colour"] + np.where(X["flag"], " flag is up", " cloth lies folded"),
+    )
+
+
 def fitted(name):
     model, X = EVERY_MODEL[name], table(0, 60)
     y = pd.DataFrame({"up": X["a"] > 0, "red": X["colour"] == "red", "no": False, "nor": False})
     if not hasattr(model, "predict_labels"):
         y = np.where(y["up"] | (y["red"] & X["flag"]), "high", "low")
+    if name.startswith("dates"):
+        X = with_date_and_text(X).drop(columns=["a"] if "text" in name else ["a", "note"])
     return clone(model).fit(X.iloc[:, :3] if name.startswith("copula") else X, y)
 
 
 def outputs(model, X):
-    X = X[list(model.feature_names_in_)]
+    X = with_date_and_text(X)[list(model.feature_names_in_)]
     return {name: np.asarray(getattr(model, name)(X)) for name in METHODS if hasattr(model, name)}
 
 
