@@ -38,10 +38,16 @@ def new_environment(folder: Path, python: str | Path = sys.executable) -> Path:
 
 
 def main_job(programs: Path, folder: Path) -> str:
-    table = run(programs / "pycredal", "compare", "--noise", "10%", cwd=folder)
-    if "credal-c45" not in table:
-        raise RuntimeError(f"the main job printed no table:\n{table}")
-    return "the main job ran outside the checkout"
+    for arguments, expected in (
+        ("audit demo-tickets --review sheet.csv --report audit.html", "commonest mistakes"),
+        ("fit demo-tickets --learner noise-aware -o model.pycredal", "Held-out accuracy"),
+        ("predict model.pycredal demo-tickets --explain", "explanation"),
+        ("compare --noise 10%", "credal-c45"),
+    ):
+        printed = run(programs / "pycredal", *arguments.split(), cwd=folder)
+        if expected not in printed:
+            raise RuntimeError(f"`pycredal {arguments}` did not print {expected!r}:\n{printed}")
+    return "an audit, a fit, its predictions and a comparison ran outside the checkout"
 
 
 def wheel_from_sdist(folder: Path) -> str:
