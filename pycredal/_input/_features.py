@@ -71,8 +71,11 @@ def learn_blocks(
     n_columns = table.shape[1]
     listed = _chosen("categorical_features", categorical_features, table, "from_dtype", "unordered")
     by_order |= listed is None and categorical_features == "unordered"
-    is_text = text_mask(table, text_features, weights, unless=listed)
     kinds = plain_kinds(table)
+    if kinds is not None and text_features is None:  # spares a second look at the columns' types
+        is_text = np.zeros(n_columns, dtype=np.bool_)
+    else:
+        is_text = text_mask(table, text_features, weights, unless=listed)
     if kinds is not None and not is_text.any():
         is_numeric = "b" not in kinds if listed is None else not listed.any()
         is_boolean = kinds == {"b"} and (listed is None or listed.all())

@@ -16,7 +16,7 @@ import numpy as np
 from pycredal.datasets._header import Row
 from pycredal.datasets._layout import TOTALS, Layout
 
-_CHUNK = 2**19  # bytes, so that the masks stay in the processor's cache
+_CHUNK = 2**20  # bytes, so that the masks stay in the processor's cache
 _LINE_FEED = ord("\n")
 _BLANKS = "".join(filter(str.isspace, map(chr, range(0x3001)))).encode()
 _MAX_BLANKS = 32  # skipped before a row's first letter; a row with more is parsed
