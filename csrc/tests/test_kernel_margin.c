@@ -88,7 +88,7 @@ static void test_series_against_sums(const credal_context *context)
     static double columns[2 * M], weights[2 * N], sorted[2 * N], logs[2][2 * M], masses[2][2 * M];
     const double bandwidths[2] = {0.04, 2.0}, shapes[6] = {0.04, 2.0, 1.5, 2.0, 2.0, 1.5};
     const int64_t starts[3] = {0, N, 2 * N};
-    const double pi = 4.0 * atan(1.0), total = 2.0 * N;
+    const double pi = 4.0 * atan(1.0), total = 2.0 * (double)N;
 
     for (size_t i = 0; i < 2 * M; i++) columns[i] = 2e-8 * pow((double)(i % M), 3.1) - 1.0;
     for (size_t i = 0; i < 2 * N; i++) {

@@ -95,7 +95,7 @@ def predictions(model: Any, X: Any) -> tuple[NDArray[np.bool_], Floats]:
     """Return which classes or labels are predicted, and their probabilities."""
     predicted = model.predict(X)
     holds = predicted == 1 if predicted.ndim == 2 else predicted[:, None] == model.classes_
-    return holds, model.predict_proba(X)
+    return holds, model.predict_proba(X) if hasattr(model, "predict_proba") else 1.0 * holds
 
 
 def _share(part: Any, whole: Any) -> Any:

@@ -76,10 +76,11 @@ def _cross_validate(
     model: Any, X: Any, y: Any, groups: Codes | None, fit: Fit, seed: int
 ) -> tuple[NDArray[np.intp], NDArray[np.bool_], Floats, Codes | None]:
     """Return the rows that were tested, their predictions, and the groups that were kept whole."""
-    schema = model.schema_ or model._training_columns
+    schema = getattr(model, "schema_", None) or getattr(model, "_training_columns", None)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # the fit to all rows has said what there is to say
-        groups = join_groups(groups, copy_groups(encode_features(X, schema).values))
+        values = np.asarray(X, np.float64) if schema is None else encode_features(X, schema).values
+        groups = join_groups(groups, copy_groups(values))
         strata = y.to_numpy() if y.ndim == 2 else pd.factorize(y)[0]
         folds = make_folds(max(2, min(_N_FOLDS, len(y))), X, strata, seed, groups)
         n_tested = np.cumsum([len(fold.test) for fold in folds])

@@ -12,6 +12,8 @@ import pycredal
 from pycredal._input import check_choice
 from pycredal_r import _session
 
+_FAMILIES = ("gaussian", "t", "clayton", "frank", "gumbel", "joe", "independence")  # R has these
+
 _LARGEST_DF = 1000.0
 
 # All tolerances apply to |ours - R's| / max(1, |R's|).
@@ -86,6 +88,7 @@ def cross_check(u: Any, family: str, method: str = "mpl") -> CrossCheck:
 
 def compare_fits(u: Any, family: str, method: str, *, start_r_at_ours: bool) -> CrossCheck:
     """`cross_check`; or, for "mpl", the much quicker test of whether R can improve on our fit."""
+    check_choice("family", family, _FAMILIES)
     check_choice("method", method, ("mpl", "itau", "itau.mpl"))
     fitted = pycredal.copulas.fit(family, u, method)
     u = np.asarray(u, dtype=np.float64)

@@ -22,7 +22,12 @@ def test_what_is_missing_is_named(monkeypatch, tmp_path, r_home, message):
 
 @pytest.mark.parametrize(
     ("arguments", "message"),
-    [((U, "clayton", "mean_tau"), "method"), ((U, "joe"), "family"), (([[2, 3]], "t"), "u")],
+    [
+        ((U, "clayton", "mean_tau"), "method"),
+        ((U, "plackett"), "family"),
+        ((U, "nested-clayton"), "family"),
+        (([[2, 3]], "t"), "u"),
+    ],
 )
 def test_bad_input_is_refused(arguments, message):
     with pytest.raises(ValueError, match=message):
