@@ -34,7 +34,7 @@ def suspects(audit: LabelAudit, data: Dataset, n: int | None) -> pd.DataFrame:
 
 def as_lines(table: pd.DataFrame) -> Iterator[str]:
     table = table.assign(**{name: table[name].map("{:.3f}".format) for name in _FINDINGS[-2:]})
-    return aligned([list(table.columns), *table.astype(object).fillna("").to_numpy()])
+    return aligned([list(table.columns), *table.to_numpy(object, na_value="")])
 
 
 def remarks(audit: LabelAudit, checks: Checks) -> Iterator[str]:
