@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import jinja2
 import numpy as np
 import pandas as pd
 
 from pycredal._atomic import write_atomically
+from pycredal._templates import html_template
 from pycredal.audit._charts import confusion_grid, label_bars, yield_curve
 from pycredal.audit._excerpt import excerpt, one_line
 from pycredal.audit._summary import paragraphs
@@ -46,18 +46,9 @@ def write_report(
             "rows": list(zip(*parts, strict=True)),
         }
 
-    environment = jinja2.Environment(
-        loader=jinja2.PackageLoader("pycredal.audit", "."),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    environment.filters["text"] = lambda value: (
-        one_line(value)[:_MAX_CHARACTERS] + "…" * (len(one_line(value)) > _MAX_CHARACTERS)
-    )
+    template = html_template("pycredal.audit", "audit.html.jinja", text=_shortened)
     is_multilabel, has_skill = audit._targets.is_multilabel, audit._judgement.has_skill
-    page = environment.get_template("audit.html.jinja").render(
+    page = template.render(
         title=title,
         summary=[text.split("\n  ") for text in paragraphs(audit)] + [[note] for note in notes],
         is_multilabel=is_multilabel,
@@ -70,3 +61,8 @@ def write_report(
         n_conflicts=len(audit.conflicts),
     )
     write_atomically(Path(path).expanduser(), page.encode(errors="backslashreplace"))
+
+
+def _shortened(value: Any) -> str:
+    line = one_line(value)
+    return line[:_MAX_CHARACTERS] + "…" * (len(line) > _MAX_CHARACTERS)

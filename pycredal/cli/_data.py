@@ -233,10 +233,15 @@ def check_target_is_classes(data: Dataset) -> None:
         )
 
 
+def has_target(y: Any) -> Any:
+    """Tell for each row whether its class, or any of its labels, is known."""
+    return y.notna().to_numpy().reshape(len(y), -1).any(axis=1)
+
+
 def without_missing_targets(data: Dataset, source: str, *, partly_known: bool = False) -> Dataset:
     """With `partly_known`, a row stays if any of its labels is known."""
     gaps = data.y.isna().to_numpy().reshape(len(data.y), -1)
-    unknown = gaps.all(axis=1) if partly_known else gaps.any(axis=1)
+    unknown = ~has_target(data.y) if partly_known else gaps.any(axis=1)
     if not unknown.any():
         return data
     if unknown.all():

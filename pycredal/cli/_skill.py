@@ -17,6 +17,7 @@ from pycredal._input import encode_features
 from pycredal._input import take_rows as take
 from pycredal._parallel import map_blocks
 from pycredal._text import counted
+from pycredal.cli._data import has_target
 from pycredal.cli._review import Checks
 from pycredal.cli._scores import Floats, Outcomes, predictions
 
@@ -47,8 +48,7 @@ def report_skill(model: Any, X: Any, checks: Checks, fit: Fit, seed: int) -> Ite
 
     def outcomes(answers: Any) -> Outcomes:
         weights = np.ones(len(rows)) if data.sample_weight is None else data.sample_weight[rows]
-        known = answers.iloc[rows].notna().to_numpy().reshape(len(rows), -1).any(axis=1)
-        known = known & (weights > 0)
+        known = has_target(answers.iloc[rows]) & (weights > 0)
         y = answers.iloc[rows[known]]
         return Outcomes.of(model, y, predicted[known], proba[known], weights[known])
 

@@ -18,6 +18,7 @@ from pycredal.audit._html import write_report
 from pycredal.cli._data import (
     add_data_options,
     check_target_is_classes,
+    has_target,
     read_with_table,
     warn_of_unread_text,
     without_missing_targets,
@@ -168,8 +169,7 @@ def _audit(checks: Checks, judge: Any, seed: int) -> LabelAudit:
 
 def _correct(output: str, whole: Dataset, checks: Checks) -> Iterator[str]:
     """The copy keeps the rows without a target too, which `checks` does not count."""
-    has_target = whole.y.notna().to_numpy().reshape(len(whole.y), -1).any(axis=1)
-    right = checks.checked.set_axis(whole.y.index[np.flatnonzero(has_target)])
+    right = checks.checked.set_axis(whole.y.index[np.flatnonzero(has_target(whole.y))])
     path, file = Path(output), checks.file or file_of(whole)
     n_changed = write_corrected(path, file, whole, right.reindex(whole.y.index))
     yield f"Wrote {output}, with {counted(n_changed, 'row')} corrected."

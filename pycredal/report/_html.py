@@ -2,8 +2,7 @@
 
 import itertools
 
-import jinja2
-
+from pycredal._templates import html_template
 from pycredal.experiment import Results
 from pycredal.experiment._results import describe_failures
 from pycredal.experiment._tables import Heading, TextTable, percent, title_of
@@ -15,16 +14,11 @@ _MAX_CHARACTERS = 120  # across the page
 
 def to_html(results: Results, command: str | None) -> str:
     findings = results._findings
-    environment = jinja2.Environment(
-        loader=jinja2.PackageLoader("pycredal.report", "."),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
+    template = html_template(
+        "pycredal.report", "report.html.jinja", spans=_spans, parts=_parts, percent=percent
     )
-    environment.filters.update(spans=_spans, parts=_parts, percent=percent)
     has_figures = can_draw()
-    return environment.get_template("report.html.jinja").render(
+    return template.render(
         setup=results._setup,
         protocol=describe_protocol(results),
         verdict=verdict(results),
